@@ -12,12 +12,12 @@ linters:
         domain:
           list-mode: lax
           files: ["**/domain/**"]
-          allow: [github.com/nayose-mdm/nayose/domain]
+          allow: [github.com/nayose-mdm/nayose/domain, github.com/nayose-mdm/nayose/testenv]
           deny: [{pkg: github.com/nayose-mdm/nayose, desc: domain imports nothing else of ours}]
         connectors:
           list-mode: lax
           files: ["**/connectors/**"]
-          allow: [github.com/nayose-mdm/nayose/domain, github.com/nayose-mdm/nayose/connectors]
+          allow: [github.com/nayose-mdm/nayose/domain, github.com/nayose-mdm/nayose/connectors, github.com/nayose-mdm/nayose/testenv]
           deny: [{pkg: github.com/nayose-mdm/nayose, desc: connectors import only domain}]
         internal:
           list-mode: lax
