@@ -1,0 +1,200 @@
+// Package access decides what a subject may do and see. Nothing is allowed unless a policy allows it, and a policy that
+// denies always wins.
+package access
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/casbin/casbin/v2"
+	casbinmodel "github.com/casbin/casbin/v2/model"
+
+	"github.com/nayose-mdm/nayose/domain/model"
+)
+
+// An Action is something that a subject does.
+type Action string
+
+// The actions.
+const (
+	// Read covers golden records, the crosswalk, exports and the change feed.
+	Read Action = "read"
+	// Load covers sending a delivery and seeing what became of it, its quarantined rows included.
+	Load Action = "load"
+	// Report covers the write-off report.
+	Report Action = "report"
+	// Operate covers releasing and undoing loads, applying configuration, tokens and metrics.
+	Operate Action = "operate"
+)
+
+var actions = []Action{Read, Load, Report, Operate}
+
+// The claims by which a policy can be narrowed.
+const (
+	claimBottler = "bottler"
+	claimBranch  = "branch"
+	claimSource  = "source"
+)
+
+// A Subject is whoever asks.
+type Subject struct {
+	Name   string
+	Claims Claims
+}
+
+// Claims are a subject's attributes, such as role and bottler. One can have several values.
+type Claims map[string][]string
+
+// A Policy allows or denies actions. A list that is left out means all.
+type Policy struct {
+	// What the policy is for.
+	Name string `yaml:"name"`
+	// Claims that the subject must have, each with one of the listed values.
+	Subject Claims `yaml:"subject,omitempty"`
+	// The actions allowed: read, load, report, operate.
+	Allow []Action `yaml:"allow,omitempty"`
+	// The actions denied, whatever other policies allow.
+	Deny []Action `yaml:"deny,omitempty"`
+	// The entities whose records it covers.
+	Entities []string `yaml:"entities,omitempty"`
+	// The sources whose values, keys, movements and feeds it covers.
+	Sources []string `yaml:"sources,omitempty"`
+	// Covers only these attributes.
+	Attributes []string `yaml:"attributes,omitempty"`
+	// Covers only attributes with one of these tags.
+	Tags []string `yaml:"tags,omitempty"`
+	// Covers no attribute with one of these tags.
+	ExceptTags []string `yaml:"except_tags,omitempty"`
+	// Of bottler, branch and source, the claims that confine a subject which has them to its own.
+	NarrowBy []string `yaml:"narrow_by,omitempty"`
+	// Of bottler, branch and source, the claims that a subject must have, and that confine it to its own.
+	Own []string `yaml:"own,omitempty"`
+}
+
+// Vocabulary is what policies may name.
+type Vocabulary struct {
+	Entities, Sources, Attributes, Tags []string
+}
+
+// Policies are a configuration's policies, ready to run. They are safe for concurrent use.
+type Policies struct {
+	all      []Policy
+	enforcer *casbin.SyncedEnforcer
+}
+
+// The model asks, for one policy at a time, whether it speaks of this subject and action.
+const casbinModel = `
+[request_definition]
+r = subject, policy, action
+[policy_definition]
+p = policy, action
+[policy_effect]
+e = some(where (p.eft == allow))
+[matchers]
+m = r.policy == p.policy && r.action == p.action && hasClaims(r.subject, p.policy)`
+
+// Compile checks policies against what they may name.
+func Compile(policies []Policy, known Vocabulary) (*Policies, error) {
+	definition, err := casbinmodel.NewModelFromString(casbinModel)
+	if err != nil {
+		return nil, err
+	}
+	enforcer, err := casbin.NewSyncedEnforcer(definition)
+	if err != nil {
+		return nil, err
+	}
+	byName := map[string]*Policy{}
+	for i := range policies {
+		policy := &policies[i]
+		err := policy.check(known)
+		if byName[policy.Name] != nil {
+			err = fmt.Errorf("another policy is named %q", policy.Name)
+		}
+		if err != nil {
+			return nil, model.At(err, strconv.Itoa(i))
+		}
+		byName[policy.Name] = policy
+		for _, action := range slices.Concat(policy.Allow, policy.Deny) {
+			if _, err := enforcer.AddPolicy(policy.Name, string(action)); err != nil {
+				return nil, err
+			}
+		}
+	}
+	enforcer.AddFunction("hasClaims", func(args ...any) (any, error) {
+		return byName[args[1].(string)].speaksOf(args[0].(Subject).Claims), nil
+	})
+	return &Policies{policies, enforcer}, nil
+}
+
+func (p *Policy) check(known Vocabulary) error {
+	if p.Name == "" || (len(p.Allow) == 0) == (len(p.Deny) == 0) {
+		return errors.New("a policy needs a name, and either allow or deny")
+	}
+	confining := slices.Concat(p.NarrowBy, p.Own)
+	if len(p.Deny) > 0 && len(confining) > 0 {
+		return errors.New("only a policy that allows can have narrow_by or own")
+	}
+	return cmp.Or(
+		model.AllKnown("action", slices.Concat(p.Allow, p.Deny), actions),
+		model.AllKnown("entity", p.Entities, known.Entities),
+		model.AllKnown("source", p.Sources, known.Sources),
+		model.AllKnown("attribute", p.Attributes, known.Attributes),
+		model.AllKnown("tag", slices.Concat(p.Tags, p.ExceptTags), known.Tags),
+		model.AllKnown("confining claim", confining, []string{claimBottler, claimBranch, claimSource}),
+	)
+}
+
+func (p *Policy) speaksOf(claims Claims) bool {
+	for claim, values := range p.Subject {
+		if !overlap(values, claims[claim]) {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(p.Own, func(claim string) bool { return len(claims[claim]) == 0 })
+}
+
+// CheckClaims refuses a claim that no policy reads, since a misspelt one would fail to confine its subject.
+func (p *Policies) CheckClaims(claims Claims) error {
+	var known []string
+	for _, policy := range p.all {
+		known = slices.Concat(known, slices.Collect(maps.Keys(policy.Subject)), policy.NarrowBy, policy.Own)
+	}
+	slices.Sort(known)
+	return model.AllKnown("claim", slices.Sorted(maps.Keys(claims)), slices.Compact(known))
+}
+
+// Grants returns what the policies give a subject. It is worth keeping for as long as the configuration stands.
+func (p *Policies) Grants(subject Subject) (*Grants, error) {
+	grants := &Grants{byAction: map[Action][]grant{}}
+	for i := range p.all {
+		policy := &p.all[i]
+		for _, action := range actions {
+			applies, err := p.enforcer.Enforce(subject, policy.Name, string(action))
+			if err != nil {
+				return nil, err
+			}
+			if applies {
+				grants.byAction[action] = append(grants.byAction[action], policy.grant(subject.Claims))
+			}
+		}
+	}
+	return grants, nil
+}
+
+func (p *Policy) grant(claims Claims) grant {
+	own := func(claim string) []string {
+		if slices.Contains(p.NarrowBy, claim) || slices.Contains(p.Own, claim) {
+			return claims[claim]
+		}
+		return nil
+	}
+	return grant{p, Region{own(claimBottler), own(claimBranch)}, own(claimSource)}
+}
+
+func overlap(a, b []string) bool {
+	return slices.ContainsFunc(a, func(s string) bool { return slices.Contains(b, s) })
+}

@@ -1,0 +1,122 @@
+package model
+
+import (
+	"cmp"
+	"strings"
+)
+
+// A Value is what one source record says of one attribute.
+type Value struct {
+	Attribute string
+	// From is the first day on which a dated value holds; it holds until the attribute's next value.
+	From Date
+	// Text is in the canonical form of the attribute's type. It is blank only where a dated value ends.
+	Text string
+	// Load and Changed say where and when, in Unix seconds of the source's own time, the value last changed.
+	Load    LoadID
+	Changed int64
+}
+
+// A RecordKey identifies a source record within its entity. A source that reuses a key has a record for each start.
+type RecordKey struct {
+	Source string
+	// Key is canonical.
+	Key  string
+	From Date
+}
+
+// Compare orders keys in a way that does not depend on the order of arrival.
+func (k RecordKey) Compare(other RecordKey) int {
+	if c := strings.Compare(k.Source, other.Source); c != 0 {
+		return c
+	}
+	if c := strings.Compare(k.Key, other.Key); c != 0 {
+		return c
+	}
+	return cmp.Compare(k.From, other.From)
+}
+
+// A SourceRecord is what one source says of one thing: the fold of its changes.
+type SourceRecord struct {
+	ID RecordID
+	// Reference has the key as the source writes it.
+	Reference
+	// Valid is when the key names this thing.
+	Valid Period
+	// Retired is the day on which the source dropped the record, or zero.
+	Retired Date
+	// Values are in the order of attribute name and From.
+	Values []Value
+}
+
+// Identity returns the record's key within its entity.
+func (r *SourceRecord) Identity() RecordKey {
+	return RecordKey{r.Source, CanonicalKey(r.Key), r.Valid.From}
+}
+
+// Timeline returns the record's values of one attribute, earliest first.
+func (r *SourceRecord) Timeline(attribute string) []Value {
+	for i := range r.Values {
+		if r.Values[i].Attribute == attribute {
+			end := i + 1
+			for end < len(r.Values) && r.Values[end].Attribute == attribute {
+				end++
+			}
+			return r.Values[i:end]
+		}
+	}
+	return nil
+}
+
+// On returns the attribute's value on a day, or nil.
+func (r *SourceRecord) On(attribute string, day Date) *Value {
+	timeline := r.Timeline(attribute)
+	for i := len(timeline) - 1; i >= 0; i-- {
+		if timeline[i].From <= day {
+			if timeline[i].Text == "" {
+				return nil
+			}
+			return &timeline[i]
+		}
+	}
+	return nil
+}
+
+// A Golden record is a cluster of source records under a stable ID. Its values are survived from its members on
+// reading, because each subject sees other sources.
+type Golden struct {
+	ID    GoldenID
+	Scope Scope
+	// Members are in the order of their identities. An ID that was merged away or emptied has none.
+	Members []*SourceRecord
+}
+
+// Retired reports whether no source holds the record any more.
+func (g *Golden) Retired() bool {
+	for _, member := range g.Members {
+		if member.Retired == 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// A CrosswalkEntry says which golden record a source's key names, and when.
+type CrosswalkEntry struct {
+	// Reference has the key as the source writes it.
+	Reference
+	Valid   Period
+	Retired Date
+	Golden  GoldenID
+}
+
+// EntryOn returns the entry, among those of one key, that holds on the day: where periods overlap, the one that began
+// last. On LastDate that is the key's newest meaning even if it has ended.
+func EntryOn(entries []CrosswalkEntry, day Date) (found CrosswalkEntry, ok bool) {
+	for _, entry := range entries {
+		if (day == LastDate || entry.Valid.Holds(day)) && (!ok || entry.Valid.From > found.Valid.From) {
+			found, ok = entry, true
+		}
+	}
+	return found, ok
+}
