@@ -5,142 +5,120 @@ import (
 	"slices"
 )
 
-// Cluster partitions records, which must include every record that is Linked to one of them. Oversized holds the blocks
-// that pass the limit among all the entity's records; it may be nil when these are all. Each cluster lists positions in
-// records, in the order of their keys.
+// A Decision is a steward's word that two records, by position, are or are not the same thing. It outranks every rule
+// and constraint. Where decisions contradict each other, "not the same" wins.
+type Decision struct {
+	A, B int
+	Same bool
+}
+
+// A Result names records by their positions.
+type Result struct {
+	// Clusters, and the members of each, are in the order of their keys.
+	Clusters [][]int
+	// Doubts are in the order of their records' keys, and there is at most one for a pair of clusters.
+	Doubts []Doubt
+}
+
+// A Doubt is a pair of records, in different clusters, that a steward should review. A has the lesser key.
+type Doubt struct {
+	A, B int
+	// Probability is that the two are the same thing. It is one half for a rule's link, which has no score.
+	Probability float64
+	// Cause is CauseRival, CauseConflict or CauseScore.
+	Cause string
+}
+
+// The causes of doubt.
+const (
+	CauseRival    = "rival"    // another link is as good, and both cannot hold
+	CauseConflict = "conflict" // the link is strong, but a constraint forbids it
+	CauseScore    = "score"    // the evidence is enough for review, but not for a link
+)
+
+// Cluster partitions records, which must have distinct keys and include every record that is Linked to one of them or
+// shares a decision with one. Oversized holds the blocks that pass the limit among all the entity's records; it may be
+// nil when these are all.
 //
-// Rules apply in their order. A link is dropped if it would put two conflicting records together, and so are links
-// that pull one cluster towards two which conflict: taking either would be a guess.
-func (m *Matcher) Cluster(records []*Record, oversized map[Block]bool) [][]int {
-	p := newPartition(m, records)
+// Decisions apply first, then rules in their order, then scores.
+func (m *Matcher) Cluster(records []*Record, oversized map[Block]bool, decisions []Decision) Result {
+	given := make([]int, len(records))
+	for i := range given {
+		given[i] = i
+	}
+	slices.SortFunc(given, func(a, b int) int { return records[a].Key.Compare(records[b].Key) })
+	sorted, rank := make([]*Record, len(records)), make([]int32, len(records))
+	for i, position := range given {
+		sorted[i], rank[position] = records[position], int32(i)
+	}
+	p := newPartition(m, sorted)
+	p.applyDecisions(decisions, rank)
 	for rule := range m.rules {
 		p.applyRule(rule, oversized)
 	}
-	clusters := slices.DeleteFunc(p.members, func(members []int) bool { return members == nil })
-	for _, members := range clusters {
-		slices.SortFunc(members, func(a, b int) int { return records[a].Key.Compare(records[b].Key) })
+	return Result{p.clusters(given), p.openDoubts(given)}
+}
+
+func (p *partition) applyDecisions(decisions []Decision, rank []int32) {
+	var links []link
+	for _, d := range decisions {
+		if a, b := rank[d.A], rank[d.B]; d.Same {
+			links = append(links, newLink(a, b))
+		} else {
+			p.refused[a], p.refused[b] = append(p.refused[a], b), append(p.refused[b], a)
+		}
+	}
+	slices.SortFunc(links, link.compare)
+	for _, l := range links {
+		if clusters := p.clustersOf(l); clusters.a != clusters.b && !p.separated(clusters) {
+			p.join(clusters)
+		}
+	}
+}
+
+// clusters returns the clusters with each record at its given position.
+func (p *partition) clusters(given []int) [][]int {
+	var clusters [][]int
+	all := make([]int, 0, len(given))
+	for first, cluster := range p.cluster {
+		if int(cluster) != first {
+			continue
+		}
+		start := len(all)
+		for i := range p.members(cluster) {
+			all = append(all, int(i))
+		}
+		members := all[start:len(all):len(all)]
+		slices.Sort(members)
+		for i, member := range members {
+			members[i] = given[member]
+		}
+		clusters = append(clusters, members)
 	}
 	return clusters
 }
 
-// A partition is the clusters so far. Each is named by the position of its member with the least key.
-type partition struct {
-	*Matcher
-	records []*Record
-	cluster []int
-	members [][]int
+func (p *partition) doubt(l link, probability float64, cause string) {
+	p.doubts = append(p.doubts, Doubt{int(l.a), int(l.b), probability, cause})
 }
 
-func newPartition(m *Matcher, records []*Record) *partition {
-	p := &partition{m, records, make([]int, len(records)), make([][]int, len(records))}
-	alone := make([]int, len(records))
-	for i := range records {
-		p.cluster[i], alone[i] = i, i
-		p.members[i] = alone[i : i+1 : i+1]
-	}
-	return p
-}
-
-// A link joins two records, by position.
-type link struct{ a, b int }
-
-func (p *partition) applyRule(rule int, oversized map[Block]bool) {
-	type entry struct {
-		block  Block
-		record int
-	}
-	entries := make([]entry, 0, len(p.records))
-	for i, r := range p.records {
-		if block, ok := p.block(r, rule); ok && !oversized[block] {
-			entries = append(entries, entry{block, i})
-		}
-	}
-	slices.SortFunc(entries, func(a, b entry) int { return cmp.Compare(a.block, b.block) })
-	rivals := map[int][]int{}
-	for start, end := 0, 0; start < len(entries); start = end {
-		for end < len(entries) && entries[end].block == entries[start].block {
-			end++
-		}
-		if end-start > p.blockLimit {
-			continue
-		}
-		for i, first := range entries[start:end] {
-			for _, second := range entries[start+i+1 : end] {
-				a, b := p.cluster[first.record], p.cluster[second.record]
-				if a != b && p.rules[rule].links(p.records[first.record], p.records[second.record]) && p.compatible(a, b) {
-					rivals[a], rivals[b] = append(rivals[a], b), append(rivals[b], a)
-				}
-			}
-		}
-	}
-	p.joinAll(p.undisputed(rivals))
-}
-
-// undisputed returns the links between clusters that no rival disputes. Rivals lists each cluster's neighbours.
-func (p *partition) undisputed(rivals map[int][]int) []link {
-	disputed := map[link]bool{}
-	for cluster, neighbours := range rivals {
-		slices.Sort(neighbours)
-		neighbours = slices.Compact(neighbours)
-		rivals[cluster] = neighbours
-		for i, a := range neighbours {
-			for _, b := range neighbours[:i] {
-				if !p.compatible(a, b) {
-					disputed[p.ordered(cluster, a)], disputed[p.ordered(cluster, b)] = true, true
-				}
-			}
-		}
-	}
-	var links []link
-	for cluster, neighbours := range rivals {
-		for _, other := range neighbours {
-			if cluster < other {
-				if l := p.ordered(cluster, other); !disputed[l] {
-					links = append(links, l)
-				}
-			}
-		}
-	}
-	return links
-}
-
-// ordered returns the link between two records with the lesser key first.
-func (p *partition) ordered(a, b int) link {
-	if p.records[a].Key.Compare(p.records[b].Key) > 0 {
-		return link{b, a}
-	}
-	return link{a, b}
-}
-
-// joinAll applies links of equal strength in the order of their keys.
-func (p *partition) joinAll(links []link) {
-	slices.SortFunc(links, func(x, y link) int {
-		if x.a != y.a {
-			return p.records[x.a].Key.Compare(p.records[y.a].Key)
-		}
-		return p.records[x.b].Key.Compare(p.records[y.b].Key)
+// openDoubts returns the likeliest doubt of each pair of clusters, with each record at its given position. A doubt is
+// settled if its records came together after all, if a steward separated them, or if other links have since made
+// their clusters conflict.
+func (p *partition) openDoubts(given []int) []Doubt {
+	records := func(d Doubt) link { return link{int32(d.A), int32(d.B)} }
+	doubts := slices.DeleteFunc(p.doubts, func(d Doubt) bool {
+		clusters := p.clustersOf(records(d))
+		return clusters.a == clusters.b || p.separated(clusters) || d.Cause != CauseConflict && !p.compatible(clusters)
 	})
-	for _, l := range links {
-		if a, b := p.cluster[l.a], p.cluster[l.b]; a != b && p.compatible(a, b) {
-			p.join(p.ordered(a, b))
-		}
+	slices.SortFunc(doubts, func(x, y Doubt) int {
+		return cmp.Or(p.clustersOf(records(x)).compare(p.clustersOf(records(y))), cmp.Compare(y.Probability, x.Probability),
+			records(x).compare(records(y)), cmp.Compare(x.Cause, y.Cause))
+	})
+	doubts = slices.CompactFunc(doubts, func(x, y Doubt) bool { return p.clustersOf(records(x)) == p.clustersOf(records(y)) })
+	slices.SortFunc(doubts, func(x, y Doubt) int { return records(x).compare(records(y)) })
+	for i, d := range doubts {
+		doubts[i].A, doubts[i].B = given[d.A], given[d.B]
 	}
-}
-
-func (p *partition) compatible(a, b int) bool {
-	for _, i := range p.members[a] {
-		for _, j := range p.members[b] {
-			if p.apart(p.records[i], p.records[j]) {
-				return false
-			}
-		}
-	}
-	return true
-}
-
-func (p *partition) join(l link) {
-	for _, i := range p.members[l.b] {
-		p.cluster[i] = l.a
-	}
-	p.members[l.a], p.members[l.b] = append(p.members[l.a], p.members[l.b]...), nil
+	return doubts
 }

@@ -72,11 +72,13 @@ func (r *rule) links(a, b *Record) bool {
 
 // apart reports whether two records must not share a cluster.
 func (m *Matcher) apart(a, b *Record) bool {
-	if a.single && b.single && a.Key.Source == b.Key.Source {
-		return true
-	}
-	return slices.ContainsFunc(m.conflicts, func(c conflict) bool { return differ(a, b, c.differ) && same(a, b, c.same) })
+	return twins(a, b) || slices.ContainsFunc(m.conflicts, func(c conflict) bool { return c.holds(a, b) })
 }
+
+// twins reports whether two records come from one source that holds each thing once.
+func twins(a, b *Record) bool { return a.single && b.single && a.Key.Source == b.Key.Source }
+
+func (c *conflict) holds(a, b *Record) bool { return differ(a, b, c.differ) && same(a, b, c.same) }
 
 func same(a, b *Record, values []int) bool {
 	return !slices.ContainsFunc(values, func(i int) bool { return a.values[i] == "" || a.values[i] != b.values[i] })
