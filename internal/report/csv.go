@@ -1,0 +1,93 @@
+package report
+
+import (
+	"encoding/csv"
+	"io"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/nayose-mdm/nayose/domain/writeoff"
+)
+
+// SafeText returns a source's text as a CSV cell that no spreadsheet takes for a formula: text that could start one,
+// in either width and after any blanks, gets an apostrophe in front. Numbers must not pass through it.
+func SafeText(text string) string {
+	first, _ := utf8.DecodeRuneInString(strings.TrimLeftFunc(text, func(r rune) bool {
+		return unicode.IsSpace(r) || unicode.IsControl(r)
+	}))
+	if strings.ContainsRune("=+-@＝＋－＠", first) {
+		return "'" + text
+	}
+	return text
+}
+
+// csvColumns are a contract with scripts: add to the end only.
+var csvColumns = []struct {
+	name  string
+	value func(*writeoff.Line) string
+}{
+	{"source", func(l *writeoff.Line) string { return SafeText(l.Source) }},
+	{"line_id", func(l *writeoff.Line) string { return SafeText(l.LineID) }},
+	{"date", func(l *writeoff.Line) string { return l.Date.String() }},
+	{"reason", func(l *writeoff.Line) string { return SafeText(l.Reason) }},
+	{"machine_id", func(l *writeoff.Line) string { return known(l.Machine).ID }},
+	{"product_id", func(l *writeoff.Line) string { return known(l.Product).ID }},
+	{"route_id", func(l *writeoff.Line) string { return known(l.Route).ID }},
+	{"quantity", func(l *writeoff.Line) string { return csvNumber(l.Quantity) }},
+	{"amount", func(l *writeoff.Line) string { return csvNumber(l.Amount) }},
+	{"status", func(l *writeoff.Line) string { return string(l.Status) }},
+	{"bottler", func(l *writeoff.Line) string { return SafeText(l.Scope.Bottler) }},
+	{"branch", func(l *writeoff.Line) string { return SafeText(l.Scope.Branch) }},
+	{"machine_key", func(l *writeoff.Line) string { return SafeText(l.MachineKey) }},
+	{"product_key", func(l *writeoff.Line) string { return SafeText(l.ProductKey) }},
+	{"route_key", func(l *writeoff.Line) string { return SafeText(l.RouteKey) }},
+	{"site", func(l *writeoff.Line) string { return SafeText(known(l.Machine).Name) }},
+	{"product_name", func(l *writeoff.Line) string { return SafeText(known(l.Product).Name) }},
+	{"route_name", func(l *writeoff.Line) string { return SafeText(known(l.Route).Name) }},
+	{"booked_quantity", func(l *writeoff.Line) string { return l.Booked.String() }},
+	{"booked_in_cases", func(l *writeoff.Line) string { return strconv.FormatBool(l.InCases) }},
+	{"cost", func(l *writeoff.Line) string { return csvNumber(ifValued(l, l.Cost)) }},
+	{"cost_per", func(l *writeoff.Line) string { return csvNumber(ifValued(l, l.CostPer)) }},
+	{"cost_source", func(l *writeoff.Line) string { return SafeText(l.CostSource) }},
+	{"reverses", func(l *writeoff.Line) string { return SafeText(l.Reverses) }},
+	{"duplicate_of", func(l *writeoff.Line) string { return SafeText(l.Twin) }},
+	{"note", func(l *writeoff.Line) string { return SafeText(l.Note) }},
+	{"load", func(l *writeoff.Line) string { return strconv.FormatInt(int64(l.Load), 10) }},
+	{"file", func(l *writeoff.Line) string { return SafeText(l.File) }},
+	{"row", func(l *writeoff.Line) string { return strconv.FormatInt(l.Row, 10) }},
+	{"problems", func(l *writeoff.Line) string {
+		return joinProblems(l.Problems, " ", func(p writeoff.Problem) string { return string(p) })
+	}},
+}
+
+// WriteCSV writes a header and every stock line, whatever its status, as UTF-8 with no byte order mark.
+func WriteCSV(w io.Writer, r *writeoff.Report) error {
+	out, record := csv.NewWriter(w), make([]string, len(csvColumns))
+	for i, column := range csvColumns {
+		record[i] = column.name
+	}
+	if err := out.Write(record); err != nil {
+		return err
+	}
+	for n := range r.Lines {
+		for i, column := range csvColumns {
+			record[i] = column.value(&r.Lines[n])
+		}
+		if err := out.Write(record); err != nil {
+			return err
+		}
+	}
+	out.Flush()
+	return out.Error()
+}
+
+func csvNumber(n decimal.NullDecimal) string {
+	if !n.Valid {
+		return ""
+	}
+	return n.Decimal.String()
+}

@@ -1,0 +1,40 @@
+package report
+
+import "fmt"
+
+// A Language is what a workbook's labels are written in. Text from a source is never translated.
+type Language string
+
+// The languages of the workbook.
+const (
+	English  Language = "en"
+	Japanese Language = "ja"
+)
+
+// ParseLanguage reads "en" or "ja".
+func ParseLanguage(text string) (Language, error) {
+	if language := Language(text); language == English || language == Japanese {
+		return language, nil
+	}
+	return "", fmt.Errorf("the report has no language %q; use %s or %s", text, English, Japanese)
+}
+
+// say picks one wording. Taking both at once means that no label can lack a translation.
+func (l Language) say(english, japanese string) string {
+	if l == Japanese {
+		return japanese
+	}
+	return english
+}
+
+// These labels appear on several sheets. In a Japanese heading a space marks where the line may break.
+
+func (l Language) total() string            { return l.say("Total", "合計") }
+func (l Language) stockTotal() string       { return l.say("Stock total", "在庫合計") }
+func (l Language) scrapLoss() string        { return l.say("Loss on scrapped machines", "自販機除却損") }
+func (l Language) units() string            { return l.say("Quantity (units)", "数量 (バラ)") }
+func (l Language) load() string             { return l.say("Load", "取込番号") }
+func (l Language) file() string             { return l.say("File", "ファイル") }
+func (l Language) valuedLines() string      { return l.say("Valued lines", "評価済 件数") }
+func (l Language) unvaluedLines() string    { return l.say("Unvalued lines", "未評価 件数") }
+func (l Language) machinesScrapped() string { return l.say("Machines scrapped", "除却台数") }

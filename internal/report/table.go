@@ -1,0 +1,172 @@
+package report
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+)
+
+// A column says how a record of type T shows under one heading.
+type column[T any] struct {
+	heading string
+	value   func(*T) cell
+	// summed columns show in the table's totals too.
+	summed bool
+}
+
+func shown[T any](heading string, value func(*T) cell) column[T] {
+	return column[T]{heading: heading, value: value}
+}
+
+func summed[T any](heading string, value func(*T) cell) column[T] {
+	return column[T]{heading: heading, value: value, summed: true}
+}
+
+// through makes columns of a record's part into columns of the record.
+func through[T, Part any](part func(*T) *Part, columns ...column[Part]) []column[T] {
+	lifted := make([]column[T], len(columns))
+	for i, c := range columns {
+		lifted[i] = column[T]{c.heading, func(record *T) cell { return c.value(part(record)) }, c.summed}
+	}
+	return lifted
+}
+
+// A table is a list of records under a header, on as many sheets as it needs.
+type table[T any] struct {
+	name, title string
+	// note tells a reader how to read the table.
+	note    string
+	columns []column[T]
+	// leading is how many columns name a record.
+	leading int
+	records []T
+	// totals close the last sheet, a blank row apart so that sorting and filtering leave them alone.
+	totals []labelled[T]
+}
+
+type labelled[T any] struct {
+	label  string
+	record T
+}
+
+const (
+	headerRow = 5
+
+	titleHeight, headerHeight, rowHeight, gapHeight = 28, 32, 18, 6
+
+	// padding is the room that a cell's indent takes, and filterButton that of the button in a heading.
+	padding, filterButton = 2, 2
+	// Text wider than these is cut off on the screen, or wraps.
+	widestText, widestProse = 48, 44
+)
+
+func (t table[T]) sheets(b *book) []sheet {
+	parts := slices.Collect(slices.Chunk(t.records, b.sheetRows-headerRow-1-len(t.totals)))
+	if len(parts) == 0 {
+		parts = [][]T{nil}
+	}
+	header, widths := t.measure(int(b.report.Decimals))
+	sheets := make([]sheet, len(parts))
+	for i, records := range parts {
+		name, heading, totals := t.name, t.title, t.totals
+		if i > 0 {
+			name = fmt.Sprintf("%s (%d)", name, i+1)
+		}
+		if len(parts) > 1 {
+			heading += fmt.Sprintf(b.say(" (sheet %d of %d; the total of all is on the last)", "（%d/%d　合計は最終シートに記載）"), i+1, len(parts))
+		}
+		if i < len(parts)-1 {
+			totals = nil
+		}
+		top := []row{
+			{[]cell{text(heading).in(title)}, titleHeight},
+			{[]cell{text(b.caption()).in(caption)}, 0},
+			{[]cell{text(t.note).in(caption)}, 0},
+			{nil, gapHeight},
+			{header, headerHeight},
+		}
+		if len(records) == 0 {
+			top = append(top, row{[]cell{text(b.say("None in this period.", "該当なし")).in(caption)}, rowHeight})
+		}
+		sheets[i] = sheet{
+			name: name, widths: widths, rows: t.rows(top, records, totals),
+			header: headerRow, records: len(records), leading: t.leading,
+		}
+	}
+	return sheets
+}
+
+func (t table[T]) rows(top []row, records []T, totals []labelled[T]) iter.Seq[row] {
+	return func(yield func(row) bool) {
+		for _, r := range top {
+			if !yield(r) {
+				return
+			}
+		}
+		cells := make([]cell, len(t.columns))
+		for n := range records {
+			for i, c := range t.columns {
+				cells[i] = c.value(&records[n])
+			}
+			if !yield(row{cells: cells}) {
+				return
+			}
+		}
+		for i, sums := range totals {
+			if i == 0 && !yield(row{nil, gapHeight}) || !yield(row{t.totalCells(sums), rowHeight}) {
+				return
+			}
+		}
+	}
+}
+
+func (t table[T]) totalCells(sums labelled[T]) []cell {
+	cells := make([]cell, len(t.columns))
+	cells[0] = text(sums.label)
+	for i, c := range t.columns {
+		if c.summed {
+			cells[i] = c.value(&sums.record)
+		}
+	}
+	return dressed(total, cells)
+}
+
+// measure returns the header, and the width that each column needs for its heading on two lines and all its cells.
+func (t table[T]) measure(decimals int) (header []cell, widths []int) {
+	header, widths = make([]cell, len(t.columns)), make([]int, len(t.columns))
+	for i, c := range t.columns {
+		header[i], widths[i] = text(c.heading).in(heading), headingWidth(c.heading)+filterButton+padding
+		if f := c.value(new(T)).format; !f.isText() {
+			header[i].look = figureHeading
+		}
+	}
+	for r := range t.rows(nil, t.records, t.totals) {
+		for i, c := range r.cells {
+			widths[i] = max(widths[i], c.room(decimals))
+		}
+	}
+	return header, widths
+}
+
+// room returns the width of a column that holds the cell.
+func (c cell) room(decimals int) int {
+	switch width := c.width(decimals); c.format {
+	case asText:
+		return min(width, widestText) + padding
+	case asProse:
+		return min(width, widestProse) + padding
+	default:
+		return width + padding
+	}
+}
+
+// headingWidth returns the least width in which a heading takes two lines, broken at a space.
+func headingWidth(heading string) int {
+	width := textWidth(heading)
+	for i, r := range heading {
+		if r == ' ' {
+			width = min(width, max(textWidth(heading[:i]), textWidth(heading[i+1:])))
+		}
+	}
+	return min(width, widestText)
+}
