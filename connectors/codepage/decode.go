@@ -27,9 +27,10 @@ func unmappable(src []byte, at, size int) error {
 // On an error, which is an *UnmappableError, dst comes back at its old length. All of dst's spare capacity may be
 // written to.
 func (p *Page) AppendDecode(dst, src []byte) ([]byte, error) {
-	if p.family != unicode8 {
-		return p.decode(dst, src, false)
-	}
+	return p.decode(dst, src, false)
+}
+
+func appendValid(dst, src []byte) ([]byte, error) {
 	if utf8.Valid(src) {
 		return append(dst, src...), nil
 	}
@@ -42,15 +43,10 @@ func (p *Page) AppendDecode(dst, src []byte) ([]byte, error) {
 	}
 }
 
-// AppendDecodeDouble is AppendDecode for a field that starts in the double-byte state, as PIC G does.
-func (p *Page) AppendDecodeDouble(dst, src []byte) ([]byte, error) {
-	if p.family == ebcdic && p.double != nil {
-		return p.decode(dst, src, true)
-	}
-	return p.AppendDecode(dst, src)
-}
-
 func (p *Page) decode(dst, src []byte, shifted bool) ([]byte, error) {
+	if p.family == unicode8 {
+		return appendValid(dst, src)
+	}
 	// No byte gives more than three of UTF-8, and a glyph is stored whole.
 	out := slices.Grow(dst, 3*len(src)+8)
 	n := len(out)
