@@ -1,0 +1,33 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/nayose-mdm/nayose/internal/sample"
+)
+
+func sampleCommand() *cobra.Command {
+	var options sample.Options
+	command := &cobra.Command{
+		Use:   "sample DIR",
+		Short: "Write a synthetic delivery to DIR/files and its truth to DIR/expected",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			s, err := sample.Write(args[0], options)
+			if err != nil {
+				return err
+			}
+			_, err = fmt.Fprintf(command.OutOrStdout(), "%s: %d machines, %d products, %d routes, %d movements, %d write-off lines in %s (%.1f MB)\n",
+				args[0], s.Machines, s.Products, s.Routes, s.Movements, s.WriteOffs, s.Month, float64(s.Bytes)/1e6)
+			return err
+		},
+	}
+	flags := command.Flags()
+	flags.IntVar(&options.Machines, "machines", 600, "number of machines")
+	flags.IntVar(&options.Days, "days", 38, "number of days with movements, in and around March 2026")
+	flags.IntVar(&options.Movements, "movements", 0, "hand-held lines a machine a day (default 25 from 10,000 machines up, else 1)")
+	flags.Uint64Var(&options.Seed, "seed", 1, "the same seed gives the same bytes")
+	return command
+}
