@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/shopspring/decimal"
 
@@ -84,12 +85,19 @@ type Totals struct {
 // Totals sums the report's lines and scrapped machines.
 func (r *Report) Totals() Totals {
 	routes, products, loads := subtotals{}, subtotals{}, subtotals{}
-	for i := range r.Lines {
-		line := &r.Lines[i]
-		routes.ofParty(line.Scope, line.Route, line.Source, line.RouteKey).addLine(line)
-		products.ofParty(model.Scope{}, line.Product, line.Source, line.ProductKey).addLine(line)
-		loads.of(subtotalKey{load: line.Load}).addLine(line)
+	var summing sync.WaitGroup
+	for _, subtotalOf := range []func(*Line) *Subtotal{
+		func(l *Line) *Subtotal { return routes.ofParty(l.Scope, l.Route, l.Source, l.RouteKey) },
+		func(l *Line) *Subtotal { return products.ofParty(model.Scope{}, l.Product, l.Source, l.ProductKey) },
+		func(l *Line) *Subtotal { return loads.of(subtotalKey{load: l.Load}) },
+	} {
+		summing.Go(func() {
+			for i := range r.Lines {
+				subtotalOf(&r.Lines[i]).addLine(&r.Lines[i])
+			}
+		})
 	}
+	summing.Wait()
 	for _, s := range r.Scrapped {
 		total := Total{Scrapped: 1, Cost: s.Cost, Depreciation: s.Depreciation, Proceeds: s.Proceeds, Loss: s.Loss}
 		routes.ofParty(s.Scope, s.Route, s.Source, s.RouteKey).Add(total)

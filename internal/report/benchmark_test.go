@@ -1,21 +1,17 @@
 package report
 
 import (
-	"bytes"
 	"io"
 	"testing"
 )
 
 func BenchmarkWorkbookOf500000Lines(b *testing.B) {
 	r := busyMonth(500_000)
-	var out bytes.Buffer
 	for b.Loop() {
-		out.Reset()
-		if err := WriteWorkbook(&out, r, English); err != nil {
+		if err := WriteWorkbook(io.Discard, r, English); err != nil {
 			b.Fatal(err)
 		}
 	}
-	b.ReportMetric(float64(out.Len())/1e6, "MB/workbook")
 }
 
 func BenchmarkCSVOf500000Lines(b *testing.B) {

@@ -71,6 +71,9 @@ const (
 )
 
 func date(d model.Date) cell {
+	if d == 0 {
+		return cell{format: asDate}
+	}
 	if d < firstExcelDate {
 		return text(d.String())
 	}
@@ -84,7 +87,8 @@ func moment(t time.Time) cell {
 	}
 	_, offset := t.Zone()
 	seconds := decimal.NewFromInt(t.Unix() + int64(offset) + unixEpoch*secondsPerDay)
-	return number(seconds.DivRound(decimal.NewFromInt(secondsPerDay), 8), asTime)
+	// Rounding up keeps a program that cuts fractions off from showing the second before.
+	return number(seconds.Div(decimal.NewFromInt(secondsPerDay)).RoundCeil(8), asTime)
 }
 
 func (c cell) in(l look) cell {
@@ -92,11 +96,14 @@ func (c cell) in(l look) cell {
 	return c
 }
 
-// dressed gives a look to the cells that have none of their own.
+// dressed gives a look to a row's cells. A warning stays one.
 func dressed(l look, cells []cell) []cell {
 	for i := range cells {
-		if cells[i].look == body {
+		switch {
+		case cells[i].look == body:
 			cells[i].look = l
+		case cells[i].look == warning && l == total:
+			cells[i].look = totalWarning
 		}
 	}
 	return cells
@@ -105,12 +112,12 @@ func dressed(l look, cells []cell) []cell {
 // width returns about how many digits' room the cell takes when amounts have so many decimals.
 func (c cell) width(decimals int) int {
 	switch c.format {
-	case asText, asProse, asSerial:
+	case asText, asProse:
 		return textWidth(c.value)
 	case asDate:
-		return len(time.DateOnly)
+		return len(time.DateOnly) + 2
 	case asTime:
-		return len(time.DateTime)
+		return len(time.DateTime) + 1
 	}
 	whole, fraction, _ := strings.Cut(c.value, ".")
 	places := len(fraction)
@@ -120,7 +127,7 @@ func (c cell) width(decimals int) int {
 	case asPrice:
 		places = max(places, 2)
 	}
-	// One more for the point, and one for the Japanese minus sign, which is wide.
+	// Beside the digits and separators there are the point, the margin, and the Japanese minus sign, which is wide.
 	return len(whole) + len(whole)/3 + places + 2
 }
 

@@ -71,18 +71,18 @@ func (b *book) controlTable(c control) table[tally] {
 	note := b.say("Each row of a file is in exactly one of the columns between Rows and Rows unaccounted. Quarantined rows are counted whatever their period.",
 		"ファイルの各行は「総行数」と「行数差異」の間のいずれか一つの列に数えられます。エラー行には他の期間の行も含みます。")
 	setAside := []column[tally]{
-		shown(b.say("Control count", "連携元 通知件数"), func(t *tally) cell {
+		shown(b.say("Control count", "通知件数"), func(t *tally) cell {
 			if t.Control < 0 {
 				return cell{format: asCount}
 			}
 			return count(t.Control)
 		}),
 		rows(b.say("Rows", "総行数"), func(t *tally) int64 { return t.Rows }),
-		rows(b.say("Skipped by rule", "規則に よる除外"), func(t *tally) int64 { return t.Skipped }),
+		rows(b.say("Skipped by rule", "規則除外"), func(t *tally) int64 { return t.Skipped }),
 		rows(b.say("Quarantined", "エラー行"), func(t *tally) int64 { return t.Quarantined }),
 		rows(b.say("Other periods", "期間外"), func(t *tally) int64 { return t.OtherPeriods }),
-		rows(b.say("Not a write-off", "販売・ 補充等"), func(t *tally) int64 { return t.NoWriteOff }),
-		rows(b.say("Sent again later", "再送に よる差替"), func(t *tally) int64 { return t.Superseded }),
+		rows(b.say("Not a write-off", "販売・補充等"), func(t *tally) int64 { return t.NoWriteOff }),
+		rows(b.say("Superseded", "再送差替"), func(t *tally) int64 { return t.Superseded }),
 	}
 	unaccounted := rows(b.say("Rows unaccounted", "行数差異"), func(t *tally) int64 { return t.Unaccounted(t.total) })
 	check := []column[tally]{summed(unaccounted.heading, func(t *tally) cell { return flagged(unaccounted.value(t)) })}
@@ -103,12 +103,12 @@ func (b *book) controlTable(c control) table[tally] {
 			[]column[tally]{
 				shown(b.file(), func(t *tally) cell { return text(t.File) }),
 				shown(b.load(), func(t *tally) cell { return serial(t.Load) }),
-				shown(b.say("Feed", "連携 データ"), func(t *tally) cell { return text(t.Feed) }),
+				shown(b.say("Feed", "データ種別"), func(t *tally) cell { return text(t.Feed) }),
 			},
 			setAside,
 			[]column[tally]{
 				figure(b.valuedLines(), func(t *writeoff.Total) cell { return count(t.Valued) }),
-				figure(b.say("Duplicate lines", "重複 件数"), func(t *writeoff.Total) cell { return count(t.Duplicates) }),
+				figure(b.say("Duplicate lines", "重複件数"), func(t *writeoff.Total) cell { return count(t.Duplicates) }),
 				figure(b.unvaluedLines(), func(t *writeoff.Total) cell { return count(t.Unvalued) }),
 				figure(b.machinesScrapped(), func(t *writeoff.Total) cell { return count(t.Scrapped) }),
 			},

@@ -25,13 +25,16 @@ type exception struct {
 	amount  decimal.NullDecimal
 }
 
-// exceptions lists what is left out of the figures, largest unit first, and then what is in them but in doubt.
+// exceptions lists the loads, rows and lines that are left out of the figures, and then what is in them but in doubt.
 func (b *book) exceptions() []exception {
 	var leftOut, counted []exception
 	for _, load := range b.report.Unapplied {
 		e := b.explainLoad(load.Status)
 		e.cause = cmp.Or(load.Cause, e.cause)
-		leftOut = append(leftOut, exception{explanation: e, booking: booking{Source: load.Feed, Load: load.Load, File: load.File}})
+		leftOut = append(leftOut, exception{
+			explanation: e, booking: booking{Load: load.Load, File: load.File},
+			place: fmt.Sprintf(b.say("whole load (%s)", "全体（%s）"), load.Feed),
+		})
 	}
 	for _, row := range b.report.Quarantined {
 		leftOut = append(leftOut, exception{

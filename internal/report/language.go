@@ -27,14 +27,14 @@ func (l Language) say(english, japanese string) string {
 	return english
 }
 
-// These labels appear on several sheets. In a Japanese heading a space marks where the line may break.
+// These labels appear on several sheets.
 
 func (l Language) total() string            { return l.say("Total", "合計") }
-func (l Language) stockTotal() string       { return l.say("Stock total", "在庫合計") }
+func (l Language) stockTotal() string       { return l.say("Stock total", "廃棄・差異合計") }
 func (l Language) scrapLoss() string        { return l.say("Loss on scrapped machines", "自販機除却損") }
-func (l Language) units() string            { return l.say("Quantity (units)", "数量 (バラ)") }
+func (l Language) units() string            { return l.say("Quantity (units)", "バラ数量") }
 func (l Language) load() string             { return l.say("Load", "取込番号") }
 func (l Language) file() string             { return l.say("File", "ファイル") }
-func (l Language) valuedLines() string      { return l.say("Valued lines", "評価済 件数") }
-func (l Language) unvaluedLines() string    { return l.say("Unvalued lines", "未評価 件数") }
+func (l Language) valuedLines() string      { return l.say("Valued lines", "評価済件数") }
+func (l Language) unvaluedLines() string    { return l.say("Unvalued lines", "未評価件数") }
 func (l Language) machinesScrapped() string { return l.say("Machines scrapped", "除却台数") }

@@ -22,7 +22,7 @@ func (b *book) lineTable() table[line] {
 	return table[line]{
 		name:  b.say("Lines", "明細"),
 		title: b.say("Stock write-off lines", "在庫廃棄・棚卸差異 明細"),
-		note: b.say("Only valued lines have an amount: quantity × price ÷ price unit, rounded once. Numbers are those in force on the line's date.",
+		note: b.say("Only valued lines have an amount: quantity × price ÷ price unit, rounded once. Machine, product and route numbers are those in force on the line's date.",
 			"金額は評価済の明細のみ（数量×原価÷価格単位、明細ごとに端数処理）。各コードは計上日時点のものです。"),
 		leading: 3, records: lines,
 		totals: []labelled[line]{{b.total(), line{Amount: decimal.NewNullDecimal(b.totals.All.Amount)}}},
@@ -49,7 +49,7 @@ func (b *book) lineTable() table[line] {
 				}),
 				shown(b.say("Price", "原価"), func(l *line) cell { return optional(ifValued(l, l.Cost), asPrice) }),
 				shown(b.say("Price unit", "価格単位"), func(l *line) cell { return optional(ifValued(l, l.CostPer), asCount) }),
-				shown(b.say("Price from", "原価の 取得元"), func(l *line) cell { return text(l.CostSource) }),
+				shown(b.say("Price from", "原価取得元"), func(l *line) cell { return text(l.CostSource) }),
 				shown(b.say("Reverses", "取消元伝票"), func(l *line) cell { return text(l.Reverses) }),
 				shown(b.say("Duplicate of", "重複先伝票"), func(l *line) cell { return text(l.Twin) }),
 				shown(b.say("Note", "備考"), func(l *line) cell { return text(l.Note) }),
@@ -65,7 +65,7 @@ func (b *book) scrapTable() table[scrap] {
 		name:  b.say("Scrapped machines", "自販機除却"),
 		title: b.say("Scrapped machines", "自販機除却 明細"),
 		note: b.say("The loss is the cost less depreciation and proceeds. It is no part of the stock total.",
-			"除却損＝取得価額－減価償却累計額－売却収入。在庫の合計には含みません。"),
+			"除却損＝取得価額－減価償却累計額－売却収入。廃棄・差異合計には含みません。"),
 		leading: 3, records: scrapped,
 		totals: []labelled[scrap]{{b.total(), scrap{Cost: all.Cost, Depreciation: all.Depreciation, Proceeds: all.Proceeds, Loss: all.Loss}}},
 		columns: slices.Concat(
@@ -73,7 +73,7 @@ func (b *book) scrapTable() table[scrap] {
 			through(func(s *scrap) *model.Scope { return &s.Scope }, b.bottlerColumn(), b.branchColumn()),
 			[]column[scrap]{
 				summed(b.say("Cost", "取得価額"), func(s *scrap) cell { return amount(s.Cost) }),
-				summed(b.say("Depreciation", "減価償却 累計額"), func(s *scrap) cell { return amount(s.Depreciation) }),
+				summed(b.say("Depreciation", "減価償却累計額"), func(s *scrap) cell { return amount(s.Depreciation) }),
 				summed(b.say("Proceeds", "売却収入"), func(s *scrap) cell { return amount(s.Proceeds) }),
 				summed(b.say("Loss", "除却損"), func(s *scrap) cell { return amount(s.Loss) }),
 			},
@@ -126,15 +126,15 @@ func (b *book) branchColumn() column[model.Scope] {
 type entity struct{ name, id, key string }
 
 func (b *book) machine() entity {
-	return entity{b.say("Site", "設置先"), b.say("Machine ID", "自販機 統合ID"), b.say("Machine no.", "自販機番号")}
+	return entity{b.say("Site", "設置先"), b.say("Machine ID", "自販機統合ID"), b.say("Machine no.", "自販機番号")}
 }
 
 func (b *book) product() entity {
-	return entity{b.say("Product", "商品名"), b.say("Product ID", "商品 統合ID"), b.say("Product no.", "商品コード")}
+	return entity{b.say("Product", "商品名"), b.say("Product ID", "商品統合ID"), b.say("Product no.", "商品コード")}
 }
 
 func (b *book) route() entity {
-	return entity{b.say("Route", "ルート名"), b.say("Route ID", "ルート 統合ID"), b.say("Route no.", "ルート番号")}
+	return entity{b.say("Route", "ルート名"), b.say("Route ID", "ルート統合ID"), b.say("Route no.", "ルート番号")}
 }
 
 // partyColumns shows a record's machine, product or route: its name, its golden ID, its number in each source that
@@ -147,7 +147,7 @@ func partyColumns[T any](b *book, e entity, records []T, of func(*T) (p *party, 
 	return slices.Concat(
 		[]column[T]{shown(e.name, func(record *T) cell { return text(its(record).Name) })},
 		keyColumns(e, records, its),
-		[]column[T]{shown(e.key+b.say(" as booked", " (伝票記載)"), func(record *T) cell {
+		[]column[T]{shown(e.key+b.say(" as booked", "\n（伝票記載）"), func(record *T) cell {
 			_, booked := of(record)
 			return text(booked)
 		})},

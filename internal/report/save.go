@@ -2,52 +2,86 @@ package report
 
 import (
 	"archive/zip"
+	"bytes"
+	"fmt"
 	"io"
-	"strconv"
+	"io/fs"
+	"slices"
 
 	"github.com/klauspost/compress/flate"
 	"github.com/xuri/excelize/v2"
+	"golang.org/x/sync/errgroup"
 )
 
+// save writes the file, whose sheets are set up but empty, with their rows streamed into it.
+//
+// The rows do not go through excelize's stream writer. That takes a number with a fraction only as a float, spills to
+// temporary files, holds the whole workbook in memory, and alone needs 13 s for 500,000 lines.
 func save(w io.Writer, file *excelize.File, sheets []sheet, styles *styles) error {
-	for _, s := range sheets {
-		stream, err := file.NewStreamWriter(s.name)
+	buffer, err := file.WriteToBuffer()
+	if err != nil {
+		return err
+	}
+	empty, err := zip.NewReader(bytes.NewReader(buffer.Bytes()), int64(buffer.Len()))
+	if err != nil {
+		return err
+	}
+	parts := map[string]sheet{}
+	for i, s := range sheets {
+		parts[fmt.Sprintf("xl/worksheets/sheet%d.xml", i+1)] = s
+	}
+	full := zip.NewWriter(w)
+	full.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, 3) })
+	for _, part := range empty.File {
+		if s, ok := parts[part.Name]; ok {
+			err = fill(full, empty, part.Name, s, styles)
+		} else {
+			err = full.Copy(part)
+		}
 		if err != nil {
 			return err
 		}
-		n, cells, values := 0, make([]excelize.Cell, len(s.widths)), make([]any, len(s.widths))
-		for row := range s.rows {
-			n++
-			for i, c := range row.cells {
-				cells[i], values[i] = excelize.Cell{StyleID: styles[c.look][c.format]}, &cells[i]
-				if c.value == "" {
-					continue
-				}
-				if c.format.isText() {
-					cells[i].Value = c.value
-				} else if whole, err := strconv.ParseInt(c.value, 10, 64); err == nil {
-					cells[i].Value = whole
-				} else if cells[i].Value, err = strconv.ParseFloat(c.value, 64); err != nil {
-					return err
-				}
-			}
-			if err := stream.SetRow("A"+strconv.Itoa(n), values[:len(row.cells)], excelize.RowOpts{Height: float64(row.height)}); err != nil {
-				return err
-			}
+	}
+	return full.Close()
+}
+
+// fill copies the part that holds a sheet, with its rows. They are made on one core and compressed on another.
+func fill(full *zip.Writer, empty *zip.Reader, part string, s sheet, styles *styles) error {
+	const opening, closing = "<sheetData>", "</sheetData>"
+	frame, err := fs.ReadFile(empty, part)
+	if err != nil {
+		return err
+	}
+	before, _, opened := bytes.Cut(frame, []byte(opening))
+	_, after, closed := bytes.Cut(frame, []byte(closing))
+	if !opened || !closed {
+		return fmt.Errorf("%s has no place for the rows of sheet %s", part, s.name)
+	}
+	w, err := full.Create(part)
+	if err != nil {
+		return err
+	}
+	const chunkSize = 256 << 10
+	var compressing errgroup.Group
+	chunk, spare, n := slices.Concat(before, []byte(opening)), []byte(nil), 0
+	for row := range s.rows {
+		n++
+		if chunk = appendRow(chunk, n, row, styles); len(chunk) < chunkSize {
+			continue
 		}
-		for _, n := range s.banners {
-			if err := stream.MergeCell("A"+strconv.Itoa(n), columnName(len(s.widths))+strconv.Itoa(n)); err != nil {
-				return err
-			}
-		}
-		if err := stream.Flush(); err != nil {
+		if err := compressing.Wait(); err != nil {
 			return err
 		}
+		ready := chunk
+		chunk, spare = spare[:0], ready
+		compressing.Go(func() error {
+			_, err := w.Write(ready)
+			return err
+		})
 	}
-	file.SetZipWriter(func(w io.Writer) excelize.ZipWriter {
-		archive := zip.NewWriter(w)
-		archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, 2) })
-		return archive
-	})
-	return file.Write(w)
+	if err := compressing.Wait(); err != nil {
+		return err
+	}
+	_, err = w.Write(slices.Concat(chunk, []byte(closing), after))
+	return err
 }

@@ -8,17 +8,12 @@ import (
 	"github.com/xuri/excelize/v2"
 )
 
-// A row is one row of a sheet. With no height it is as high as its cells need.
-type row struct {
-	cells  []cell
-	height int
-}
-
 // A sheet is all that one worksheet shows. Its rows are made as they are written, and one is valid until the next.
 type sheet struct {
 	name   string
 	widths []int
 	rows   iter.Seq[row]
+	length int
 	// header is the number of the row that heads a table of so many records, or zero if the sheet is no table. The
 	// header and the leading columns stay in sight on the screen and repeat on every page.
 	header, records, leading int
@@ -33,7 +28,7 @@ const (
 	paperA4 = 9
 	// These are the most digits across an A4 page that still print legibly.
 	portraitWidth  = 125
-	landscapeWidth = 235
+	landscapeWidth = 260
 )
 
 // setUp adds the sheet to the file with everything but its rows.
@@ -49,6 +44,7 @@ func (s sheet) setUp(file *excelize.File, footer string) error {
 	for _, n := range s.banners {
 		errs = append(errs, file.MergeCell(s.name, fmt.Sprint("A", n), fmt.Sprint(last, n)))
 	}
+	errs = append(errs, file.SetSheetDimension(s.name, fmt.Sprint("A1:", last, s.length)))
 	if s.chart != nil {
 		errs = append(errs, file.AddChart(s.name, fmt.Sprint("A", s.chartRow), s.chart))
 	}
@@ -85,12 +81,15 @@ func (s sheet) setUpPrinting(file *excelize.File, footer string) error {
 	if sum(s.widths) <= portraitWidth {
 		orientation = "portrait"
 	}
-	across, down := (sum(s.widths)+landscapeWidth-1)/landscapeWidth, 0
-	if s.header == 0 {
-		across, down = 1, 1
+	across, down := 1, 1
+	if s.header > 0 {
+		repeated := sum(s.widths[:s.leading])
+		across, down = (sum(s.widths)-repeated-1)/(landscapeWidth-repeated)+1, 0
 	}
 	return errors.Join(
-		file.SetSheetProps(s.name, &excelize.SheetPropsOptions{FitToPage: new(true)}),
+		file.SetSheetProps(s.name, &excelize.SheetPropsOptions{
+			FitToPage: new(true), DefaultRowHeight: new(float64(rowHeight)), CustomHeight: new(true),
+		}),
 		file.SetPageLayout(s.name, &excelize.PageLayoutOptions{
 			Size: new(paperA4), Orientation: &orientation, FitToWidth: &across, FitToHeight: &down, PageOrder: new("overThenDown"),
 		}),

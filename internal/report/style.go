@@ -20,8 +20,9 @@ const (
 	// figureHeading stands over numbers, so it is set right as they are.
 	figureHeading
 	total
-	// warning is for what a reader must not miss, and is the only look with a warm colour.
+	// warning is for what a reader must not miss, and alone has a warm colour.
 	warning
+	totalWarning
 	looks
 )
 
@@ -45,7 +46,12 @@ type styles [looks][formats]int
 func (l Language) font() string { return l.say("Arial", "Yu Gothic") }
 
 // signed gives a number's pattern its negative form, which in Japanese accounts is a triangle.
-func (l Language) signed(pattern string) string { return pattern + l.say(";-", `;"△"`) + pattern }
+func (l Language) signed(pattern string) string {
+	return pattern + margin + l.say(";-", `;"△"`) + pattern + margin
+}
+
+// margin ends a number's pattern with blank room, which sets it under a heading that clears its filter button.
+const margin = "_0_0_-"
 
 func solid(colour string) excelize.Fill {
 	return excelize.Fill{Type: "pattern", Pattern: 1, Color: []string{colour}}
@@ -54,14 +60,14 @@ func solid(colour string) excelize.Fill {
 func newStyles(file *excelize.File, language Language, decimals int) (*styles, error) {
 	patterns := [formats]string{
 		asText:    "@",
-		asProse:   "General",
-		asSerial:  "0",
+		asProse:   "@",
+		asSerial:  "0" + margin,
 		asCount:   language.signed("#,##0"),
 		asMeasure: language.signed("#,##0.0#####"),
 		asPrice:   language.signed("#,##0.00####"),
 		asAmount:  language.signed(strings.TrimSuffix("#,##0."+strings.Repeat("0", decimals), ".")),
-		asDate:    language.say(`yyyy\-mm\-dd`, `yyyy/mm/dd`),
-		asTime:    language.say(`yyyy\-mm\-dd\ hh:mm:ss`, `yyyy/mm/dd\ hh:mm:ss`),
+		asDate:    language.say(`yyyy\-mm\-dd`, `yyyy/mm/dd`) + margin,
+		asTime:    language.say(`yyyy\-mm\-dd\ hh:mm:ss`, `yyyy/mm/dd\ hh:mm:ss`) + margin,
 	}
 	var ids styles
 	for l := range looks {
@@ -80,10 +86,12 @@ func newStyles(file *excelize.File, language Language, decimals int) (*styles, e
 func (l look) style(f format) *excelize.Style {
 	s := &excelize.Style{
 		Font:      &excelize.Font{Size: 10, Color: ink},
-		Alignment: &excelize.Alignment{Horizontal: "right", Vertical: "center", Indent: 1, WrapText: f == asProse},
+		Alignment: &excelize.Alignment{Horizontal: "right", Vertical: "center", WrapText: f == asProse},
 	}
-	if f.isText() && l != figureText && l != figureHeading {
-		s.Alignment.Horizontal = "left"
+	if l == figureText || l == figureHeading {
+		s.Alignment.Indent = 2
+	} else if f.isText() {
+		s.Alignment.Horizontal, s.Alignment.Indent = "left", 1
 	}
 	switch l {
 	case title:
@@ -94,14 +102,14 @@ func (l look) style(f format) *excelize.Style {
 		s.Font.Size, s.Font.Bold, s.Font.Color, s.Alignment.Indent = 11, true, navy, 0
 	case heading, figureHeading:
 		s.Font.Bold, s.Font.Color, s.Fill, s.Alignment.WrapText = true, white, solid(navy), true
-	case body, figureText:
+	case body, figureText, warning:
 		s.Border = []excelize.Border{{Type: "bottom", Color: rule, Style: thinPen}}
-	case total:
+	case total, totalWarning:
 		s.Font.Bold, s.Fill = true, solid(mist)
 		s.Border = []excelize.Border{{Type: "top", Color: navy, Style: thinPen}, {Type: "bottom", Color: navy, Style: thinPen}}
-	case warning:
+	}
+	if l == warning || l == totalWarning {
 		s.Font.Bold, s.Font.Color, s.Fill = true, umber, solid(amber)
-		s.Border = []excelize.Border{{Type: "bottom", Color: rule, Style: thinPen}}
 	}
 	return s
 }

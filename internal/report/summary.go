@@ -44,7 +44,7 @@ func (b *book) summary(exceptions []exception, c control) sheet {
 		s.add(gapHeight)
 		result.chartRow = len(s.rows) + 1
 		for range chartRows {
-			s.add(0)
+			s.add(rowHeight)
 		}
 	}
 
@@ -55,7 +55,7 @@ func (b *book) summary(exceptions []exception, c control) sheet {
 	s.addOmissions()
 	s.addBasis()
 
-	result.rows, result.banners, result.widths = slices.Values(s.rows), s.banners, s.widths()
+	result.rows, result.length, result.banners, result.widths = slices.Values(s.rows), len(s.rows), s.banners, s.widths()
 	if charted {
 		result.chart = b.chart(result, header)
 	}
@@ -73,7 +73,7 @@ func (b *book) notices(exceptions []exception, c control) []cell {
 	}
 	switch {
 	case b.totals.All.Unvalued > 0 || len(r.Quarantined) > 0 || len(r.Unapplied) > 0:
-		warn("These figures may be incomplete: some lines, rows or loads are left out. They are counted below and listed under Exceptions.",
+		warn("These figures may be incomplete: some lines, rows or loads are left out.\nThey are counted below and listed under Exceptions.",
 			"集計に含まれていない明細・行・ファイルがあります。件数は下表、詳細は「要確認事項」シートをご確認ください。")
 	case len(exceptions) > 0:
 		warn("Some lines need checking. They are listed under Exceptions.", "確認が必要な明細があります。「要確認事項」シートをご確認ください。")
@@ -85,8 +85,8 @@ func (b *book) notices(exceptions []exception, c control) []cell {
 	if len(r.Lines) == 0 && len(r.Scrapped) == 0 {
 		notices = append(notices, prose(b.say("No write-off and no scrapped machine was found in this period.", "対象期間の在庫廃棄・自販機除却はありません。")).in(total))
 	} else if len(notices) == 0 {
-		notices = append(notices, prose(b.say("Nothing that was delivered is missing, and every load ties to these figures.",
-			"受信したデータはすべて反映済で、取込ファイルと集計結果は一致しています。")).in(total))
+		notices = append(notices, prose(b.say("No line is unvalued, no row or load is left out, and the loads tie to these figures.",
+			"未評価の明細・エラー行・未反映のファイルはなく、取込ファイルと集計結果は一致しています。")).in(total))
 	}
 	return notices
 }
@@ -111,7 +111,7 @@ func (s *summary) addOmissions() {
 
 func (s *summary) addBasis() {
 	r := s.report
-	s.add(rowHeight / 2)
+	s.add(rowHeight)
 	s.add(rowHeight, text(s.say("Basis", "出力条件")).in(section))
 	s.fact(s.say("First day", "期間開始日"), date(r.Period.From))
 	s.fact(s.say("Last day", "期間終了日"), date(r.Period.To))
@@ -127,7 +127,7 @@ func (s *summary) section(name string) {
 	for _, bottler := range s.totals.Bottlers {
 		cells = append(cells, text(s.assigned(bottler.Scope.Bottler)).in(figureHeading))
 	}
-	s.add(rowHeight / 2)
+	s.add(rowHeight)
 	s.add(rowHeight+4, append(cells, text(s.total()).in(figureHeading))...)
 }
 
@@ -165,7 +165,8 @@ func (s *summary) widths() []int {
 
 // chart draws the table under the header row: a group of columns for each reason, a colour for each bottler.
 func (b *book) chart(s sheet, header int) *excelize.Chart {
-	const pixelsPerDigit, pixelsPerRow = 8, 20
+	// These are how excelize reckons the sheet's cells when it ties the chart's corners to them.
+	const pixelsPerDigit, pixelsPerRow = 8, 18
 	font := excelize.Font{Family: b.font(), Size: 9, Color: grey}
 	reasons := func(column string) string {
 		return fmt.Sprintf("'%[1]s'!$%[2]s$%[3]d:$%[2]s$%[4]d", s.name, column, header+1, header+len(b.report.Reasons))

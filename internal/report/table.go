@@ -4,6 +4,10 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"strings"
+	"sync"
+
+	"github.com/xuri/excelize/v2"
 )
 
 // A column says how a record of type T shows under one heading.
@@ -57,7 +61,7 @@ const (
 	// padding is the room that a cell's indent takes, and filterButton that of the button in a heading.
 	padding, filterButton = 2, 2
 	// Text wider than these is cut off on the screen, or wraps.
-	widestText, widestProse = 48, 44
+	widestText, widestProse = 48, 38
 )
 
 func (t table[T]) sheets(b *book) []sheet {
@@ -89,7 +93,7 @@ func (t table[T]) sheets(b *book) []sheet {
 			top = append(top, row{[]cell{text(b.say("None in this period.", "該当なし")).in(caption)}, rowHeight})
 		}
 		sheets[i] = sheet{
-			name: name, widths: widths, rows: t.rows(top, records, totals),
+			name: name, widths: widths, rows: t.rows(top, records, totals), length: len(top) + len(records) + min(len(totals), 1) + len(totals),
 			header: headerRow, records: len(records), leading: t.leading,
 		}
 	}
@@ -108,7 +112,7 @@ func (t table[T]) rows(top []row, records []T, totals []labelled[T]) iter.Seq[ro
 			for i, c := range t.columns {
 				cells[i] = c.value(&records[n])
 			}
-			if !yield(row{cells: cells}) {
+			if !yield(row{cells, proseHeight(cells)}) {
 				return
 			}
 		}
@@ -136,35 +140,74 @@ func (t table[T]) measure(decimals int) (header []cell, widths []int) {
 	header, widths = make([]cell, len(t.columns)), make([]int, len(t.columns))
 	for i, c := range t.columns {
 		header[i], widths[i] = text(c.heading).in(heading), headingWidth(c.heading)+filterButton+padding
-		if f := c.value(new(T)).format; !f.isText() {
+		// Even a blank record's cell has its column's format.
+		if !c.value(new(T)).format.isText() {
 			header[i].look = figureHeading
 		}
 	}
-	for r := range t.rows(nil, t.records, t.totals) {
-		for i, c := range r.cells {
-			widths[i] = max(widths[i], c.room(decimals))
-		}
+	half := len(t.records) / 2
+	others := slices.Clone(widths)
+	var halves sync.WaitGroup
+	halves.Go(func() { widen(others, t.rows(nil, t.records[:half], nil), decimals) })
+	widen(widths, t.rows(nil, t.records[half:], t.totals), decimals)
+	halves.Wait()
+	for i := range widths {
+		widths[i] = max(widths[i], others[i])
 	}
 	return header, widths
+}
+
+func widen(widths []int, rows iter.Seq[row], decimals int) {
+	for r := range rows {
+		for i, c := range r.cells {
+			// No text is wider than its bytes are many, so most need not be read.
+			if !c.format.isText() || textRoom(len(c.value)) > widths[i] {
+				widths[i] = max(widths[i], c.room(decimals))
+			}
+		}
+	}
 }
 
 // room returns the width of a column that holds the cell.
 func (c cell) room(decimals int) int {
 	switch width := c.width(decimals); c.format {
 	case asText:
-		return min(width, widestText) + padding
+		return textRoom(min(width, widestText))
 	case asProse:
-		return min(width, widestProse) + padding
+		return textRoom(min(width, widestProse))
 	default:
 		return width + padding
 	}
 }
 
-// headingWidth returns the least width in which a heading takes two lines, broken at a space.
+// textRoom allows for capitals, and for a wider font standing in for ours.
+func textRoom(width int) int { return width + width/10 + padding }
+
+// proseHeight returns the height of a row whose text wraps, or zero. Not every program works it out on opening a file.
+func proseHeight(cells []cell) int {
+	const lineHeight = 14
+	lines := 1
+	for _, c := range cells {
+		if c.format != asProse {
+			continue
+		}
+		n := 0
+		for paragraph := range strings.Lines(c.value) {
+			n += (textWidth(paragraph) + widestProse - 1) / widestProse
+		}
+		lines = max(lines, n)
+	}
+	if lines == 1 {
+		return 0
+	}
+	return min(rowHeight+(lines-1)*lineHeight, excelize.MaxRowHeight)
+}
+
+// headingWidth returns the least width in which a heading takes two lines, broken at a blank.
 func headingWidth(heading string) int {
 	width := textWidth(heading)
 	for i, r := range heading {
-		if r == ' ' {
+		if r == ' ' || r == '\n' {
 			width = min(width, max(textWidth(heading[:i]), textWidth(heading[i+1:])))
 		}
 	}
