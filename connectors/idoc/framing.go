@@ -167,9 +167,9 @@ func (p *flatParser) checkLast(r record, def *definition, g grid) error {
 	// The layout of another version does not say how long this one is, only that it ends where a field does.
 	otherVersion := def.name != def.definition && (n > full || def.endsField(n-headerLength))
 	padded := p.padded || r.endsBlank()
-	cut := false
+	var cut bool
 	switch {
-	case r.control || n < headerLength || r.text[len(r.text)-1] == '\r':
+	case r.control || n < headerLength || r.text[len(r.text)-1] == '\r', p.unended && n > recordLength && !r.endsBlank():
 		cut = true
 	case n >= recordLength, p.offsets.lead <= 0 && p.fullInSomeUnit(r):
 		return nil

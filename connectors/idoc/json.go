@@ -1,6 +1,6 @@
 package idoc
 
-import "fmt"
+import "github.com/go-json-experiment/json/jsontext"
 
 // appendJSON writes the control record as an object, and every other segment in an array under its type.
 func (d *document) appendJSON(dst []byte) []byte {
@@ -50,17 +50,8 @@ func appendMember(dst []byte, name string) []byte {
 	return append(appendString(dst, name), ':')
 }
 
+// appendString cannot fail, because every name and value is valid UTF-8.
 func appendString[T string | []byte](dst []byte, text T) []byte {
-	dst = append(dst, '"')
-	for i := range len(text) {
-		switch b := text[i]; {
-		case b == '"' || b == '\\':
-			dst = append(dst, '\\', b)
-		case b < ' ':
-			dst = fmt.Appendf(dst, `\u%04x`, b)
-		default:
-			dst = append(dst, b)
-		}
-	}
-	return append(dst, '"')
+	dst, _ = jsontext.AppendQuote(dst, text)
+	return dst
 }

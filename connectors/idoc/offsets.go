@@ -2,6 +2,7 @@ package idoc
 
 import (
 	"fmt"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/nayose-mdm/nayose/connectors/codepage"
@@ -105,12 +106,14 @@ type frame struct {
 }
 
 // fit scores how much a grid looks like a record of the layout: values start where fields do, the record ends where
-// one should, and Japanese text neither crosses into the next field nor lands in a code.
+// one should, the language is one, and Japanese text neither crosses into the next field nor lands in a code.
 func (f frame) fit(g grid) int {
 	score, cells := 0, g.cells
-	if f.whole && len(cells) == f.size {
-		score += decisive
-	} else if f.whole && len(cells) == f.base+f.length() {
+	switch full := f.whole && len(cells) == f.base+f.length(); {
+	case len(cells) == f.size, full && cells[len(cells)-1] == ' ':
+		score += decisive + slight
+	// A record that has lost its trailing blanks can have any length.
+	case full:
 		score += slight
 	}
 	for _, c := range f.columns {
@@ -121,13 +124,17 @@ func (f frame) fit(g grid) int {
 		if i < 2 {
 			continue
 		}
+		value := cells[i:min(f.base+c.end, len(cells))]
 		if cells[i] != ' ' && cells[i-1] == ' ' && cells[i-2] == ' ' {
+			score += decisive
+		}
+		if c.name == "SPRAS_ISO" && languages[string(value)] != "" {
 			score += decisive
 		}
 		if cells[i] >= utf8.RuneSelf && cells[i-1] != ' ' && cells[i-1]|cells[i-2] >= utf8.RuneSelf {
 			score -= slight
 		}
-		if code := cells[i:min(f.base+c.end, len(cells))]; c.end-c.start <= 4 && asciiPrefix(code) < len(code) {
+		if c.end-c.start <= 4 && asciiPrefix(value) < len(value) {
 			score -= decisive
 		}
 	}
@@ -160,7 +167,7 @@ func (o *offsets) divide(record []byte, f frame) (grid, error) {
 		// Bytes of another code page say nothing of the unit, and get a fault of their own.
 		return o.measure(record, o.unit), nil
 	}
-	if o.page == utf8Page && utf8.RuneCount(record) < len(byCharacters.cells) {
+	if o.page == utf8Page && slices.ContainsFunc(trimRight(record), func(b byte) bool { return b >= 0xF0 }) {
 		if g := o.measure(record, inCodePoints); f.fit(g) > f.fit(byCharacters) {
 			byCharacters = g
 		}
@@ -177,7 +184,8 @@ func (o *offsets) divide(record []byte, f frame) (grid, error) {
 	case o.lead <= -decisive:
 		return grids[other], fmt.Errorf("the fields of %s line up when counted in %s, not in %s; set offsets to %[2]s",
 			f.typ, other, o.unit)
-	case o.lead < 0 && !o.stated:
+	// Only a Unicode system writes UTF-8, but either kind writes Shift-JIS, so there a tie settles nothing.
+	case !o.stated && (o.lead < 0 || o.lead == 0 && o.page != utf8Page):
 		return grids[other], fmt.Errorf("the fields of %s may be counted in characters or in bytes; set offsets to "+
 			"characters if the SAP system is a Unicode one, and to bytes if not", f.typ)
 	}
