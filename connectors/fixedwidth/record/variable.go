@@ -62,7 +62,7 @@ func (v Variable) descriptor(in *Input, block bool) (length int, part byte, err 
 		if block {
 			kind = "block descriptor word (BDW)"
 		}
-		return 0, 0, fmt.Errorf("% X at byte %d of the file is not a %s; was the file sent in binary mode with its descriptors?",
+		return 0, 0, fmt.Errorf("% X at byte %d of the file is not a %s; transfers can drop descriptors, so have the file sent in binary mode with them",
 			word, in.offset, kind)
 	}
 	in.take(descriptorSize)
