@@ -33,7 +33,7 @@ func load(file string, read connectors.ReadFile) ([]token, error) {
 		}
 		switch {
 		case failure != nil:
-			if furthest == nil || failure.at.line > furthest.at.line {
+			if furthest == nil || failure.at.line > furthest.at.line || failure.at.line == furthest.at.line && furthest.cause == outsideMargins {
 				furthest = failure
 			}
 		case tokens[len(tokens)-1].text == ".":

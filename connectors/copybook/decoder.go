@@ -41,16 +41,11 @@ const nowhere = -1
 type problem struct {
 	item *item
 	sighting
-	failure
-	// excused marks a problem in an alternative that need not apply, because another reads better.
-	excused bool
-}
-
-type failure struct {
 	reason reason
-	err    error
 	// array is the one that a counter cannot count.
 	array *item
+	// excused marks a problem in an alternative that need not apply, because another reads better.
+	excused bool
 }
 
 type reason uint8
@@ -155,13 +150,13 @@ func (d *decoder) note(decision int) {
 func (d *decoder) field(it *item, at int) {
 	here := sighting{at, len(d.values)}
 	d.sighted[it.watch] = here
-	value, failure := d.value(it, at)
-	if failure.reason != sound {
-		d.problems = append(d.problems, problem{item: it, sighting: here, failure: failure})
+	value, why := d.value(it, at)
+	if why != sound {
+		d.problems = append(d.problems, problem{item: it, sighting: here, reason: why})
 	}
 	d.values = append(d.values, value)
 	if d.evidence != nil {
-		d.weigh(it, at, value, failure.reason == sound)
+		d.weigh(it, at, value, why == sound)
 	}
 }
 
@@ -176,11 +171,11 @@ func (d *decoder) locate(field, user *item, at int) sighting {
 
 func (d *decoder) consult(field, user *item, at int) ([]byte, bool) {
 	seen := d.locate(field, user, at)
-	value, failure := d.value(field, seen.at)
-	if failure.reason != sound && seen.index == nowhere {
-		d.problems = append(d.problems, problem{item: field, sighting: seen, failure: failure})
+	value, why := d.value(field, seen.at)
+	if why != sound && seen.index == nowhere {
+		d.problems = append(d.problems, problem{item: field, sighting: seen, reason: why})
 	}
-	return value, failure.reason == sound
+	return value, why == sound
 }
 
 func (d *decoder) count(array *item, at int) int {
@@ -193,7 +188,7 @@ func (d *decoder) count(array *item, at int) int {
 			return count
 		}
 		seen := d.locate(array.counter, array, at)
-		d.problems = append(d.problems, problem{item: array.counter, sighting: seen, failure: failure{reason: badCount, array: array}})
+		d.problems = append(d.problems, problem{item: array.counter, sighting: seen, reason: badCount, array: array})
 	}
 	d.lost = d.lost || d.compact
 	return 0
@@ -211,7 +206,7 @@ func (d *decoder) area(a *area, at int) int {
 		}
 		if choice == noView {
 			seen := d.locate(s.field, first, at+first.slack)
-			d.problems = append(d.problems, problem{item: s.field, sighting: seen, failure: failure{reason: badChoice}})
+			d.problems = append(d.problems, problem{item: s.field, sighting: seen, reason: badChoice})
 		}
 	}
 	d.note(choice)

@@ -3,6 +3,7 @@ package copybook
 import (
 	"math"
 	"strconv"
+	"strings"
 )
 
 // float appends the shortest decimal that gives the stored value back.
@@ -48,4 +49,41 @@ func ieeeFloat(src []byte) (float64, bool) {
 func plausible(src []byte) bool {
 	value, ok := ieeeFloat(src)
 	return ok && (value == 0 || 1e-15 < math.Abs(value) && math.Abs(value) < 1e20)
+}
+
+// ieeeWitnesses counts the distinct values that show floats to be IEEE's. Some have bytes that no IBM float has. Others
+// are short decimals in IEEE's form only, which counts where most doubles are.
+func ieeeWitnesses(floats [][]byte) int {
+	var impossible, implausible, doubles, shorter int
+	seen := map[string]bool{}
+	for _, src := range floats {
+		ibm, normalised := hexFloat(src)
+		ieee, _ := ieeeFloat(src)
+		if seen[string(src)] || ieee == 0 {
+			continue
+		}
+		seen[string(src)] = true
+		switch {
+		case !plausible(src):
+			implausible++
+		case !normalised:
+			impossible++
+		case len(src) == 8:
+			if doubles++; significantDigits(ibm) >= significantDigits(ieee)+5 {
+				shorter++
+			}
+		}
+	}
+	switch {
+	case 20*implausible > len(seen):
+		return 0
+	case 2*shorter > doubles:
+		return impossible + shorter
+	}
+	return impossible
+}
+
+func significantDigits(value float64) int {
+	mantissa, _, _ := strings.Cut(strconv.FormatFloat(math.Abs(value), 'e', 14, 64), "e")
+	return len(strings.TrimRight(mantissa, "0")) - len(".")
 }

@@ -78,12 +78,12 @@ func (f *format) noDescriptors(sample *record.Input, length int, err error) erro
 	}
 	digits, _ := f.page.AppendDecode(nil, head[:min(4, len(head))])
 	switch {
+	case f.spec.RDW != "" && !errors.Is(err, record.ErrCutOff):
+		return fmt.Errorf("%w, or leave out rdw to have its form found", err)
 	case sample.Whole() && len(head)%length == 0:
 		return fmt.Errorf("%w; the file is a whole number of %d-byte records, so try recfm F", err, length)
 	case len(digits) == 4 && isNumber(string(digits)):
 		return fmt.Errorf("%w; its first bytes are the digits %s, which are data or a length written as text", err, digits)
-	case f.spec.RDW != "":
-		return fmt.Errorf("%w; leave out rdw to have its form found", err)
 	case errors.Is(err, record.ErrCutOff):
 		return err
 	}

@@ -1,6 +1,7 @@
 package copybook
 
 import (
+	"encoding/binary"
 	"math/big"
 	"strconv"
 	"strings"
@@ -10,9 +11,11 @@ import (
 
 // emit appends a number whose last scale digits follow the point.
 func (d *decoder) emit(negative bool, digits []byte, scale int) {
-	for len(digits) > 0 && digits[0] == '0' {
-		digits = digits[1:]
+	zeros := 0
+	for zeros < len(digits) && digits[zeros] == '0' {
+		zeros++
 	}
+	digits = digits[zeros:]
 	out := d.arena
 	if negative && len(digits) > 0 {
 		out = append(out, '-')
@@ -119,18 +122,18 @@ func (d *decoder) zoned(it *item, src []byte, zero byte) bool {
 }
 
 func (d *decoder) packed(it *item, src []byte) bool {
-	digits := d.digits[:2*len(src)]
-	// Adding 6 to a nibble above 9 carries into bit 4.
-	var carry byte
-	last := len(src) - 1
-	for i, b := range src {
-		high, low := b>>4, b&0x0F
-		digits[2*i], digits[2*i+1] = '0'+high, '0'+low
-		if carry |= high + 6; i < last {
-			carry |= low + 6
-		}
+	for len(src) > 1 && src[0] == 0 {
+		src = src[1:]
 	}
-	negative, hasSign := signOf(src[last] & 0x0F)
+	digits := d.digits[:2*len(src)]
+	// Adding 6 to a nibble above 9 carries into bit 4. The last nibble is judged apart, as it may be the sign.
+	var carry, low byte
+	for i, b := range src {
+		carry |= (b>>4 + 6) | (low + 6)
+		low = b & 0x0F
+		binary.BigEndian.PutUint16(digits[2*i:], uint16(b>>4)<<8|uint16(low)|'0'<<8|'0')
+	}
+	negative, hasSign := signOf(low)
 	if hasSign {
 		digits = digits[:len(digits)-1]
 	}

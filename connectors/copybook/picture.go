@@ -114,16 +114,21 @@ func (p *picture) number(symbols string, decimalComma bool) error {
 	case scaling > 0:
 		p.scale = -scaling
 	default:
-		// Floating signs after V are digits, but a single one at the end is only a sign.
-		if p.scale = places(fraction); p.scale == 0 && len(fraction) > 1 {
-			p.scale = len(fraction)
-		}
+		p.scale = placesAfterMark(fraction)
 	}
 	return nil
 }
 
 func places(symbols string) int {
 	return strings.Count(symbols, "9") + strings.Count(symbols, "Z") + strings.Count(symbols, "*")
+}
+
+// placesAfterMark counts floating signs as the digits that they stand for, and a sign at the end as none.
+func placesAfterMark(symbols string) int {
+	if places(symbols) > 0 || len(symbols) == 1 {
+		symbols = strings.TrimRight(symbols, "+-$B")
+	}
+	return len(symbols)
 }
 
 // marks tells an edited picture's decimal point from its grouping mark. Only one mark followed by three digits can be
@@ -135,14 +140,10 @@ func marks(symbols string, decimalComma bool) (point, grouping byte) {
 	}
 	mark, other := symbols[at], '.'+','-symbols[at]
 	after := symbols[at+1:]
-	digits := places(after)
-	if digits == 0 {
-		digits = len(after)
-	}
 	switch {
 	case strings.IndexByte(symbols, other) >= 0:
 		return mark, other
-	case strings.IndexByte(symbols, mark) < at || strings.Contains(after, "V"), digits == 3 && decimalComma == (mark == '.'):
+	case strings.IndexByte(symbols, mark) < at || strings.Contains(after, "V"), placesAfterMark(after) == 3 && decimalComma == (mark == '.'):
 		return 0, mark
 	}
 	return mark, 0

@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 
 	"github.com/nayose-mdm/nayose/connectors"
-	"github.com/nayose-mdm/nayose/connectors/codepage"
 	"github.com/nayose-mdm/nayose/connectors/fixedwidth/record"
 )
 
@@ -110,16 +109,8 @@ func (d *decoder) fault(p *problem, name string) connectors.Fault {
 	}
 	var cause string
 	switch {
-	case p.reason == unmappable && it.kind == kindUTF16:
-		bad := p.err.(*codepage.UnmappableError) //nolint:errorlint // The decoder made it, and wraps nothing.
-		return connectors.Fault{Field: name, Encoding: true, Cause: fmt.Sprintf(
-			"%s at byte %d: % X is not a character of UTF-16; does PIC N need national: dbcs?", name, p.at+bad.Offset, bad.Bytes)}
 	case p.reason == unmappable:
-		fault := record.Unmappable(name, p.at, d.page, p.err)
-		if it.class == classNational {
-			fault.Cause += " If PIC N is UTF-16, set national: utf16"
-		}
-		return fault
+		return d.unmappable(it, p.at, name)
 	case p.reason == missing:
 		cause = fmt.Sprintf("the record ends after %d bytes", len(d.data))
 	case p.reason == unplaced:
@@ -136,6 +127,17 @@ func (d *decoder) fault(p *problem, name string) connectors.Fault {
 		cause = fmt.Sprintf("% X is not %s", src, kindNames[it.kind])
 	}
 	return connectors.Fault{Field: name, Cause: fmt.Sprintf("%s at byte %d: %s; %s", name, p.at, cause, advice)}
+}
+
+func (d *decoder) unmappable(it *item, at int, name string) connectors.Fault {
+	_, err := d.text(it, d.bytes(at, at+it.size))
+	switch {
+	case it.kind == kindUTF16:
+		return record.Unmappable(name, at, err, "UTF-16", "does PIC N need national: dbcs?")
+	case it.class == classNational:
+		return record.Unmappable(name, at, err, d.page.Name(), "does PIC N need national: utf16?")
+	}
+	return record.Unmappable(name, at, err, d.page.Name(), record.CheckEncoding)
 }
 
 func (r *reader) AppendJSON(dst []byte) []byte {

@@ -179,23 +179,12 @@ func (t *trial) settleNumbers(sample *record.Input) (*trial, error) {
 	if t.ieee || t.spec.Floats != "" {
 		return t, nil
 	}
-	// One IEEE float in 16 to 32 has bytes that no IBM float has.
-	impossible, implausible := map[string]bool{}, 0
-	for _, src := range t.floats {
-		if _, ok := hexFloat(src); !ok && plausible(src) {
-			impossible[string(src)] = true
-		}
-		if !plausible(src) {
-			implausible++
-		}
+	switch witnesses := ieeeWitnesses(t.floats); {
+	case witnesses >= 3:
+		t.ieee = true
+	case witnesses > 0:
+		return nil, errors.New("some COMP-1 or COMP-2 values look like IEEE floats, not IBM's; set floats to ibm or ieee")
 	}
-	switch {
-	case len(impossible) == 0 || 20*implausible > len(t.floats):
-		return t, nil
-	case len(impossible) < 3:
-		return nil, errors.New("a COMP-1 or COMP-2 value is not an IBM float, so the file is damaged or has IEEE floats; set floats to ibm or ieee")
-	}
-	t.ieee = true
 	return t, nil
 }
 

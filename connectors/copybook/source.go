@@ -50,6 +50,8 @@ const (
 	noMargins
 )
 
+const outsideMargins = "the line does not start in column 8 as the others do"
+
 const (
 	indicatorColumn = 7
 	lastColumn      = 72
@@ -74,7 +76,7 @@ func tokenise(file string, text []byte, m margins) ([]token, *layoutError) {
 		number++
 		code, continues, ok := codeOf(line, m)
 		if !ok {
-			return nil, newToken("", file, number).errorf("the line does not start in column 8 as the others do")
+			return nil, newToken("", file, number).errorf(outsideMargins)
 		}
 		if directive.MatchString(code) {
 			continue

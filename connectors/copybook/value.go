@@ -16,17 +16,17 @@ func (d *decoder) bytes(from, to int) []byte {
 
 // value decodes one field. A record may end early where the rest would be blanks, so text and display numbers that it
 // lacks read as blanks.
-func (d *decoder) value(it *item, at int) ([]byte, failure) {
+func (d *decoder) value(it *item, at int) ([]byte, reason) {
 	if d.lost {
-		return nil, failure{reason: unplaced}
+		return nil, unplaced
 	}
 	src := d.bytes(at, at+it.size)
 	if !it.kind.numeric() {
 		text, err := d.text(it, src)
 		if err != nil {
-			return nil, failure{reason: unmappable, err: err}
+			return nil, unmappable
 		}
-		return text, failure{}
+		return text, sound
 	}
 	start, ok := len(d.arena), false
 	switch {
@@ -44,13 +44,13 @@ func (d *decoder) value(it *item, at int) ([]byte, failure) {
 	}
 	switch {
 	case ok:
-		return d.arena[start:], failure{}
+		return d.arena[start:], sound
 	case d.spec.BlankNumbers && d.unset(src) && (len(src) == 0 || it.kind <= kindPacked):
-		return nil, failure{}
+		return nil, sound
 	case len(src) < it.size:
-		return nil, failure{reason: missing}
+		return nil, missing
 	}
-	return nil, failure{reason: malformed}
+	return nil, malformed
 }
 
 func (d *decoder) unset(src []byte) bool {

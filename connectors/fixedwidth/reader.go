@@ -51,7 +51,7 @@ func (r *reader) Next() (*connectors.Row, error) {
 	for i, stop := range r.stops {
 		stop = min(stop, len(line))
 		if r.values[i], err = r.page.Field(&r.arena, line[start:stop], false); err != nil {
-			row.Faults = append(row.Faults, record.Unmappable(r.names[i], start, r.page, err))
+			row.Faults = append(row.Faults, record.Unmappable(r.names[i], start, err, r.page.Name(), record.CheckEncoding))
 		}
 		start = stop
 	}

@@ -8,12 +8,14 @@ import (
 	"github.com/nayose-mdm/nayose/connectors/codepage"
 )
 
-// Unmappable returns the fault for the error that page gave for a field at an offset in its record.
-func Unmappable(field string, offset int, page *codepage.Page, err error) connectors.Fault {
+// CheckEncoding is the usual advice on an unmappable byte.
+const CheckEncoding = "is that the file's encoding?"
+
+// Unmappable returns the fault for the error that decoding gave for a field at an offset in its record.
+func Unmappable(field string, offset int, err error, page, advice string) connectors.Fault {
 	cause := err.Error()
 	if bad, ok := errors.AsType[*codepage.UnmappableError](err); ok {
-		cause = fmt.Sprintf("%s at byte %d: % X is not a character of %s; is that the file's encoding?",
-			field, offset+bad.Offset, bad.Bytes, page.Name())
+		cause = fmt.Sprintf("%s at byte %d: % X is not a character of %s; %s", field, offset+bad.Offset, bad.Bytes, page, advice)
 	}
 	return connectors.Fault{Field: field, Cause: cause, Encoding: true}
 }
