@@ -27,11 +27,13 @@ const (
 	Load Action = "load"
 	// Report covers the write-off report.
 	Report Action = "report"
+	// Steward covers the review queue, decisions on records and corrections of quarantined rows.
+	Steward Action = "steward"
 	// Operate covers releasing and undoing loads, applying configuration, tokens and metrics.
 	Operate Action = "operate"
 )
 
-var actions = []Action{Read, Load, Report, Operate}
+var actions = []Action{Read, Load, Report, Steward, Operate}
 
 // The claims by which a policy can be narrowed.
 const (
@@ -55,7 +57,7 @@ type Policy struct {
 	Name string `yaml:"name"`
 	// Claims that the subject must have, each with one of the listed values.
 	Subject Claims `yaml:"subject,omitempty"`
-	// The actions allowed: read, load, report, operate.
+	// The actions allowed: read, load, report, steward, operate.
 	Allow []Action `yaml:"allow,omitempty"`
 	// The actions denied, whatever other policies allow.
 	Deny []Action `yaml:"deny,omitempty"`

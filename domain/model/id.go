@@ -10,6 +10,8 @@ type (
 	RecordID uint32
 	// A LoadID names one delivery.
 	LoadID int64
+	// An ActID names one act of a steward.
+	ActID int64
 	// A Revision grows with every commit.
 	Revision int64
 	// A GoldenID names one golden record. Zero is none.

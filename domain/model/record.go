@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 )
 
@@ -45,9 +46,29 @@ type SourceRecord struct {
 	Valid Period
 	// Retired is the day on which the source dropped the record, or zero.
 	Retired Date
+	// Alias marks a key that no source has sent, and that a steward mapped to a golden record.
+	Alias bool
 	// Values are in the order of attribute name and From.
 	Values []Value
+	// Pins are the values that stewards fixed on the golden record, oldest first. They follow this record through splits.
+	Pins []Pin
 }
+
+// A Pin is a steward's value, which outranks every source's.
+type Pin struct {
+	Attribute string
+	// During limits the pin of a dated attribute.
+	During Period
+	// Text is blank to clear the attribute.
+	Text string
+	Act  ActID
+}
+
+// Steward is the source of pins and of the records that stewards create.
+const Steward = "steward"
+
+// HeldOn reports whether the source itself holds the record on a day.
+func (r *SourceRecord) HeldOn(day Date) bool { return !r.Alias && (r.Retired == 0 || day < r.Retired) }
 
 // Identity returns the record's key within its entity.
 func (r *SourceRecord) Identity() RecordKey {
@@ -93,12 +114,7 @@ type Golden struct {
 
 // Retired reports whether no source holds the record any more.
 func (g *Golden) Retired() bool {
-	for _, member := range g.Members {
-		if member.Retired == 0 {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(g.Members, func(member *SourceRecord) bool { return member.HeldOn(LastDate) })
 }
 
 // A CrosswalkEntry says which golden record a source's key names, and when.

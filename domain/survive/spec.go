@@ -20,6 +20,8 @@ const (
 	Frequent Strategy = "frequent"
 	Longest  Strategy = "longest"
 	Union    Strategy = "union"
+	// Pinned is no rule's strategy: it marks a steward's value.
+	Pinned Strategy = "pinned"
 )
 
 var strategies = []Strategy{Priority, Newest, Frequent, Longest, Union}

@@ -20,6 +20,16 @@ type Choice struct {
 	// Record supplied the value; for a union, its first member.
 	Record *model.SourceRecord
 	Rule   Strategy
+	// Act is the steward's act behind a Pinned value.
+	Act model.ActID
+}
+
+// Source returns the source of the value.
+func (c *Choice) Source() string {
+	if c.Rule == Pinned {
+		return model.Steward
+	}
+	return c.Record.Source
 }
 
 // On returns an attribute's value on a day. Its Text is blank if there is none. Only dated attributes heed the day.
@@ -27,6 +37,9 @@ func (r *Rules) On(members []*model.SourceRecord, attribute int, day model.Date,
 	rule, a := r.rules[attribute], r.attributes[attribute]
 	if !a.Dated {
 		day = model.LastDate
+	}
+	if pinned := newestPin(members, a.Name, day); pinned.Act != 0 && (sees == nil || sees(attribute, model.Steward)) {
+		return pinned
 	}
 	var buffer [8]candidate
 	candidates := r.candidates(buffer[:0], members, attribute, day, sees)
@@ -47,7 +60,7 @@ func (r *Rules) On(members []*model.SourceRecord, attribute int, day model.Date,
 	if value == nil || sees != nil && !sees(attribute, best.record.Source) {
 		return Choice{}
 	}
-	choice := Choice{*value, best.record, rule.by}
+	choice := Choice{Value: *value, Record: best.record, Rule: rule.by}
 	if rule.by == Union {
 		var all []string
 		for _, c := range candidates {
@@ -59,15 +72,26 @@ func (r *Rules) On(members []*model.SourceRecord, attribute int, day model.Date,
 	return choice
 }
 
+func newestPin(members []*model.SourceRecord, attribute string, day model.Date) (newest Choice) {
+	for _, member := range members {
+		for _, pin := range member.Pins {
+			if pin.Attribute == attribute && pin.During.Holds(day) && pin.Act > newest.Act {
+				newest = Choice{model.Value{Attribute: attribute, From: pin.During.From, Text: pin.Text}, member, Pinned, pin.Act}
+			}
+		}
+	}
+	return newest
+}
+
 // Timeline returns each of an attribute's values, earliest first, with From set to the day on which it starts to win.
 // A blank one ends its predecessor.
 func (r *Rules) Timeline(members []*model.SourceRecord, attribute int, sees Sees) []Choice {
 	starts := []model.Date{0}
 	if r.attributes[attribute].Dated {
 		for _, member := range members {
-			starts = append(starts, member.Retired, member.Valid.From)
-			if member.Valid.To != 0 {
-				starts = append(starts, member.Valid.To.AddDays(1))
+			starts = appendBounds(append(starts, member.Retired), member.Valid)
+			for _, pin := range member.Pins {
+				starts = appendBounds(starts, pin.During)
 			}
 			for _, i := range r.rules[attribute].group {
 				for _, value := range member.Timeline(r.attributes[i].Name) {
@@ -80,12 +104,19 @@ func (r *Rules) Timeline(members []*model.SourceRecord, attribute int, sees Sees
 	var timeline []Choice
 	var last Choice
 	for _, start := range slices.Compact(starts) {
-		if choice := r.On(members, attribute, start, sees); choice.Text != last.Text || choice.Record != last.Record {
+		if choice := r.On(members, attribute, start, sees); choice.Text != last.Text || choice.Record != last.Record || choice.Act != last.Act {
 			choice.From = start
 			timeline, last = append(timeline, choice), choice
 		}
 	}
 	return timeline
+}
+
+func appendBounds(starts []model.Date, period model.Period) []model.Date {
+	if period.To == 0 {
+		return append(starts, period.From)
+	}
+	return append(starts, period.From, period.To.AddDays(1))
 }
 
 // A candidate is a record that has a value in an attribute's group.
@@ -105,12 +136,11 @@ type candidate struct {
 // visible record is left.
 func (r *Rules) candidates(found []candidate, members []*model.SourceRecord, attribute int, day model.Date, sees Sees) []candidate {
 	rule := r.rules[attribute]
-	gone := func(m *model.SourceRecord) bool { return m.Retired != 0 && m.Retired <= day }
 	anyLeft := slices.ContainsFunc(members, func(m *model.SourceRecord) bool {
-		return !gone(m) && (sees == nil || sees(attribute, m.Source))
+		return m.HeldOn(day) && (sees == nil || sees(attribute, m.Source))
 	})
 	for _, member := range members {
-		if anyLeft && gone(member) {
+		if anyLeft && !member.HeldOn(day) {
 			continue
 		}
 		c := candidate{record: member, rank: rule.rank(member.Source), lapsed: !member.Valid.Holds(day)}

@@ -42,10 +42,7 @@ type Reason struct {
 }
 
 // A Label is a name in each of the workbook's languages.
-type Label struct {
-	English  string `yaml:"en"`
-	Japanese string `yaml:"ja"`
-}
+type Label = model.Label
 
 // A Status says whether a line counts.
 type Status string

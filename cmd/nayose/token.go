@@ -1,0 +1,74 @@
+package main
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/nayose-mdm/nayose/domain/access"
+	"github.com/nayose-mdm/nayose/internal/hub"
+)
+
+func (p *place) tokenCommand() *cobra.Command {
+	revoke := &cobra.Command{
+		Use: "revoke NAME", Short: "End a token at once", Args: cobra.ExactArgs(1),
+		RunE: p.asOwner(func(cmd *cobra.Command, args []string, owner *hub.Caller) error { return owner.RevokeToken(cmd.Context(), args[0]) }),
+	}
+	list := &cobra.Command{
+		Use: "list", Short: "List tokens", Args: cobra.NoArgs,
+		RunE: p.asOwner(func(cmd *cobra.Command, _ []string, owner *hub.Caller) error {
+			tokens, err := owner.Tokens(cmd.Context())
+			if err != nil {
+				return err
+			}
+			t := table{{"NAME", "CLAIMS", "CREATED", "EXPIRES", "REVOKED"}}
+			for _, token := range tokens {
+				var claims []string
+				for _, name := range slices.Sorted(maps.Keys(token.Claims)) {
+					claims = append(claims, name+"="+strings.Join(token.Claims[name], ","))
+				}
+				t.add(token.Name, strings.Join(claims, " "), clock(token.Created), clock(token.Expires), clock(token.Revoked))
+			}
+			t.print(cmd.OutOrStdout(), "")
+			return nil
+		}),
+	}
+	return group("token", "Create, list and revoke bearer tokens", p.tokenCreateCommand(), list, revoke)
+}
+
+func clock(at time.Time) string {
+	if at.IsZero() {
+		return ""
+	}
+	return at.Format(time.DateTime)
+}
+
+func (p *place) tokenCreateCommand() *cobra.Command {
+	var attrs []string
+	var lifetime time.Duration
+	command := &cobra.Command{
+		Use: "create NAME --attr role=finance [--attr bottler=east]", Short: "Print a new bearer token, once", Args: cobra.ExactArgs(1),
+		RunE: p.asOwner(func(cmd *cobra.Command, args []string, owner *hub.Caller) error {
+			claims := access.Claims{}
+			for _, attr := range attrs {
+				name, value, _ := strings.Cut(attr, "=")
+				if value == "" {
+					return fmt.Errorf("--attr %q is not of the form NAME=VALUE", attr)
+				}
+				claims[name] = append(claims[name], value)
+			}
+			secret, err := owner.CreateToken(cmd.Context(), args[0], claims, lifetime)
+			if err == nil {
+				fmt.Fprintln(cmd.OutOrStdout(), secret)
+			}
+			return err
+		}),
+	}
+	command.Flags().StringArrayVar(&attrs, "attr", nil, "a claim as NAME=VALUE; repeat it for more claims or values")
+	command.Flags().DurationVar(&lifetime, "expires-in", 0, "how long it lasts, such as 720h (default for ever)")
+	return command
+}

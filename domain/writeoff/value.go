@@ -1,0 +1,182 @@
+package writeoff
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/nayose-mdm/nayose/domain/model"
+)
+
+// Masters tell what a line's keys meant on a day, from all sources.
+type Masters interface {
+	// Place returns a line's machine and route, each nil if unknown, and whose the line is. A line that names no route
+	// has its machine's.
+	Place(machine, route model.Reference, day model.Date) (*Party, *Party, model.Scope)
+	// Product returns nil for an unknown product.
+	Product(product model.Reference, day model.Date) *Terms
+}
+
+// Terms are a product and what it is worth on one day.
+type Terms struct {
+	*Party
+	// CaseSize and Per are zero where they are unknown. Cost is the price of Per units.
+	CaseSize, Cost, Per decimal.Decimal
+	CostSource          string
+}
+
+// A Valuer applies the write-off rules to a book.
+type Valuer struct {
+	book     *Book
+	stock    *model.MovementType
+	masters  Masters
+	decimals int32
+	// twins and reversals find, for a line's canonical ID, the lines that name it.
+	twins, reversals map[model.Reference][]*Entry
+}
+
+// NewValuer takes a book that holds, beside the lines to be valued, their originals, the twins of both, and the
+// reversals of all those.
+func NewValuer(book *Book, stock *model.MovementType, masters Masters, decimals int32) *Valuer {
+	v := &Valuer{book, stock, masters, decimals, map[model.Reference][]*Entry{}, map[model.Reference][]*Entry{}}
+	for id, e := range book.lines {
+		if twin := e.Twin.Canonical(); twin.Key != "" && twin != id {
+			v.twins[twin] = append(v.twins[twin], e)
+		}
+		if original := e.Reverses.Canonical(); original.Key != "" && e.Kind.Effect == model.Reversal {
+			v.reversals[original] = append(v.reversals[original], e)
+		}
+	}
+	return v
+}
+
+// Line values a stock write-off. It reports false for the reversal of something that was no write-off, such as a sale.
+func (v *Valuer) Line(e *Entry) (Line, bool) { return v.line(e, nil) }
+
+// line takes the reversals that led to e, so that a circle of them ends.
+func (v *Valuer) line(e *Entry, reversedBy []*Entry) (Line, bool) {
+	line := Line{Booking: v.booking(e), ProductKey: e.Product.Key, Booked: e.Quantity, InCases: e.InCases, Note: e.Note}
+	var original *Entry
+	if e.Kind.Effect == model.Reversal && e.Reverses.Key != "" {
+		if line.Reverses, original = e.Reverses.Key, v.book.Line(e.Reverses); original == nil || original == e || slices.Contains(reversedBy, original) {
+			line.Problems, original = append(line.Problems, OriginalMissing), nil
+		}
+	}
+	if original == nil {
+		v.valueOnItsDate(&line, e)
+	} else if original.Kind.Effect == "" || !v.reverse(&line, original, append(reversedBy, e)) {
+		return line, false
+	}
+	if twin := v.twin(e); twin != nil {
+		v.displace(&line, twin, append(reversedBy, e))
+	}
+	return line, true
+}
+
+func (v *Valuer) twin(e *Entry) *Entry {
+	if twins := v.twins[e.ID.Canonical()]; len(twins) > 0 {
+		return slices.MinFunc(twins, compareEntries)
+	}
+	return nil
+}
+
+func (v *Valuer) booking(e *Entry) Booking {
+	b := Booking{
+		Source: e.ID.Source, LineID: e.ID.Key, Date: e.Date, MachineKey: e.Machine.Key, RouteKey: e.Route.Key,
+		Load: e.Load, File: e.File, Row: e.Row,
+	}
+	b.Machine, b.Route, b.Scope = v.masters.Place(e.Machine, e.Route, e.Date)
+	if b.Machine == nil && e.Machine.Key != "" {
+		b.Problems = append(b.Problems, UnknownMachine)
+	}
+	if b.Route == nil {
+		b.Problems = append(b.Problems, UnknownRoute)
+	}
+	return b
+}
+
+func (v *Valuer) valueOnItsDate(line *Line, e *Entry) {
+	line.Reason, line.Status = cmp.Or(e.Kind.Of, e.Kind.Name), Unvalued
+	quantity := e.Quantity
+	if reversesGain := e.Kind.Of != "" && v.stock.Kind(e.Kind.Of).Effect == model.Gain; e.Kind.Effect != model.Loss && !reversesGain {
+		quantity = quantity.Neg()
+	}
+	terms := v.masters.Product(e.Product, e.Date)
+	if terms != nil {
+		line.Product = terms.Party
+	}
+	if !e.InCases {
+		line.Quantity = decimal.NewNullDecimal(quantity)
+	} else if terms != nil && terms.CaseSize.IsPositive() {
+		line.Quantity = decimal.NewNullDecimal(quantity.Mul(terms.CaseSize))
+	}
+	switch {
+	case terms == nil:
+		line.Problems = append(line.Problems, UnknownProduct)
+	case !line.Quantity.Valid:
+		line.Problems = append(line.Problems, NoCaseSize)
+	case !terms.Per.IsPositive():
+		line.Problems = append(line.Problems, NoCost)
+	default:
+		line.Status, line.Cost, line.CostPer, line.CostSource = Valued, terms.Cost, terms.Per, terms.CostSource
+		// The one division and the one rounding, halves away from zero.
+		line.Amount = decimal.NewNullDecimal(line.Quantity.Decimal.Mul(terms.Cost).DivRound(terms.Per, v.decimals))
+	}
+}
+
+// reverse makes a line the negative of its original, whatever has happened to the product's code or cost since.
+func (v *Valuer) reverse(line *Line, original *Entry, reversedBy []*Entry) bool {
+	was, isWriteOff := v.line(original, reversedBy)
+	if !isWriteOff {
+		return false
+	}
+	line.Reason, line.Status, line.Product = was.Reason, was.Status, was.Product
+	line.Cost, line.CostPer, line.CostSource = was.Cost, was.CostPer, was.CostSource
+	line.Quantity, line.Amount = negative(was.Quantity), negative(was.Amount)
+	switch twin := v.twin(original); {
+	case was.Status == Unvalued:
+		line.Problems = append(line.Problems, OriginalUnvalued)
+	case twin != nil && v.twin(reversedBy[len(reversedBy)-1]) == nil:
+		// The original never counted, so neither does this; only a reversal of the twin takes the amount back.
+		if theirs := v.reversals[twin.ID.Canonical()]; len(theirs) == 0 {
+			line.Twin, line.Problems = twin.ID.Key, append(line.Problems, TwinNotReversed)
+		} else {
+			line.Twin = slices.MinFunc(theirs, compareEntries).ID.Key
+		}
+	}
+	counting := 0
+	for _, reversal := range v.reversals[original.ID.Canonical()] {
+		if v.twin(reversal) == nil && len(v.reversals[reversal.ID.Canonical()]) == 0 {
+			counting++
+		}
+	}
+	if counting > 1 {
+		line.Problems = append(line.Problems, ReversedTwice)
+	}
+	return true
+}
+
+func negative(n decimal.NullDecimal) decimal.NullDecimal {
+	return decimal.NullDecimal{Decimal: n.Decimal.Neg(), Valid: n.Valid}
+}
+
+// displace makes a line the duplicate of its twin. What kept it from being valued no longer matters.
+func (v *Valuer) displace(line *Line, twin *Entry, seen []*Entry) {
+	line.Status, line.Twin, line.Amount = Duplicate, twin.ID.Key, decimal.NullDecimal{}
+	line.Cost, line.CostPer, line.CostSource, line.Problems = decimal.Decimal{}, decimal.Decimal{}, "", nil
+	if slices.Contains(seen, twin) || twin.Kind.Effect == "" {
+		line.Problems = []Problem{TwinDiffers}
+		return
+	}
+	other, _ := v.line(twin, seen)
+	if other.Reason != line.Reason || line.Quantity.Valid && !other.Quantity.Decimal.Equal(line.Quantity.Decimal) ||
+		line.Product != nil && other.Product != nil && line.Product.ID != other.Product.ID {
+		line.Problems = []Problem{TwinDiffers}
+	}
+}
+
+// Scrap values a scrapped machine.
+func (v *Valuer) Scrap(e *Entry) Scrap {
+	return Scrap{v.booking(e), e.Cost, e.Depreciation, e.Proceeds, e.Cost.Sub(e.Depreciation).Sub(e.Proceeds).Round(v.decimals)}
+}

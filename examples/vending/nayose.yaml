@@ -1,0 +1,438 @@
+# yaml-language-server: $schema=../../docs/nayose.schema.json
+#
+# A vending operator halfway from a mainframe to SAP. Three systems number the same machines, products and routes
+# differently, and stock is written off in two of them. docs/configuration.md explains every setting.
+
+time_zone: Asia/Tokyo
+
+sources:
+  sap: The new ERP.
+  host: The mainframe that SAP is replacing.
+  field: Spreadsheets that the field service types.
+
+# ---------------------------------------------------------------------------------------------------------------------
+# What there is: each entity's attributes, which records are the same thing, and whose values win.
+
+entities:
+  route:
+    description: A filler's round of machines.
+    attributes:
+      name: {type: text}
+      branch: {type: text, dated: true}
+      bottler: {type: text, dated: true}
+      number: {type: number, scale: 0, description: Its number within the branch.}
+    scope: {bottler: bottler, branch: branch}
+    match:
+      rules:
+        - {name: branch and number, same: [branch, number]}
+    survivorship:
+      sources: [sap, host, field]
+      rules:
+        - {attributes: [branch, bottler], together: true}
+
+  product:
+    description: One drink in one size, sold hot or cold.
+    attributes:
+      name: {type: text}
+      jan: {type: text, description: Its barcode.}
+      volume_ml: {type: number, scale: 1}
+      temperature: {type: text, description: cold or hot.}
+      units_per_case: {type: number, scale: 0, dated: true}
+      shelf_life_days: {type: number, scale: 0}
+      cost: {type: money, dated: true, tags: [finance], description: Yen for cost_per units.}
+      cost_per: {type: number, scale: 0, dated: true, tags: [finance]}
+    match:
+      values:
+        jan: {as: [key]}
+        # The mainframe has half-width kana, no small kana and a hyphen for the long vowel.
+        name: {as: [kana]}
+      rules:
+        - {name: JAN, same: [jan]}
+        - {name: name and size, same: [name, volume_ml, temperature]}
+      never:
+        - {differ: jan}
+    survivorship:
+      sources: [sap, host, field]
+      rules:
+        # People's spelling reads better than the mainframe's.
+        - {attributes: [name], sources: [sap, field, host]}
+        # SAP's standard cost or, on days when it has none, the mainframe's.
+        - {attributes: [cost, cost_per], together: true}
+    stake: cost
+    quality:
+      - {attribute: jan, required: true, jan: true}
+      - {attribute: volume_ml, min: 50, max: 2000}
+
+  machine:
+    description: One physical vending machine.
+    title: site
+    attributes:
+      serial: {type: text}
+      maker: {type: text}
+      model: {type: text}
+      site: {type: text, description: The name of the place where it stands.}
+      address: {type: text}
+      spot: {type: text, description: Where in the site it stands.}
+      location: {type: coordinates}
+      installed: {type: date}
+      route: {type: reference, to: route, dated: true}
+      host_number: {type: text, description: "The mainframe's number, which SAP holds where someone entered it."}
+      acquisition_cost: {type: money, tags: [finance]}
+      commission: {type: number, scale: 1, tags: [finance], description: "The site owner's share, in percent."}
+      contact_phone: {type: text, tags: [personal]}
+    scope: {follows: route}
+    match:
+      one_per_source: [sap, host] # The field service may enter a machine twice.
+      values:
+        serial: {as: [serial]} # Any case or punctuation, O for zero; placeholders such as UNKNOWN are no value.
+        serial_digits: {from: serial, as: [serial, sorted]} # Equal even when two digits are swapped.
+        model: {as: [code]}
+        address: {as: [address]}
+        spot: {as: [spot]}
+        host_number: {as: [key]}
+      rules:
+        - {name: host number, same: [host_number]}
+        - {name: serial at one address, same: [serial_digits, model, address]}
+        - {name: spot, same: [address, spot, model]}
+        # The mainframe keeps the old address of a machine that moved. This rule comes last, and looks at the date,
+        # because a mistyped serial can be a stranger's.
+        - {name: serial, same: [serial, model], unless_differ: [installed]}
+      never:
+        - {differ: model} # A replacement stands in its predecessor's spot.
+        - {differ: serial_digits} # Neighbours' serials differ in the last digit.
+        - {differ: spot, when_same: [address]} # Neighbours never share a spot.
+    survivorship:
+      sources: [sap, host, field]
+      rules:
+        - {attributes: [serial, model, installed], by: frequent}
+        # One place comes from one record, so that a new address never meets an old spot.
+        - {attributes: [address, site, spot], together: true, sources: [sap, field, host]}
+        - {attributes: [contact_phone], by: newest}
+    stake: acquisition_cost
+    quality:
+      - {attribute: serial, required: true, pattern: '[A-Z]{2}-?\d{7}'}
+      - {attribute: installed, required: true, min: 1990-01-01}
+      - {attribute: address, required: true}
+
+# ---------------------------------------------------------------------------------------------------------------------
+# What happens: movements keep their source's keys, and meet the crosswalk when they are read.
+
+movements:
+  stock:
+    description: Drinks that are sold, moved or written off.
+    kinds:
+      sale: {}
+      transfer: {}
+      expired: {writeoff: loss, label: {en: Expired, ja: 賞味期限切れ}}
+      damaged: {writeoff: loss, label: {en: Damaged, ja: 破損}}
+      count_loss: {writeoff: loss, label: {en: Count loss, ja: 棚卸差損}}
+      count_gain: {writeoff: gain, label: {en: Count gain, ja: 棚卸差益}}
+      # A reversal takes its reason from the line that it names, or else from "of".
+      expired_reversal: {writeoff: reversal, of: expired}
+      damaged_reversal: {writeoff: reversal, of: damaged}
+      reversal: {writeoff: reversal, label: {en: Reversal of an unknown line, ja: 取消（元伝票不明）}}
+    attributes:
+      machine: {type: reference, to: machine}
+      product: {type: reference, to: product}
+      route: {type: reference, to: route}
+      quantity: {type: number}
+      in_cases: {type: flag, description: The quantity counts cases rather than units.}
+      sales_amount: {type: money, tags: [finance]}
+      reverses: {type: reference, to: stock}
+      twin: {type: reference, to: stock, description: Another source's line for the same event. This one counts.}
+      note: {type: text}
+    required: [quantity, in_cases]
+
+  scrap:
+    description: Machines taken off the books.
+    kinds:
+      scrapped: {writeoff: scrapping}
+    attributes:
+      machine: {type: reference, to: machine}
+      cost: {type: money, tags: [finance]}
+      depreciation: {type: money, tags: [finance]}
+      proceeds: {type: money, tags: [finance]}
+    required: [cost, depreciation]
+
+writeoff: {currency: JPY, decimals: 0, stock: stock, scrap: scrap}
+
+# ---------------------------------------------------------------------------------------------------------------------
+# The sources' codes. A code that is missing here quarantines its row until it is added and applied.
+
+value_maps:
+  branch_of_office: {101: 品川, 108: 多摩, 115: 横浜, 122: 大宮, 129: 船橋, 136: 静岡, 143: 仙台, 150: 郡山, 157: 盛岡}
+  branch_of_plant: {P110: 品川, P210: 多摩, P310: 横浜, P410: 大宮, P510: 船橋, P610: 静岡, P710: 仙台, P810: 郡山, P910: 盛岡}
+  bottler_of_branch: {品川: east, 多摩: east, 横浜: east, 大宮: east, 船橋: east, 静岡: east, 仙台: north, 郡山: north, 盛岡: north}
+  host_makers: {1: 北斗電機, 2: 東洋冷機, 3: サンライズベンダー}
+  temperatures: {C: cold, H: hot, "01": cold, "02": hot, コールド: cold, ホット: hot}
+  millilitres: {MLT: 1, LTR: 1000, ml: 1, L: 1000, "": 1}
+  is_case: {1: false, 2: true, PCE: false, CS: true}
+  hht_kinds: {10: sale, 20: transfer, 31: expired, 32: damaged, 33: count_loss, 34: count_gain, 39: reversal}
+  mseg_kinds: # Movement type, and reason where it matters.
+    311: transfer
+    551/0001: expired
+    551/0002: damaged
+    552/0001: expired_reversal
+    552/0002: damaged_reversal
+    701: count_gain
+    702: count_loss
+
+# ---------------------------------------------------------------------------------------------------------------------
+# What arrives. A file's name picks its feed and gives its date.
+
+feeds:
+  host_routes:
+    source: host
+    entity: route
+    files: RTEMST_{date}*.dat
+    format: {copybook: {layout: layouts/routes.cpy, encoding: IBM930}}
+    control: &host_control {extension: .ctrl, line: "{count}|{date}"}
+    snapshot: true
+    key: {field: [RT-OFFICE, RT-NO]}
+    map:
+      name: RT-NAME
+      branch: {field: RT-OFFICE, through: branch_of_office}
+      bottler: {field: RT-OFFICE, through: [branch_of_office, bottler_of_branch]}
+      number: RT-NO
+
+  host_products:
+    source: host
+    entity: product
+    files: PRDMST_{date}*.dat
+    format: {copybook: {layout: layouts/products.cpy, encoding: IBM930}}
+    control: *host_control
+    snapshot: true
+    # The mainframe reuses codes: each names one product for a period.
+    key: PR-CODE
+    valid_from: PR-FROM
+    valid_to: PR-TO
+    map:
+      name: PR-KANA
+      jan: PR-JAN
+      volume_ml: PR-VOLUME-ML
+      temperature: {field: PR-TEMP, through: temperatures}
+      units_per_case: PR-PER-CASE
+      cost: PR-COST
+      cost_per: {value: 1}
+
+  host_machines:
+    source: host
+    entity: machine
+    files: VMMST_{date}*.dat
+    format: {copybook: {layout: layouts/machines.cpy, encoding: IBM930}}
+    control: *host_control
+    snapshot: true
+    key: VM-NO
+    map:
+      serial: {field: VM-SERIAL, blank: &no_serial ["-", －, "0000000", UNKNOWN, ＵＮＫＮＯＷＮ]}
+      maker: {field: VM-MAKER, through: host_makers}
+      model: VM-MODEL
+      site: VM-SITE
+      address: VM-ADDRESS
+      spot: VM-SPOT
+      installed: VM-INSTALLED
+      route: {field: [VM-OFFICE, VM-ROUTE-NO]}
+      host_number: VM-NO
+      commission: VM-COMMISSION
+
+  host_movements:
+    description: A day's lines from the fillers' hand-held terminals.
+    source: host
+    movement: stock
+    files: HHT_{date}*.dat
+    format:
+      fixed_width:
+        encoding: CP932
+        fields:
+          - {name: slip, width: 12}
+          - {name: date, width: 8}
+          - {name: route, width: 6}
+          - {name: machine, width: 8}
+          - {name: product, width: 5}
+          - {name: kind, width: 2}
+          - {name: count, width: 5}
+          - {name: unit, width: 1}
+          - {name: sales_amount, width: 7}
+          - {name: cancelled_slip, width: 12}
+          - {name: note, width: 20}
+    control: *host_control
+    reissue_replaces: true
+    key: slip
+    date: date
+    kind: {field: kind, through: hht_kinds}
+    map:
+      machine: machine
+      product: product
+      route: route
+      quantity: count
+      in_cases: {field: unit, through: is_case}
+      sales_amount: sales_amount
+      reverses: cancelled_slip
+      note: note
+
+  sap_routes:
+    source: sap
+    entity: route
+    files: ROUTES_{date}*.csv
+    format: {delimited: {}}
+    key: ROUTE
+    map:
+      name: BEZEI
+      branch: {field: WERKS, through: branch_of_plant}
+      bottler: {field: WERKS, through: [branch_of_plant, bottler_of_branch]}
+      number: SEQNO
+
+  sap_products:
+    description: MATMAS IDocs, whole as XML and as deltas in flat files.
+    source: sap
+    entity: product
+    files: ["MATMAS_{date}*.xml", "MATMAS_{date}*.txt"]
+    format: {idoc: {type: MATMAS}}
+    key: E1MARAM.MATNR
+    retire_when: [{field: E1MARAM.LVORM, is: X}]
+    map:
+      name: E1MAKTM[J].MAKTX
+      jan: E1MARAM.EAN11
+      volume_ml: {field: E1MARAM.VOLUM, times: {field: E1MARAM.VOLEH, through: millilitres}}
+      temperature: {field: E1MARAM.TEMPB, through: temperatures}
+      units_per_case: {field: "E1MARMM[CS].UMREZ", per: {field: "E1MARMM[CS].UMREN", default: 1}}
+      shelf_life_days: E1MARAM.MHDHB
+
+  sap_costs:
+    description: Standard costs, each holding until the material's next.
+    source: sap
+    entity: product
+    files: COSTS_{date}*.csv
+    format: {delimited: {}}
+    key: {field: MATNR, pad: [18]}
+    dated_from: DATAB
+    require: [{field: WAERS, is: JPY}]
+    map:
+      cost: STPRS
+      cost_per: PEINH
+
+  sap_machines:
+    source: sap
+    entity: machine
+    files: ZVMMAS_{date}*.xml
+    format: {idoc: {type: ZVMMAS}}
+    key: Z1VMHDR.EQUNR
+    map:
+      serial: {field: Z1VMHDR.SERGE, blank: *no_serial}
+      maker: Z1VMHDR.HERST
+      model: Z1VMHDR.TYPBZ
+      installed: Z1VMHDR.INBDT
+      host_number: {field: Z1VMHDR.INVNR, pad: [8]}
+      acquisition_cost: Z1VMHDR.ANSWT
+      site: Z1VMLOC.NAME1
+      address: Z1VMLOC.ADDRESS
+      spot: Z1VMLOC.SPOT
+      location: {field: [Z1VMLOC.LAT, Z1VMLOC.LON]}
+      route: Z1VMLOC.ROUTE
+
+  sap_movements:
+    description: Goods movements. Extracts may overlap; a line counts once.
+    source: sap
+    movement: stock
+    files: MSEG_{date}*.tsv
+    format: {delimited: {}}
+    key: {field: [MJAHR, MBLNR, ZEILE], pad: [4, 10, 4], join: "-"}
+    date: BUDAT
+    kind: {field: [BWART, GRUND], join: /, through: mseg_kinds}
+    map:
+      machine: {field: EQUNR, pad: [18]}
+      product: {field: MATNR, pad: [18]}
+      route: ROUTE
+      quantity: MENGE
+      in_cases: {field: MEINS, through: is_case}
+      reverses: {field: [SJAHR, SMBLN, SMBLP], pad: [4, 10, 4], join: "-"}
+      twin: {field: XBLNR, source: host}
+
+  sap_scrapped:
+    source: sap
+    movement: scrap
+    files: RETIRE_{date}*.csv
+    # The last column is money, which would be misread if the file were cut off inside it.
+    format: {delimited: {ends_with_newline: true}}
+    key: {field: EQUNR, pad: [18]}
+    date: BZDAT
+    kind: {value: scrapped}
+    map:
+      machine: {field: EQUNR, pad: [18]}
+      cost: ANSWT
+      depreciation: {field: NAFAV, times: {value: -1}} # SAP writes it as a negative.
+      proceeds: ERLBT
+
+  field_routes:
+    source: field
+    entity: route
+    files: routes_{date}*.csv
+    format: &typed_in_excel {delimited: {encoding: CP932}}
+    key: ルートID
+    map:
+      branch: {field: 営業所, trim_suffix: 営業所}
+      bottler: {field: 営業所, trim_suffix: 営業所, through: bottler_of_branch}
+      number: ルート番号
+
+  field_products:
+    source: field
+    entity: product
+    files: products_{date}*.csv
+    format: *typed_in_excel
+    decimal_mark: "."
+    key: 商品ID
+    map:
+      name: 商品名
+      jan: {field: JAN, pad: [8]}
+      volume_ml: {field: 容量, units: millilitres}
+      temperature: {field: 温度帯, through: temperatures}
+
+  field_machines:
+    source: field
+    entity: machine
+    files: machines_{date}*.csv
+    format: *typed_in_excel
+    key: 管理番号
+    map:
+      serial: {field: 製造番号, blank: *no_serial}
+      maker: メーカー
+      model: 型式
+      site: 設置先名
+      address: 住所
+      spot: 設置場所
+      installed: 設置日
+      location: {field: [緯度, 経度]}
+      route: ルートID
+      contact_phone: 担当者電話
+
+# ---------------------------------------------------------------------------------------------------------------------
+# Who may do what. A token with a bottler or a branch is confined to it.
+
+policies:
+  - name: administrators
+    subject: {role: [admin]}
+    allow: [read, load, report, steward, operate]
+    narrow_by: [bottler, branch]
+
+  - name: staff read what is not sensitive
+    subject: {role: [viewer, steward, finance, auditor, erp]}
+    allow: [read]
+    except_tags: [finance, personal]
+    narrow_by: [bottler, branch]
+
+  - name: stewards decide, and see contacts
+    subject: {role: [steward]}
+    allow: [read, steward]
+    except_tags: [finance]
+    narrow_by: [bottler, branch]
+
+  - name: finance sees money and reports
+    subject: {role: [finance, auditor]}
+    allow: [read, report]
+    except_tags: [personal]
+    narrow_by: [bottler, branch]
+
+  - name: a system sends its own feeds
+    subject: {role: [erp]}
+    allow: [load]
+    own: [source]

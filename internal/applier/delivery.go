@@ -1,0 +1,156 @@
+package applier
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/nayose-mdm/nayose/connectors/unwrap"
+	"github.com/nayose-mdm/nayose/domain/model"
+	"github.com/nayose-mdm/nayose/internal/blob"
+	"github.com/nayose-mdm/nayose/internal/config"
+	"github.com/nayose-mdm/nayose/internal/feed"
+	"github.com/nayose-mdm/nayose/internal/ledger"
+	"github.com/nayose-mdm/nayose/internal/store"
+)
+
+// A Delivery is a file to be read and applied. Reading takes no lock, so a large file holds up no other.
+type Delivery struct {
+	// Load has the file's identity and its control count. Reading fills in the counts.
+	Load        store.Load
+	Feed        *feed.Feed
+	Corrections feed.Corrections
+	// Path is where the bytes lie.
+	Path string
+	// Progress, if set, learns how many of the file's bytes have been read.
+	Progress func(bytes int64)
+	// Peek, if set, sees each movement.
+	Peek func(*model.Movement)
+
+	Account feed.Account
+	// Records is set for a feed of records, and writer and parts for one of movements.
+	Records *feed.Reading
+	writer  *ledger.Writer
+	parts   []store.Part
+}
+
+// NewDelivery prepares a receipt for reading, and checks its control file.
+func NewDelivery(tx *store.Tx, cfg *config.Config, r *store.Receipt) (d *Delivery, err error) {
+	d = &Delivery{
+		Load: store.Load{ID: r.ID, Feed: r.Feed, File: r.File, SourceTime: r.SourceTime, Sequence: r.Sequence, Hash: r.Hash},
+		Feed: cfg.Feeds[r.Feed],
+	}
+	if d.Feed == nil {
+		return nil, refuse("the feed %s is no longer in the configuration", r.Feed)
+	}
+	if d.Load.Control, err = d.Feed.ControlCount(r.File, r.Control, time.Unix(r.SourceTime, 0)); err != nil {
+		return nil, Refusal{err}
+	}
+	if d.Corrections, err = tx.Corrections(r.Feed); err != nil {
+		return nil, err
+	}
+	return d, nil
+}
+
+// Read decodes and maps the file, and checks its count. Unless it is a trial, it writes a movement feed's parts.
+func (d *Delivery) Read(ctx context.Context, blobs blob.Folder, trial bool) error {
+	file, err := os.Open(d.Path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if err = d.read(ctx, file, blobs, trial); err == nil {
+		err = d.Feed.CheckCount(d.Load.File, d.Load.Control, d.Account.Records)
+	}
+	if err != nil {
+		d.Abandon()
+		// A full disk or a failing one is no fault of the file's.
+		if pathError := (*fs.PathError)(nil); errors.As(err, &pathError) || ctx.Err() != nil {
+			return err
+		}
+		return Refusal{err}
+	}
+	load, account := &d.Load, d.Account
+	load.Total, load.Records, load.Skipped, load.Quarantined = account.Rows, account.Records, account.Skipped, int64(len(account.Quarantined))
+	load.Applied, load.Unchanged = load.Total-load.Skipped-load.Quarantined, 0
+	return nil
+}
+
+func (d *Delivery) read(ctx context.Context, file *os.File, blobs blob.Folder, trial bool) error {
+	unpacked, _, err := unwrap.Open(file, d.Load.File)
+	if err != nil {
+		return err
+	}
+	defer unpacked.Close()
+	in := &watched{unpacked, ctx, file, d.Progress}
+	if d.Feed.Type == nil {
+		if d.Records, err = d.Feed.ReadRecords(in, d.Load.File, d.Corrections); err == nil {
+			d.Account = d.Records.Account
+		}
+		return err
+	}
+	if trial {
+		d.Account, err = d.Feed.ReadMovements(in, d.Corrections, func(m *model.Movement) error {
+			if d.Peek != nil {
+				d.Peek(m)
+			}
+			return nil
+		})
+		return err
+	}
+	d.writer = ledger.NewWriter(blobs, d.Feed, d.Load.ID)
+	if d.Account, err = d.Feed.ReadMovements(in, d.Corrections, d.writer.Append); err != nil {
+		return err
+	}
+	d.parts, err = d.writer.Finish()
+	return err
+}
+
+// Abandon removes the parts of a delivery that no commit has taken.
+func (d *Delivery) Abandon() {
+	if d.writer != nil {
+		d.writer.Abandon()
+		d.writer = nil
+	}
+}
+
+// watched is a file's content, which stops when its context ends and reports its progress.
+type watched struct {
+	io.Reader
+	ctx      context.Context
+	file     *os.File
+	progress func(int64)
+}
+
+func (w *watched) Read(p []byte) (int, error) {
+	if err := w.ctx.Err(); err != nil {
+		return 0, err
+	}
+	n, err := w.Reader.Read(p)
+	if w.progress != nil {
+		if offset, err := w.file.Seek(0, io.SeekCurrent); err == nil {
+			w.progress(offset)
+		}
+	}
+	return n, err
+}
+
+// readAgain reads an applied load's kept bytes under the commit's configuration and corrections.
+func (c *Commit) readAgain(load *store.Load) (*Delivery, error) {
+	d := &Delivery{Load: *load, Feed: c.Config.Feeds[load.Feed], Path: c.blobs.Path(blob.RawKey(load.Hash))}
+	var err error
+	if d.Corrections, err = c.Tx.Corrections(load.Feed); err != nil {
+		return nil, err
+	}
+	if err := d.Read(c.ctx, c.blobs, c.Trial); err != nil {
+		return nil, fmt.Errorf("load %d, %s, can no longer be read: %w", load.ID, load.File, err)
+	}
+	if load.Quarantined != d.Load.Quarantined {
+		c.Rereads = append(c.Rereads, Reread{load.ID, load.File, load.Quarantined, d.Load.Quarantined})
+	}
+	return d, nil
+}

@@ -1,0 +1,252 @@
+package applier
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/RoaringBitmap/roaring/v2"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/nayose-mdm/nayose/domain/match"
+	"github.com/nayose-mdm/nayose/domain/model"
+	"github.com/nayose-mdm/nayose/domain/notation"
+	"github.com/nayose-mdm/nayose/internal/config"
+	"github.com/nayose-mdm/nayose/internal/feed"
+	"github.com/nayose-mdm/nayose/internal/store"
+)
+
+// A work is what one commit does to one entity.
+type work struct {
+	*Commit
+	entity *config.Entity
+	// rebuild folds, matches and indexes every record again. Before is the entity as it was, if its rules changed.
+	rebuild bool
+	before  *config.Entity
+	// strict refuses the commit if a steward's decision would not hold.
+	strict bool
+
+	byID map[model.RecordID]*record
+	// dirty records are folded again, and touched ones are matched again even if they have not changed.
+	dirty   []*record
+	touched []model.RecordID
+	// goldens are the versions, from before the commit, that have been read.
+	goldens map[model.GoldenID]*store.Version
+	// pool is the records that are matched again. No link leads out of it. It is whole if it has them all.
+	pool  []*record
+	whole bool
+
+	// Counts of source records: new, newly retired, both, and moved to another golden record.
+	born, retired, bornRetired, moved int
+}
+
+// A record is a source record on its way through a commit.
+type record struct {
+	// Record is the stored row. One that was reached through its golden record has only ID and Golden.
+	store.Record
+	// unstored marks a record that has no row yet.
+	unstored bool
+	dirty    bool
+	changes  []feed.Change
+	// old and now are its values before and after the commit, or nil where it has none. Old is set once its golden
+	// record has been read.
+	old, now *model.SourceRecord
+	changed  bool
+	prepared *match.Record
+	pooled   bool
+	// position is its place in the pool, and next its golden record after the commit.
+	position int
+	next     model.GoldenID
+}
+
+func recordIDs(set *roaring.Bitmap) []model.RecordID {
+	ids := make([]model.RecordID, 0, set.GetCardinality())
+	for id := range roaring.Values(set) {
+		ids = append(ids, model.RecordID(id))
+	}
+	return ids
+}
+
+// markDirty adds a stored record to those that are folded again.
+func (w *work) markDirty(row store.Record) {
+	if w.byID[row.ID] == nil {
+		r := &record{Record: row, dirty: true}
+		w.byID[row.ID], w.dirty = r, append(w.dirty, r)
+	}
+}
+
+// refold marks the records that find passes on, and reads their changes.
+func (w *work) refold(find func(func(store.Record)) error) error {
+	start := len(w.dirty)
+	if err := find(w.markDirty); err != nil {
+		return err
+	}
+	ids := make([]model.RecordID, 0, len(w.dirty)-start)
+	for _, r := range w.dirty[start:] {
+		ids = append(ids, r.ID)
+	}
+	return w.Tx.Changes(ids, func(change feed.Change) {
+		r := w.byID[change.Record]
+		r.changes = append(r.changes, change)
+	})
+}
+
+func (w *work) refoldIDs(ids []model.RecordID) error {
+	return w.refold(func(take func(store.Record)) error { return w.Tx.Records(ids, take) })
+}
+
+func (w *work) refoldSource(source string) error {
+	return w.refold(func(take func(store.Record)) error { return w.Tx.RecordsOf(w.entity.Name, source, take) })
+}
+
+// refoldKeys marks the records of some keys of a source, or all the source's, and returns the record of each key. It
+// makes those that are new.
+func (w *work) refoldKeys(source string, keys []model.RecordKey, wholeSource bool) ([]*record, error) {
+	var err error
+	if wholeSource {
+		err = w.refoldSource(source)
+	} else {
+		texts := make([]string, len(keys))
+		for i, key := range keys {
+			texts[i] = key.Key
+		}
+		err = w.refold(func(take func(store.Record)) error { return w.Tx.RecordsByKey(w.entity.Name, source, texts, take) })
+	}
+	if err != nil {
+		return nil, err
+	}
+	if int64(w.Tx.Head.LastRecord)+int64(len(keys)) > math.MaxUint32 {
+		return nil, errors.New("a hub holds at most 4,294,967,295 source records")
+	}
+	byKey := make(map[model.RecordKey]*record, max(len(w.dirty), len(keys)))
+	for _, r := range w.dirty {
+		byKey[r.RecordKey] = r
+	}
+	records := make([]*record, len(keys))
+	for i, key := range keys {
+		if records[i] = byKey[key]; records[i] == nil {
+			w.Tx.Head.LastRecord++
+			w.markDirty(store.Record{ID: w.Tx.Head.LastRecord, RecordKey: key})
+			records[i] = w.dirty[len(w.dirty)-1]
+			records[i].unstored, byKey[key] = true, records[i]
+		}
+	}
+	return records, nil
+}
+
+// fold works out each dirty record's values, and whether they changed.
+func (w *work) fold() error {
+	if len(w.dirty) == 0 {
+		return nil
+	}
+	claims, err := w.Tx.NotableClaims(w.entity.Name)
+	if err != nil {
+		return err
+	}
+	decisions, err := w.decisionsOn(w.dirty)
+	if err != nil {
+		return err
+	}
+	history := feed.NewHistory(w.Config.Feeds, claims)
+	return inParallel(w.dirty, func(records []*record) (err error) {
+		var scratch []byte
+		for _, r := range records {
+			if r.now, err = history.Fold(r.ID, r.RecordKey, r.changes); err != nil {
+				return err
+			}
+			r.now, r.changes = overlay(w.entity, r.ID, r.RecordKey, r.now, decisions[r.ID]), nil
+			digest := store.Digest(r.now, &scratch)
+			r.changed, r.Digest = digest != r.Digest, digest
+		}
+		return nil
+	})
+}
+
+// decisionsOn returns the standing decisions on at least the given records.
+func (w *work) decisionsOn(records []*record) (map[model.RecordID][]store.Decision, error) {
+	ids := make([]model.RecordID, len(records))
+	for i, r := range records {
+		ids[i] = r.ID
+	}
+	all, err := w.Tx.Decisions(w.entity.Name, ids)
+	return byRecord(all), err
+}
+
+func byRecord(decisions []store.Decision) map[model.RecordID][]store.Decision {
+	found := map[model.RecordID][]store.Decision{}
+	for _, d := range decisions {
+		found[d.RecordID] = append(found[d.RecordID], d)
+	}
+	return found
+}
+
+// overlay adds what stewards decided to a folded record, which is nil if no source has sent it.
+func overlay(entity *config.Entity, id model.RecordID, key model.RecordKey, r *model.SourceRecord, decisions []store.Decision) *model.SourceRecord {
+	for _, d := range decisions {
+		if r == nil && (d.Kind == store.Stated || d.Kind == store.Aliased) {
+			r = &model.SourceRecord{ID: id, Reference: model.Reference{Source: key.Source, Key: key.Key}}
+			if r.Alias = d.Kind == store.Aliased; r.Alias {
+				r.Key, r.Valid = d.Value, model.Period{From: d.ValidFrom, To: d.ValidTo}
+			}
+		}
+	}
+	for _, d := range decisions {
+		attribute := entity.Attributes.Named(d.Attribute)
+		if r == nil || attribute == nil {
+			continue
+		}
+		// A value waits while the configuration gives its attribute a type that it does not fit.
+		if _, err := notation.ReadValue(attribute, d.Value); err != nil && d.Value != "" {
+			continue
+		}
+		if d.Kind == store.Pinned {
+			r.Pins = append(r.Pins, model.Pin{Attribute: d.Attribute, During: model.Period{From: d.ValidFrom, To: d.ValidTo}, Text: d.Value, Act: d.ActID})
+		} else {
+			r.Values = append(r.Values, model.Value{Attribute: d.Attribute, Text: d.Value})
+			slices.SortFunc(r.Values, func(a, b model.Value) int { return strings.Compare(a.Attribute, b.Attribute) })
+		}
+	}
+	return r
+}
+
+// inParallel shares items among the cores, unless they are few.
+func inParallel[T any](items []T, do func([]T) error) error {
+	const least = 512
+	if len(items) <= least {
+		return do(items)
+	}
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for run := range slices.Chunk(items, cmp.Or(len(items)/(8*runtime.GOMAXPROCS(0)), least)) {
+		group.Go(func() error { return do(run) })
+	}
+	return group.Wait()
+}
+
+// settle folds, matches and stores.
+func (w *work) settle() error {
+	if w.rebuild {
+		if err := w.refoldSource(""); err != nil {
+			return err
+		}
+	}
+	if err := w.fold(); err != nil {
+		return err
+	}
+	oversized, err := w.fillPool()
+	if err != nil {
+		return err
+	}
+	clusters, doubts, err := w.cluster(oversized)
+	if err != nil {
+		return err
+	}
+	versions, err := w.identify(clusters)
+	if err != nil {
+		return err
+	}
+	return w.save(versions, doubts)
+}

@@ -1,0 +1,110 @@
+// Package blob keeps raw files and Parquet parts in a folder. A blob is whole and durable before it has its name.
+package blob
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// A Folder holds blobs under keys with forward slashes. It is safe for concurrent use.
+type Folder struct{ Root string }
+
+// Path returns where a blob lies.
+func (f Folder) Path(key string) string { return filepath.Join(f.Root, filepath.FromSlash(key)) }
+
+// RawKey returns the key of a delivery's bytes.
+func RawKey(hash string) string { return "raw/" + hash[:2] + "/" + hash }
+
+// Put stores what write writes, under the key that it returns.
+func (f Folder) Put(write func(io.Writer) (key string, err error)) (err error) {
+	file, err := os.CreateTemp(f.Path("partial"), "")
+	if err != nil {
+		return err
+	}
+	defer func() {
+		if err != nil {
+			_ = os.Remove(file.Name())
+		}
+	}()
+	key, err := write(file)
+	if err == nil {
+		err = file.Sync()
+	}
+	if err := errors.Join(err, file.Close()); err != nil {
+		return err
+	}
+	folder := filepath.Dir(f.Path(key))
+	if err := mkdir(folder); err != nil {
+		return err
+	}
+	if err := os.Rename(file.Name(), f.Path(key)); err != nil {
+		return err
+	}
+	return syncFolder(folder)
+}
+
+// Keep stores a delivery under its SHA-256, which it returns in hex with its size.
+func (f Folder) Keep(in io.Reader) (hash string, size int64, err error) {
+	err = f.Put(func(out io.Writer) (string, error) {
+		if hash, size, err = sum(io.TeeReader(in, out)); err != nil {
+			return "", err
+		}
+		return RawKey(hash), nil
+	})
+	return hash, size, err
+}
+
+// HashFile returns the SHA-256 of a file, in hex, and its size.
+func HashFile(path string) (string, int64, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", 0, err
+	}
+	defer file.Close()
+	return sum(file)
+}
+
+func sum(in io.Reader) (string, int64, error) {
+	hash := sha256.New()
+	size, err := io.CopyBuffer(hash, struct{ io.Reader }{in}, make([]byte, 256<<10))
+	return hex.EncodeToString(hash.Sum(nil)), size, err
+}
+
+// mkdir makes a folder and its parents, each durably and for the owner alone.
+func mkdir(path string) error {
+	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := mkdir(filepath.Dir(path)); err != nil {
+		return err
+	}
+	if err := os.Mkdir(path, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return syncFolder(filepath.Dir(path))
+}
+
+func syncFolder(path string) error {
+	folder, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
+}
+
+// Open returns the folder at root, which it makes if need be.
+func Open(root string) (Folder, error) {
+	root, err := filepath.Abs(root)
+	if err != nil {
+		return Folder{}, err
+	}
+	return Folder{root}, mkdir(filepath.Join(root, "partial"))
+}
+
+// Remove removes a blob that nothing names. One that is left behind only takes room.
+func (f Folder) Remove(key string) { _ = os.Remove(f.Path(key)) }

@@ -1,0 +1,245 @@
+// Package books draws a period's write-offs from the ledger and values them against golden records, from all sources.
+package books
+
+import (
+	"context"
+	"slices"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/nayose-mdm/nayose/connectors/unwrap"
+	"github.com/nayose-mdm/nayose/domain/model"
+	"github.com/nayose-mdm/nayose/domain/writeoff"
+	"github.com/nayose-mdm/nayose/internal/config"
+	"github.com/nayose-mdm/nayose/internal/feed"
+	"github.com/nayose-mdm/nayose/internal/ledger"
+	"github.com/nayose-mdm/nayose/internal/store"
+)
+
+// A shelf is the loads and parts of one movement type that count at a revision, and the book that is drawn from them.
+type shelf struct {
+	ctx    context.Context
+	ledger *ledger.Ledger
+	feeds  []*feed.Feed
+	// loads are in the sources' order, and recency has each one's position.
+	loads   []*store.Load
+	recency map[model.LoadID]int
+	parts   []store.Part
+	book    *writeoff.Book
+}
+
+func openShelf(ctx context.Context, tx *store.Tx, cfg *config.Config, l *ledger.Ledger, movement string) (*shelf, error) {
+	s := &shelf{ctx: ctx, ledger: l, recency: map[model.LoadID]int{}, book: writeoff.NewBook()}
+	var names []string
+	for _, name := range cfg.FeedNames() {
+		if f := cfg.Feeds[name]; f.Type != nil && f.Movement == movement {
+			s.feeds, names = append(s.feeds, f), append(names, name)
+		}
+	}
+	loads, err := tx.LoadsOf(names...)
+	if err != nil {
+		return nil, err
+	}
+	s.loads = standing(cfg, loads)
+	for i, load := range s.loads {
+		s.recency[load.ID] = i
+	}
+	parts, err := tx.Parts(names...)
+	s.parts = slices.DeleteFunc(parts, func(part store.Part) bool {
+		_, counts := s.recency[part.LoadID]
+		return !counts
+	})
+	return s, err
+}
+
+// standing returns the loads, given in the sources' order, that are neither undone nor replaced by a re-issue.
+func standing(cfg *config.Config, loads []*store.Load) []*store.Load {
+	loads = slices.DeleteFunc(loads, func(load *store.Load) bool { return load.Undone })
+	issue := func(load *store.Load) [2]string { return [2]string{load.Feed, unwrap.Name(load.File)} }
+	newest := map[[2]string]*store.Load{}
+	for _, load := range loads {
+		newest[issue(load)] = load
+	}
+	return slices.DeleteFunc(loads, func(load *store.Load) bool {
+		return cfg.Feeds[load.Feed].ReissueReplaces && newest[issue(load)] != load
+	})
+}
+
+func (s *shelf) partsOf(f *feed.Feed, wanted func(store.Part) bool) []store.Part {
+	var parts []store.Part
+	for _, part := range s.parts {
+		if part.Feed == f.Name && wanted(part) {
+			parts = append(parts, part)
+		}
+	}
+	return parts
+}
+
+// draw enters in the book the lines of the wanted parts. Given a column, it takes only those that have one of the keys
+// in it.
+func (s *shelf) draw(wanted func(store.Part) bool, column string, keys []model.Reference) error {
+	for _, f := range s.feeds {
+		var filter *ledger.Filter
+		if column != "" {
+			filter = &ledger.Filter{Column: column}
+			source := f.Source
+			if column != ledger.LineID {
+				source = f.SourceOf(column)
+			}
+			for _, key := range keys {
+				if key.Source == source {
+					filter.Keys = append(filter.Keys, key.Key)
+				}
+			}
+		}
+		convert := converter(f)
+		err := s.ledger.Read(s.ctx, f, s.partsOf(f, wanted), filter, func(part *store.Part, m *model.Movement) {
+			e := convert(m)
+			e.Load, e.Recency = part.LoadID, s.recency[part.LoadID]
+			e.File = s.loads[e.Recency].File
+			s.book.Add(e)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// converter returns a function that reads a feed's movements by the attributes that the report knows.
+func converter(f *feed.Feed) func(*model.Movement) *writeoff.Entry {
+	var steps []func(*writeoff.Entry, []model.Cell)
+	for i, attribute := range f.Type.Attributes {
+		source, places := f.SourceOf(attribute.Name), attribute.Places()
+		reference := func(into func(*writeoff.Entry) *model.Reference) {
+			steps = append(steps, func(e *writeoff.Entry, cells []model.Cell) {
+				*into(e) = model.Reference{Source: source, Key: cells[i].Text}
+			})
+		}
+		number := func(into func(*writeoff.Entry) *decimal.Decimal) {
+			steps = append(steps, func(e *writeoff.Entry, cells []model.Cell) { *into(e) = shortest(cells[i].Units, places) })
+		}
+		switch attribute.Name {
+		case writeoff.Machine:
+			reference(func(e *writeoff.Entry) *model.Reference { return &e.Machine })
+		case writeoff.Product:
+			reference(func(e *writeoff.Entry) *model.Reference { return &e.Product })
+		case writeoff.Route:
+			reference(func(e *writeoff.Entry) *model.Reference { return &e.Route })
+		case writeoff.Reverses:
+			reference(func(e *writeoff.Entry) *model.Reference { return &e.Reverses })
+		case writeoff.Twin:
+			reference(func(e *writeoff.Entry) *model.Reference { return &e.Twin })
+		case writeoff.Quantity:
+			number(func(e *writeoff.Entry) *decimal.Decimal { return &e.Quantity })
+		case writeoff.Cost:
+			number(func(e *writeoff.Entry) *decimal.Decimal { return &e.Cost })
+		case writeoff.Depreciation:
+			number(func(e *writeoff.Entry) *decimal.Decimal { return &e.Depreciation })
+		case writeoff.Proceeds:
+			number(func(e *writeoff.Entry) *decimal.Decimal { return &e.Proceeds })
+		case writeoff.InCases:
+			steps = append(steps, func(e *writeoff.Entry, cells []model.Cell) { e.InCases = cells[i].Text == "true" })
+		case writeoff.Note:
+			steps = append(steps, func(e *writeoff.Entry, cells []model.Cell) { e.Note = cells[i].Text })
+		}
+	}
+	return func(m *model.Movement) *writeoff.Entry {
+		e := &writeoff.Entry{ID: model.Reference{Source: f.Source, Key: m.ID}, Date: m.Date, Kind: m.Kind, Row: m.Row}
+		for _, step := range steps {
+			step(e, m.Cells)
+		}
+		return e
+	}
+}
+
+// shortest returns a scaled integer without its trailing zeros, which later sums would have to carry.
+func shortest(units int64, places int32) decimal.Decimal {
+	for places > 0 && units%10 == 0 {
+		units, places = units/10, places-1
+	}
+	return decimal.New(units, -places)
+}
+
+func idsOf(entries []*writeoff.Entry) []model.Reference {
+	ids := make([]model.Reference, len(entries))
+	for i, e := range entries {
+		ids[i] = e.ID
+	}
+	return ids
+}
+
+// drawPeriod enters the period's write-offs, and any newer issue of them: on another day, or on the same day as
+// something that is no write-off.
+func (s *shelf) drawPeriod(period model.Period) error {
+	inPeriod := func(part store.Part) bool { return part.WriteOff && period.Holds(part.Day) }
+	if err := s.draw(inPeriod, "", nil); err != nil {
+		return err
+	}
+	type feedDay struct {
+		feed string
+		day  model.Date
+	}
+	oldest, oldestOn := len(s.loads), map[feedDay]int{}
+	for _, part := range s.parts {
+		if key, recency := (feedDay{part.Feed, part.Day}), s.recency[part.LoadID]; inPeriod(part) {
+			if known, ok := oldestOn[key]; !ok || recency < known {
+				oldest, oldestOn[key] = min(oldest, recency), recency
+			}
+		}
+	}
+	return s.draw(func(part store.Part) bool {
+		if part.WriteOff {
+			return !inPeriod(part) && s.recency[part.LoadID] > oldest
+		}
+		known, ok := oldestOn[feedDay{part.Feed, part.Day}]
+		return ok && s.recency[part.LoadID] > known
+	}, ledger.LineID, idsOf(s.book.Lines()))
+}
+
+// drawRelated enters the lines, of any month, that decide how the period's are valued.
+func (s *shelf) drawRelated() error {
+	everywhere := func(store.Part) bool { return true }
+	writeOffs := func(part store.Part) bool { return part.WriteOff }
+	asked := map[model.Reference]bool{}
+	if err := s.drawOriginals(asked); err != nil {
+		return err
+	}
+	if err := s.draw(everywhere, writeoff.Twin, idsOf(s.book.Lines())); err != nil {
+		return err
+	}
+	if err := s.drawOriginals(asked); err != nil {
+		return err
+	}
+	var reversible []model.Reference
+	for _, e := range s.book.Lines() {
+		if asked[e.ID.Canonical()] || asked[e.Twin.Canonical()] || e.Kind.Effect == model.Reversal {
+			reversible = append(reversible, e.ID)
+		}
+	}
+	return s.draw(writeOffs, writeoff.Reverses, reversible)
+}
+
+// drawOriginals enters the lines that reversals name, and those that these name in turn. Sales are searched only for
+// what is not a write-off, since they are a thousand times as many.
+func (s *shelf) drawOriginals(asked map[model.Reference]bool) error {
+	for {
+		var missing []model.Reference
+		for _, e := range s.book.Lines() {
+			if original := e.Reverses.Canonical(); e.Kind.Effect == model.Reversal && original.Key != "" && !asked[original] {
+				if asked[original] = true; s.book.Line(original) == nil {
+					missing = append(missing, e.Reverses)
+				}
+			}
+		}
+		if missing == nil {
+			return nil
+		}
+		for _, writeOff := range []bool{true, false} {
+			if err := s.draw(func(part store.Part) bool { return part.WriteOff == writeOff }, ledger.LineID, missing); err != nil {
+				return err
+			}
+			missing = slices.DeleteFunc(missing, func(id model.Reference) bool { return s.book.Line(id) != nil })
+		}
+	}
+}

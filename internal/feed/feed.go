@@ -1,0 +1,204 @@
+package feed
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/nayose-mdm/nayose/connectors"
+	"github.com/nayose-mdm/nayose/connectors/formats"
+	"github.com/nayose-mdm/nayose/domain/model"
+	"github.com/nayose-mdm/nayose/domain/notation"
+)
+
+// Surroundings are what a feed's Spec may name.
+type Surroundings struct {
+	Zone      *time.Location
+	Sources   []string
+	Entities  map[string]model.Attributes
+	Movements map[string]*model.MovementType
+	Maps      map[string]*ValueMap
+	Read      connectors.ReadFile
+}
+
+// A Feed is a Spec, ready to run. It is safe for concurrent use.
+type Feed struct {
+	Name string
+	Spec
+	// Type is the movement type, or nil for a feed of records.
+	Type *model.MovementType
+	// Maps are the value maps that it reads.
+	Maps []*ValueMap
+
+	zone     *time.Location
+	format   connectors.Format
+	patterns []*regexp.Regexp
+	control  *regexp.Regexp
+	fields   fieldSet
+
+	key, validFrom, validTo, datedFrom, time, sequence, scope, date, kind *mapper
+	// values has a mapper for each attribute of the entity or movement type, nil where the feed maps none.
+	values []*mapper
+	// byName has those that are not nil, in the order of their attributes' names.
+	byName []*mapper
+
+	skip, require, retireWhen []condition
+}
+
+// Compile checks a Spec.
+func Compile(name string, spec Spec, in Surroundings) (*Feed, error) {
+	f := &Feed{Name: name, Spec: spec, Type: in.Movements[spec.Movement], zone: in.Zone}
+	if spec.Format.IDoc != nil {
+		f.DecimalMark = cmp.Or(f.DecimalMark, ".")
+		if f.Time == nil && f.Entity != "" {
+			f.Time = &Mapping{Field: List{"EDI_DC40.CREDAT", "EDI_DC40.CRETIM"}}
+			f.Sequence = cmp.Or(f.Sequence, &Mapping{Field: List{"EDI_DC40.DOCNUM"}})
+		}
+	}
+	if err := f.check(in); err != nil {
+		return nil, err
+	}
+	var err error
+	if f.format, err = formats.New(spec.Format, in.Read); err != nil {
+		return nil, model.At(err, "format")
+	}
+	if err := f.compileNames(); err != nil {
+		return nil, err
+	}
+	return f, f.compileMappings(in)
+}
+
+func (f *Feed) check(in Surroundings) error {
+	forRecords := f.Snapshot || len(f.RetireWhen) > 0 || f.HoldAbove != nil ||
+		cmp.Or(f.ValidFrom, f.ValidTo, f.DatedFrom, f.Time, f.Sequence) != nil
+	switch {
+	case !slices.Contains(in.Sources, f.Source):
+		return model.At(model.Unknown("source", f.Source, in.Sources), "source")
+	case (f.Entity == "") == (f.Movement == ""):
+		return errors.New("a feed needs either entity or movement")
+	case f.Entity != "" && in.Entities[f.Entity] == nil:
+		return model.At(model.Unknown("entity", f.Entity, slices.Sorted(maps.Keys(in.Entities))), "entity")
+	case f.Movement != "" && f.Type == nil:
+		return model.At(model.Unknown("movement type", f.Movement, slices.Sorted(maps.Keys(in.Movements))), "movement")
+	case f.Movement != "" && forRecords:
+		return errors.New("snapshot, valid_from, valid_to, dated_from, time, sequence, retire_when and hold_above are for feeds of records")
+	case f.Movement != "" && (f.Date == nil || f.Kind == nil):
+		return errors.New("a feed of movements needs date and kind")
+	case f.Entity != "" && (f.Date != nil || f.Kind != nil || f.ReissueReplaces):
+		return errors.New("date, kind and reissue_replaces are for feeds of movements")
+	case f.Scope != "" && (!f.Snapshot || f.DatedFrom != nil):
+		return model.At(errors.New("only a snapshot without dated_from has a scope"), "scope")
+	case f.Sequence != nil && f.Time == nil:
+		return model.At(errors.New("a sequence orders rows of the same time, so it needs time"), "sequence")
+	case f.DatedFrom != nil && (f.Time != nil || len(f.RetireWhen) > 0):
+		return model.At(errors.New("dated_from cannot go with time or retire_when"), "dated_from")
+	case !slices.Contains([]string{"", ".", ","}, f.DecimalMark):
+		return model.At(errors.New(`the mark is "." or ","`), "decimal_mark")
+	case f.DateOrder != "" && f.DateOrder != notation.DayFirst && f.DateOrder != notation.MonthFirst:
+		return model.At(model.Unknown("order", f.DateOrder, []notation.DateOrder{notation.DayFirst, notation.MonthFirst}), "date_order")
+	}
+	return nil
+}
+
+func (f *Feed) compileMappings(in Surroundings) error {
+	var scope *Mapping
+	if f.Scope != "" {
+		scope = &Mapping{Field: List{f.Scope}}
+	}
+	for _, role := range []struct {
+		name    string
+		as      model.Type
+		mapping *Mapping
+		into    **mapper
+	}{
+		{"key", model.TypeText, &f.Key, &f.key}, {"scope", model.TypeText, scope, &f.scope},
+		{"valid_from", model.TypeDate, f.ValidFrom, &f.validFrom}, {"valid_to", model.TypeDate, f.ValidTo, &f.validTo},
+		{"dated_from", model.TypeDate, f.DatedFrom, &f.datedFrom}, {"time", model.TypeDate, f.Time, &f.time},
+		{"sequence", model.TypeNumber, f.Sequence, &f.sequence},
+		{"date", model.TypeDate, f.Date, &f.date}, {"kind", model.TypeText, f.Kind, &f.kind},
+	} {
+		var err error
+		if *role.into, err = f.compileMapping(role.mapping, &model.Attribute{Name: role.name, Type: role.as}, in); err != nil {
+			return model.At(err, role.name)
+		}
+	}
+	if err := f.compileValues(in); err != nil {
+		return model.At(err, "map")
+	}
+	for _, list := range []struct {
+		name       string
+		conditions []Condition
+		into       *[]condition
+	}{{"skip_when", f.SkipWhen, &f.skip}, {"require", f.Require, &f.require}, {"retire_when", f.RetireWhen, &f.retireWhen}} {
+		for i, declared := range list.conditions {
+			if declared.Field == "" || (declared.Is == nil) == (declared.IsNot == nil) {
+				return model.At(errors.New("a condition needs field, and either is or is_not"), list.name, strconv.Itoa(i))
+			}
+			*list.into = append(*list.into, newCondition(declared, f.fields.add(declared.Field)))
+		}
+	}
+	return nil
+}
+
+func (f *Feed) compileValues(in Surroundings) error {
+	attributes := in.Entities[f.Entity]
+	if f.Type != nil {
+		attributes = f.Type.Attributes
+	}
+	f.values = make([]*mapper, len(attributes))
+	for _, name := range slices.Sorted(maps.Keys(f.Map)) {
+		i, mapping := attributes.Index(name), f.Map[name]
+		var err error
+		switch {
+		case i < 0:
+			err = attributes.Unknown(name)
+		case f.DatedFrom != nil && !attributes[i].Dated:
+			err = fmt.Errorf("the feed has dated_from, so %s must be dated", name)
+		default:
+			f.values[i], err = f.compileMapping(&mapping, attributes[i], in)
+		}
+		if err != nil {
+			return model.At(err, name)
+		}
+		f.byName = append(f.byName, f.values[i])
+	}
+	for i, attribute := range attributes {
+		if f.Type != nil && f.Type.Required[i] && f.values[i] == nil {
+			return fmt.Errorf("%s is required, and must be mapped", attribute.Name)
+		}
+	}
+	return nil
+}
+
+// SourceOf returns the source whose keys the feed puts in a reference attribute, or nothing if it does not map it.
+func (f *Feed) SourceOf(attribute string) string {
+	mapping, mapped := f.Map[attribute]
+	if !mapped {
+		return ""
+	}
+	return cmp.Or(mapping.Source, f.Source)
+}
+
+// Unusual reports whether it takes a person to let a load retire or re-cluster this many records.
+func (f *Feed) Unusual(count, of int) bool {
+	percent := 20
+	if f.HoldAbove != nil {
+		percent = *f.HoldAbove
+	}
+	return count*100 > of*percent
+}
+
+// Attributes returns the attributes that the feed maps.
+func (f *Feed) Attributes() (attributes model.Attributes) {
+	for _, m := range f.values {
+		if m != nil {
+			attributes = append(attributes, m.attribute)
+		}
+	}
+	return attributes
+}

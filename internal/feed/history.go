@@ -1,0 +1,129 @@
+package feed
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"github.com/nayose-mdm/nayose/domain/model"
+)
+
+// A Moment places a change in its source's own time. Moments are totally ordered, and not by arrival.
+type Moment struct {
+	// Time is in Unix seconds.
+	Time     int64
+	Sequence int64
+	// Hash is the start of the load's content hash.
+	Hash int64
+	Row  int64
+}
+
+// Compare orders moments.
+func (m Moment) Compare(other Moment) int {
+	return cmp.Or(cmp.Compare(m.Time, other.Time), cmp.Compare(m.Sequence, other.Sequence),
+		cmp.Compare(m.Hash, other.Hash), cmp.Compare(m.Row, other.Row))
+}
+
+// A Change is what one load said of one record. Changes are never updated.
+type Change struct {
+	Record model.RecordID
+	Load   model.LoadID
+	Feed   string
+	// Serial grows each time that the hub reads a file.
+	Serial int64
+	Moment
+	Body string
+}
+
+// A Claim is what a load says beyond its changes.
+type Claim struct {
+	Load   model.LoadID
+	Feed   string
+	Serial int64
+	Moment
+	// Undone loads say nothing, though other loads may repeat their changes.
+	Undone bool
+	// Asserted holds every record that the load named, unchanged and quarantined ones included.
+	Asserted *roaring.Bitmap
+	// Repeated holds the records for which it stored no change, because it said what Precedent did. That keeps a daily
+	// snapshot small, while a late file or an undo still finds that the source said so again.
+	Repeated *roaring.Bitmap
+	// Complete marks a snapshot whose omissions retire records, within Scopes unless that is nil.
+	Complete bool
+	Scopes   []string
+}
+
+// Precedent returns the change that a load repeats, or would: of those that its feed had stored when the load was
+// read, the last before it.
+func (c *Claim) Precedent(changes []Change) *Change {
+	var last *Change
+	for i := range changes {
+		change := &changes[i]
+		if change.Feed == c.Feed && change.Serial < c.Serial && change.Compare(c.Moment) < 0 && (last == nil || change.Compare(last.Moment) > 0) {
+			last = change
+		}
+	}
+	return last
+}
+
+// A History folds the changes of one entity's records. It is safe for concurrent use.
+type History struct {
+	feeds  map[string]*Feed
+	claims []*Claim
+	undone map[model.LoadID]bool
+}
+
+// NewHistory takes the claims of at least those loads that are snapshots, repeat a record or were undone.
+func NewHistory(feeds map[string]*Feed, claims []*Claim) *History {
+	h := &History{feeds: feeds, undone: map[model.LoadID]bool{}}
+	for _, claim := range claims {
+		if claim.Undone {
+			h.undone[claim.Load] = true
+		} else {
+			h.claims = append(h.claims, claim)
+		}
+	}
+	return h
+}
+
+// Undone reports whether a load was undone.
+func (h *History) Undone(load model.LoadID) bool { return h.undone[load] }
+
+// A step is one thing that a source said of a record: a change, or a snapshot's word on whether it exists.
+type step struct {
+	Moment
+	feed *Feed
+	load model.LoadID
+	body string
+	// snapshot is set for such a word.
+	snapshot *Claim
+}
+
+// steps returns all that a source said of a record, in its own order.
+func (h *History) steps(steps []step, id model.RecordID, source string, changes []Change) []step {
+	for _, change := range changes {
+		if !h.undone[change.Load] {
+			steps = append(steps, step{Moment: change.Moment, feed: h.feeds[change.Feed], load: change.Load, body: change.Body})
+		}
+	}
+	for _, claim := range h.claims {
+		feed := h.feeds[claim.Feed]
+		if feed.Source != source {
+			continue
+		}
+		if claim.Repeated.Contains(uint32(id)) {
+			steps = append(steps, step{Moment: claim.Moment, feed: feed, load: claim.Load, body: claim.Precedent(changes).Body})
+		}
+		if feed.Snapshot {
+			steps = append(steps, step{Moment: claim.Moment, feed: feed, snapshot: claim})
+		}
+	}
+	slices.SortStableFunc(steps, func(a, b step) int {
+		if c := a.Compare(b.Moment); c != 0 {
+			return c
+		}
+		return cmp.Compare(a.feed.Name, b.feed.Name)
+	})
+	return steps
+}

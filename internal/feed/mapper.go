@@ -1,0 +1,355 @@
+package feed
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/expr-lang/expr"
+	"github.com/expr-lang/expr/vm"
+
+	"github.com/nayose-mdm/nayose/domain/model"
+	"github.com/nayose-mdm/nayose/domain/notation"
+)
+
+// A mapper is a Mapping, ready to run. One that reads a single field allocates nothing for a movement.
+type mapper struct {
+	*Mapping
+	feed      *Feed
+	attribute *model.Attribute
+	slots     []int
+	// inputs are slots, and those of the factor and the divisor.
+	inputs     []int
+	program    *vm.Program
+	through    []*ValueMap
+	units      *ValueMap
+	times, per *mapper
+	mark       byte
+}
+
+// operands are what an expression may read.
+type operands struct {
+	Value  string   `expr:"value"`
+	Fields []string `expr:"fields"`
+}
+
+func (f *Feed) compileMapping(mapping *Mapping, attribute *model.Attribute, in Surroundings) (m *mapper, err error) {
+	if mapping == nil {
+		return nil, nil
+	}
+	if err := f.checkMapping(mapping, attribute, in); err != nil {
+		return nil, err
+	}
+	m = &mapper{Mapping: mapping, feed: f, attribute: attribute}
+	if f.DecimalMark != "" {
+		m.mark = f.DecimalMark[0]
+	}
+	for _, name := range mapping.Field {
+		m.slots = append(m.slots, f.fields.add(name))
+	}
+	for _, name := range mapping.Through {
+		valueMap, err := f.useMap(name, in)
+		if err != nil {
+			return nil, err
+		}
+		m.through = append(m.through, valueMap)
+	}
+	if mapping.Units != "" {
+		if m.units, err = f.useMap(mapping.Units, in); err != nil {
+			return nil, err
+		}
+	}
+	if mapping.Expr != "" {
+		if m.program, err = expr.Compile(mapping.Expr, expr.Env(operands{}), expr.AsKind(reflect.String), expr.DisableBuiltin("now")); err != nil {
+			return nil, model.At(err, "expr")
+		}
+	}
+	m.inputs = slices.Clone(m.slots)
+	operand := &model.Attribute{Name: attribute.Name, Type: model.TypeNumber}
+	if m.times, err = f.compileMapping(mapping.Times, operand, in); err != nil {
+		return nil, model.At(err, "times")
+	}
+	if m.per, err = f.compileMapping(mapping.Per, operand, in); err != nil {
+		return nil, model.At(err, "per")
+	}
+	for _, other := range []*mapper{m.times, m.per} {
+		if other != nil {
+			m.inputs = append(m.inputs, other.inputs...)
+		}
+	}
+	if len(m.inputs) == 0 {
+		_, err = m.value(nil)
+	}
+	return m, err
+}
+
+func (f *Feed) checkMapping(m *Mapping, attribute *model.Attribute, in Surroundings) error {
+	switch {
+	case (len(m.Field) == 0) == (m.Value == ""):
+		return errors.New("a mapping needs either field or value")
+	case m.Pad != nil && len(m.Pad) != len(m.Field):
+		return errors.New("pad needs one length for each field")
+	case m.Expr != "" && (f.Type != nil || attribute.Type == model.TypeMoney):
+		return errors.New("expr is not for movements, which it would slow, nor for money, which it could round")
+	case (m.Units != "" || m.Times != nil || m.Per != nil) && !attribute.Numeric():
+		return errors.New("units, times and per are for numbers and money")
+	case m.Split != "" && attribute.Type != model.TypeList:
+		return errors.New("split is for lists")
+	case m.Source != "" && attribute.Type != model.TypeReference:
+		return errors.New("source is for references")
+	case m.Source != "" && !slices.Contains(in.Sources, m.Source):
+		return model.Unknown("source", m.Source, in.Sources)
+	}
+	return nil
+}
+
+func (f *Feed) useMap(name string, in Surroundings) (*ValueMap, error) {
+	valueMap := in.Maps[name]
+	if valueMap == nil {
+		return nil, model.Unknown("value map", name, slices.Sorted(maps.Keys(in.Maps)))
+	}
+	f.Maps = append(f.Maps, valueMap)
+	return valueMap, nil
+}
+
+// A fault is why a row is quarantined.
+type fault struct {
+	// field and found identify the fault when another delivery repeats it.
+	field, found string
+	cause        string
+	// unstated marks a fault that the stored value of a field which the row keeps may mend.
+	unstated bool
+}
+
+func (f *fault) Error() string { return f.cause }
+
+// blame returns the fault for an error in the mapper's own fields.
+func (m *mapper) blame(in fields, err error) error {
+	var already *fault
+	if err == nil || errors.As(err, &already) {
+		return err
+	}
+	f := &fault{field: strings.Join(m.Field, "+"), cause: err.Error()}
+	if f.field != "" {
+		f.cause = f.field + ": " + f.cause
+	}
+	for _, slot := range m.slots {
+		f.found += in[slot].text + "\x00"
+		f.unstated = f.unstated || !in[slot].stated
+	}
+	return f
+}
+
+// touches reports whether a row states any of the mapper's inputs.
+func (m *mapper) touches(in fields) bool {
+	return len(m.inputs) == 0 || slices.ContainsFunc(m.inputs, func(slot int) bool { return in[slot].stated })
+}
+
+// text runs the steps that come before the attribute's type is read. Keys get their spelling mended field by field.
+func (m *mapper) text(in fields, key bool) (text string, err error) {
+	if text, err = m.joined(in, key); err != nil {
+		return "", err
+	}
+	if m.program != nil {
+		all := operands{Value: text}
+		for _, slot := range m.slots {
+			all.Fields = append(all.Fields, in[slot].text)
+		}
+		result, err := expr.Run(m.program, all)
+		if err != nil {
+			return "", err
+		}
+		text, _ = result.(string)
+	}
+	if m.TrimSuffix != "" {
+		text = strings.TrimSpace(strings.TrimSuffix(text, m.TrimSuffix))
+	}
+	if text == "" || m.Blank != nil && slices.Contains(m.Blank, text) {
+		text = m.Default
+	}
+	for _, valueMap := range m.through {
+		if text != "" && err == nil {
+			text, err = valueMap.lookUp(text)
+		}
+	}
+	return text, err
+}
+
+// joined returns the mapper's fields as one text, which is blank if all of them are.
+func (m *mapper) joined(in fields, key bool) (text string, err error) {
+	separator, anySet := m.Join, false
+	switch {
+	case len(m.slots) == 0:
+		return m.Value, nil
+	case len(m.slots) > 1 && (m.attribute.Type == model.TypeList || m.attribute.Type == model.TypeCoordinates):
+		separator = model.ListSeparator
+	}
+	for i, slot := range m.slots {
+		part := in[slot].text
+		anySet = anySet || part != ""
+		if key {
+			if part, err = notation.ReadKey(part); err != nil {
+				return "", err
+			}
+		}
+		if m.Pad != nil {
+			part = notation.Pad(part, m.Pad[i])
+		}
+		if i > 0 {
+			part = text + separator + part
+		}
+		text = part
+	}
+	if !anySet {
+		return "", nil
+	}
+	return text, nil
+}
+
+// value returns the canonical text of the attribute's value, or nothing.
+func (m *mapper) value(in fields) (string, error) {
+	switch m.attribute.Type {
+	case model.TypeNumber, model.TypeMoney:
+		units, set, err := m.scaled(in)
+		if !set {
+			return "", err
+		}
+		return notation.Number{Units: units, Scale: m.attribute.Places()}.String(), nil
+	case model.TypeDate:
+		date, err := m.day(in)
+		return date.String(), err
+	case model.TypeReference:
+		key, err := m.reference(in)
+		if key == "" {
+			return "", err
+		}
+		return model.Reference{Source: m.feed.SourceOf(m.attribute.Name), Key: key}.String(), nil
+	}
+	text, err := m.text(in, m.Pad != nil)
+	if text != "" && err == nil {
+		if m.Split != "" {
+			text = strings.ReplaceAll(text, m.Split, model.ListSeparator)
+		}
+		text, err = notation.ReadValue(m.attribute, text)
+	}
+	return text, m.blame(in, err)
+}
+
+// required returns a key, or any other text that a row cannot do without.
+func (m *mapper) required(in fields) (string, error) {
+	text, err := m.text(in, true)
+	if err == nil && text == "" {
+		err = fmt.Errorf("the %s is blank", m.attribute.Name)
+	}
+	if err == nil && (len(text) > MaxKeyBytes || strings.IndexByte(text, 0) >= 0) {
+		err = fmt.Errorf("the %s is longer than %d bytes or holds a zero byte", m.attribute.Name, MaxKeyBytes)
+	}
+	return text, m.blame(in, err)
+}
+
+// MaxKeyBytes is the longest that a key or a line ID may be.
+const MaxKeyBytes = 255
+
+// reference returns the key of another record. Sources fill the field with zeros where there is none.
+func (m *mapper) reference(in fields) (string, error) {
+	key, err := m.text(in, true)
+	if err != nil || strings.Trim(key, "0"+m.Join) == "" {
+		return "", m.blame(in, err)
+	}
+	return key, nil
+}
+
+// day returns a date. A mapper that is not configured has none.
+func (m *mapper) day(in fields) (date model.Date, err error) {
+	if m == nil {
+		return 0, nil
+	}
+	text, err := m.text(in, false)
+	if err == nil && text != "" {
+		date, err = notation.ReadDate(text, m.feed.DateOrder, m.feed.zone)
+	}
+	return date, m.blame(in, err)
+}
+
+func (m *mapper) requiredDay(in fields) (model.Date, error) {
+	date, err := m.day(in)
+	if err == nil && date == 0 {
+		err = m.blame(in, errors.New("the date is blank"))
+	}
+	return date, err
+}
+
+func (m *mapper) moment(in fields) (moment time.Time, err error) {
+	text, err := m.text(in, false)
+	if err == nil {
+		moment, err = notation.ReadTime(text, m.feed.DateOrder, m.feed.zone)
+	}
+	return moment, m.blame(in, err)
+}
+
+// scaled returns a number in units of the attribute's last decimal place.
+func (m *mapper) scaled(in fields) (units int64, set bool, err error) {
+	n, set, err := m.number(in)
+	if set && err == nil {
+		units, err = n.At(m.attribute.Places())
+	}
+	return units, set && err == nil, m.blame(in, err)
+}
+
+func (m *mapper) number(in fields) (n notation.Number, set bool, err error) {
+	text, err := m.text(in, false)
+	if text == "" || err != nil {
+		return n, false, err
+	}
+	mark := m.mark
+	if len(m.slots) == 0 || m.through != nil || in[m.slots[0]].exact {
+		mark = '.'
+	}
+	if m.units != nil {
+		n, err = m.withUnit(text, mark)
+	} else {
+		n, err = notation.ReadNumber(text, mark, m.attribute.Places())
+	}
+	var operand notation.Number
+	if m.times != nil && err == nil && n.Units != 0 {
+		if operand, err = m.times.operand(in); err == nil {
+			n, err = n.Times(operand)
+		}
+	}
+	if m.per != nil && err == nil && n.Units != 0 {
+		if operand, err = m.per.operand(in); err == nil {
+			n, err = n.Per(operand, m.attribute.Places())
+		}
+	}
+	return n, true, err
+}
+
+func (m *mapper) operand(in fields) (notation.Number, error) {
+	n, set, err := m.number(in)
+	if err == nil && !set {
+		err = fmt.Errorf("it is blank, and %s needs it", m.attribute.Name)
+	}
+	return n, m.blame(in, err)
+}
+
+func (m *mapper) withUnit(text string, mark byte) (notation.Number, error) {
+	figure := strings.TrimRightFunc(text, func(r rune) bool { return !unicode.IsDigit(r) })
+	n, err := notation.ReadNumber(figure, mark, m.attribute.Places())
+	if err != nil {
+		return n, fmt.Errorf("%q is not a number with a unit", text)
+	}
+	factorText, err := m.units.lookUp(text[len(figure):])
+	if err != nil {
+		return n, fmt.Errorf("the unit of %q: %w", text, err)
+	}
+	factor, err := notation.ReadNumber(factorText, '.', 0)
+	if err != nil {
+		return n, err
+	}
+	return n.Times(factor)
+}

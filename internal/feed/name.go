@@ -1,0 +1,156 @@
+package feed
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/nayose-mdm/nayose/connectors/unwrap"
+	"github.com/nayose-mdm/nayose/domain/model"
+)
+
+var (
+	nameParts = strings.NewReplacer(`\*`, `.*`, `\{date\}`, `(?P<date>\d{8})`, `\{time\}`, `(?P<time>\d{6})`, `\{scope\}`, `(?P<scope>.+?)`)
+	lineParts = strings.NewReplacer(`\*`, `.*`, `\{date\}`, ` *(?P<date>\d{8}) *`, `\{count\}`, ` *(?P<count>\d{1,18}) *`)
+)
+
+func (f *Feed) compileNames() (err error) {
+	if len(f.Files) == 0 {
+		return errors.New("a feed needs at least one name pattern under files")
+	}
+	for _, pattern := range f.Files {
+		compiled, err := compilePattern(lowerExtension(pattern), nameParts)
+		if err == nil && strings.Contains(pattern, "{scope}") && (!f.Snapshot || f.Scope != "") {
+			err = errors.New("{scope} is for a snapshot that has no scope field")
+		}
+		if err != nil {
+			return model.At(err, "files")
+		}
+		f.patterns = append(f.patterns, compiled)
+	}
+	if f.Control == nil {
+		return nil
+	}
+	if !strings.HasPrefix(f.Control.Extension, ".") || !strings.Contains(f.Control.Line, "{count}") {
+		return model.At(errors.New("a control file needs an extension that starts with a dot, and a line with {count}"), "control")
+	}
+	f.control, err = compilePattern(f.Control.Line, lineParts)
+	return model.At(err, "control", "line")
+}
+
+func compilePattern(pattern string, parts *strings.Replacer) (*regexp.Regexp, error) {
+	expression := parts.Replace(regexp.QuoteMeta(pattern))
+	if strings.Contains(expression, `\{`) {
+		return nil, fmt.Errorf("%q has an unknown part in braces", pattern)
+	}
+	return regexp.Compile(`^` + expression + `$`)
+}
+
+func lowerExtension(name string) string {
+	extension := path.Ext(name)
+	return strings.TrimSuffix(name, extension) + strings.ToLower(extension)
+}
+
+func submatch(pattern *regexp.Regexp, found []string, name string) string {
+	if i := pattern.SubexpIndex(name); i >= 0 && found != nil {
+		return found[i]
+	}
+	return ""
+}
+
+// namePart returns one part of a file's name, and whether the name fits any pattern.
+func (f *Feed) namePart(file, part string) (string, bool) {
+	for _, pattern := range f.patterns {
+		if found := pattern.FindStringSubmatch(lowerExtension(unwrap.Name(file))); found != nil {
+			return submatch(pattern, found, part), true
+		}
+	}
+	return "", false
+}
+
+// Takes reports whether a file's name fits one of the feed's patterns.
+func (f *Feed) Takes(file string) bool {
+	_, fits := f.namePart(file, "")
+	return fits
+}
+
+func (f *Feed) namesHave(part string) bool {
+	return !slices.ContainsFunc(f.Files, func(pattern string) bool { return !strings.Contains(pattern, part) })
+}
+
+// TimeOf returns the source's time of a file: the one in its name or, for a feed whose names have none, modified.
+func (f *Feed) TimeOf(file string, modified time.Time) (time.Time, error) {
+	date, _ := f.namePart(file, "date")
+	clock, _ := f.namePart(file, "time")
+	switch {
+	case date != "":
+		moment, err := time.ParseInLocation("20060102150405", date+cmp.Or(clock, "000000"), f.zone)
+		if err != nil {
+			return moment, fmt.Errorf("%s in the name is no time on the calendar", date+clock)
+		}
+		return moment, nil
+	case f.namesHave("{date}") && f.time == nil:
+		return time.Time{}, fmt.Errorf("the name does not give the file's date as %s does; rename the file or state its time", f.Files[0])
+	}
+	return modified, nil
+}
+
+// nameScope returns the scope in a snapshot's name.
+func (f *Feed) nameScope(file string) (string, error) {
+	scope, _ := f.namePart(file, "scope")
+	if scope == "" && f.namesHave("{scope}") {
+		return "", fmt.Errorf("the name does not give the snapshot's scope as %s does; rename the file", f.Files[0])
+	}
+	return fold(scope), nil
+}
+
+// ControlName returns the name of a file's control file, or nothing if the feed has none.
+func (f *Feed) ControlName(file string) string {
+	if f.Control == nil {
+		return ""
+	}
+	file = unwrap.Name(file)
+	if dot := strings.LastIndexAny(file, `./\`); dot >= 0 && file[dot] == '.' {
+		file = file[:dot]
+	}
+	return file + f.Control.Extension
+}
+
+// ControlCount reads a control file's text, checks its date against the data file's, and returns the count that it
+// states, or -1 if the feed has no control files.
+func (f *Feed) ControlCount(file, text string, at time.Time) (int64, error) {
+	if f.Control == nil {
+		return -1, nil
+	}
+	name := f.ControlName(file)
+	text = strings.Trim(text, "\ufeff\x1a \t\r\n")
+	if text == "" {
+		return 0, fmt.Errorf("its control file %s is missing or empty; send the two together", name)
+	}
+	found := f.control.FindStringSubmatch(text)
+	if found == nil {
+		return 0, fmt.Errorf("its control file %s holds %.60q, which is not of the form %s", name, text, f.Control.Line)
+	}
+	if date, want := submatch(f.control, found, "date"), at.In(f.zone).Format("20060102"); date != "" && date != want {
+		return 0, fmt.Errorf("its control file %s is for the date %s, not %s; the two are from different runs", name, date, want)
+	}
+	return strconv.ParseInt(submatch(f.control, found, "count"), 10, 64)
+}
+
+// CheckCount compares a control count with the records that the file has.
+func (f *Feed) CheckCount(file string, control, records int64) error {
+	if control < 0 || control == records {
+		return nil
+	}
+	cause := "the count is wrong, or the two are from different runs"
+	if records < control {
+		cause = "the file was cut off, or the count is wrong"
+	}
+	return fmt.Errorf("the control count in %s is %d but the file has %d records; %s", f.ControlName(file), control, records, cause)
+}

@@ -1,0 +1,188 @@
+package feed
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/nayose-mdm/nayose/connectors"
+	"github.com/nayose-mdm/nayose/domain/model"
+)
+
+// An Account says what became of a file's rows. Those that are neither skipped nor quarantined were taken.
+type Account struct {
+	Rows, Skipped int64
+	// Records is what a control file counts: the rows less headers and trailers.
+	Records     int64
+	Quarantined []Quarantined
+	// Corrected holds the signatures of the faults that corrections answered.
+	Corrected []string
+}
+
+// A Quarantined row is one that could not be taken.
+type Quarantined struct {
+	// Row counts the file's rows from 1, and Place says the same as the format would.
+	Row   int64
+	Place string
+	// Key and Date are set as far as they could be read.
+	Key  string
+	Date model.Date
+	// Field is where the fault lies, if in any. Several are joined by "+".
+	Field, Cause string
+	// Signature is equal for the same fault in the same record, in any delivery of the feed.
+	Signature string
+	Raw       []byte
+}
+
+const (
+	// maxQuarantined bounds what one load can put in the quarantine.
+	maxQuarantined = 100_000
+	maxRawBytes    = 64 << 10
+)
+
+// A scanner takes each row of a file through the feed's rules.
+type scanner struct {
+	*Feed
+	Account
+	corrections Corrections
+	binder      binder
+	in          fields
+	// take maps the row in s.in. It returns a *fault to quarantine it; any other error ends the scan.
+	take func(row *connectors.Row) error
+	// onQuarantine, if set, learns of each quarantined row while s.in still holds it.
+	onQuarantine func()
+
+	unreadable, misencoded           int64
+	firstUnreadable, firstMisencoded string
+}
+
+func (f *Feed) newScanner(corrections Corrections) *scanner {
+	return &scanner{Feed: f, corrections: corrections, binder: binder{set: &f.fields}, in: make(fields, len(f.fields.names))}
+}
+
+func (s *scanner) run(in io.Reader) error {
+	reader, err := s.format.Open(in, s.fields.names)
+	if err != nil {
+		return err
+	}
+	for {
+		row, err := reader.Next()
+		if errors.Is(err, io.EOF) {
+			return s.judge()
+		}
+		if err != nil {
+			return err
+		}
+		if s.Rows++; row.Skip != "" {
+			s.Skipped++
+			continue
+		}
+		s.Records++
+		if err := s.try(row); err != nil {
+			if err := s.mend(row, err); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func (s *scanner) try(row *connectors.Row) error {
+	if len(row.Faults) > 0 {
+		clear(s.in)
+	}
+	s.binder.bind(s.in, row)
+	if len(row.Faults) > 0 {
+		return &fault{field: row.Faults[0].Field, found: row.Faults[0].Cause, cause: row.Faults[0].Cause}
+	}
+	if firstHolding(s.skip, s.in) != nil {
+		s.Skipped++
+		return nil
+	}
+	for i := range s.require {
+		if c := &s.require[i]; s.in[c.slot].stated && !c.holds(s.in) {
+			found := strings.Clone(s.in[c.slot].text)
+			return &fault{field: c.Field, found: found, cause: fmt.Sprintf("%s: %q fails the rule that %s", c.Field, found, c)}
+		}
+	}
+	return s.take(row)
+}
+
+// mend applies the stewards' corrections to a faulty row until it is taken, and otherwise quarantines it.
+func (s *scanner) mend(row *connectors.Row, err error) error {
+	var tried []string
+	for err != nil {
+		var f *fault
+		if !errors.As(err, &f) {
+			return err
+		}
+		key := s.readableKey(row)
+		signature := sign(key, row, f)
+		correction, found := s.corrections[signature]
+		if !found || slices.Contains(tried, signature) {
+			return s.quarantine(row, Quarantined{Key: key, Field: f.field, Cause: f.cause, Signature: signature})
+		}
+		if s.Corrected = append(s.Corrected, signature); correction.Discard {
+			s.Skipped++
+			return nil
+		}
+		tried, row = append(tried, signature), correction.apply(row)
+		err = s.try(row)
+	}
+	return nil
+}
+
+// readableKey returns the key of a faulty row, or nothing if the fault reaches it.
+func (s *scanner) readableKey(row *connectors.Row) string {
+	key, err := s.key.required(s.in)
+	if err != nil || slices.ContainsFunc(row.Faults, func(f connectors.Fault) bool {
+		return f.Field == "" || slices.Contains(s.Key.Field, f.Field) || s.ValidFrom != nil && slices.Contains(s.ValidFrom.Field, f.Field)
+	}) {
+		return ""
+	}
+	return strings.Clone(key)
+}
+
+func (s *scanner) quarantine(row *connectors.Row, q Quarantined) error {
+	q.Row, q.Place, q.Raw = s.Rows, row.Place.String(), slices.Clone(row.Raw[:min(len(row.Raw), maxRawBytes)])
+	if q.Key != "" {
+		q.Date, _ = s.date.day(s.in)
+	}
+	s.Quarantined = append(s.Quarantined, q)
+	if s.onQuarantine != nil {
+		s.onQuarantine()
+	}
+	if len(row.Faults) > 0 {
+		if s.unreadable++; s.unreadable == 1 {
+			s.firstUnreadable = q.Place + ", " + q.Cause
+		}
+	}
+	if i := slices.IndexFunc(row.Faults, func(f connectors.Fault) bool { return f.Encoding }); i >= 0 {
+		if s.misencoded++; s.misencoded == 1 {
+			s.firstMisencoded = q.Place + ", " + row.Faults[i].Cause
+		}
+	}
+	if len(s.Quarantined) <= maxQuarantined {
+		return nil
+	}
+	if err := s.judge(); err != nil {
+		return err
+	}
+	return fmt.Errorf("more than %d rows would be quarantined; the first is %s, %s", maxQuarantined, s.Quarantined[0].Place, s.Quarantined[0].Cause)
+}
+
+// judge refuses a file whose faults are too many to be its rows' own. The rows that seem sound are then likely to be
+// misread as well.
+func (s *scanner) judge() error {
+	const few = 3
+	switch {
+	case s.misencoded >= few && s.misencoded*100 > s.Records:
+		return fmt.Errorf("%d of %d rows have bytes that the feed's code page lacks, so the file is in another code page; the first is %s",
+			s.misencoded, s.Records, s.firstMisencoded)
+	case s.unreadable >= few && s.unreadable*2 > s.Records:
+		return fmt.Errorf("%d of %d rows cannot be read, so the file has another layout or code page than the feed's; the first is %s",
+			s.unreadable, s.Records, s.firstUnreadable)
+	}
+	return nil
+}

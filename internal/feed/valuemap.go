@@ -1,0 +1,93 @@
+package feed
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/nayose-mdm/nayose/domain/model"
+)
+
+// A ValueMap translates a source's codes. It ignores width, case and leading zeros. Codes of several parts are written
+// with slashes, and the longest listed run of leading parts wins, so "702" covers "702/0003".
+type ValueMap struct {
+	Name    string
+	Entries map[string]string
+	folded  map[string]string
+}
+
+// NewValueMap checks that no two codes are the same to a lookup.
+func NewValueMap(name string, entries map[string]string) (*ValueMap, error) {
+	m := &ValueMap{name, entries, make(map[string]string, len(entries))}
+	for _, code := range slices.Sorted(maps.Keys(entries)) {
+		if other, taken := m.folded[fold(code)]; taken && other != entries[code] {
+			return nil, model.At(fmt.Errorf("%q differs from another code only in width, case or leading zeros", code), code)
+		}
+		m.folded[fold(code)] = entries[code]
+	}
+	return m, nil
+}
+
+func (m *ValueMap) lookUp(code string) (string, error) {
+	if value, ok := m.Entries[code]; ok {
+		return value, nil
+	}
+	for rest := fold(code); ; {
+		if value, ok := m.folded[rest]; ok {
+			return value, nil
+		}
+		slash := strings.LastIndexByte(rest, '/')
+		if slash < 0 {
+			return "", fmt.Errorf("%q is not in the value map %s; add it there, or correct the row", code, m.Name)
+		}
+		rest = rest[:slash]
+	}
+}
+
+// fold returns the form in which codes are compared.
+func fold(code string) string {
+	parts := strings.Split(strings.ToLower(norm.NFKC.String(code)), "/")
+	for i, part := range parts {
+		parts[i] = model.CanonicalKey(strings.TrimSpace(part))
+	}
+	return strings.Join(parts, "/")
+}
+
+type condition struct {
+	Condition
+	slot          int
+	texts, folded []string
+}
+
+func newCondition(declared Condition, slot int) condition {
+	c := condition{Condition: declared, slot: slot, texts: slices.Concat(declared.Is, declared.IsNot)}
+	for _, text := range c.texts {
+		c.folded = append(c.folded, fold(text))
+	}
+	return c
+}
+
+func (c *condition) holds(in fields) bool {
+	text := in[c.slot].text
+	return (slices.Contains(c.texts, text) || slices.Contains(c.folded, fold(text))) == (c.Is != nil)
+}
+
+func (c *condition) String() string {
+	if c.Is != nil {
+		return fmt.Sprintf("%s is one of %q", c.Field, c.texts)
+	}
+	return fmt.Sprintf("%s is none of %q", c.Field, c.texts)
+}
+
+// firstHolding returns the first condition that holds on a field which the row states, or nil.
+func firstHolding(conditions []condition, in fields) *condition {
+	for i := range conditions {
+		if in[conditions[i].slot].stated && conditions[i].holds(in) {
+			return &conditions[i]
+		}
+	}
+	return nil
+}

@@ -1,0 +1,316 @@
+package hub
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/nayose-mdm/nayose/domain/access"
+	"github.com/nayose-mdm/nayose/domain/model"
+	"github.com/nayose-mdm/nayose/domain/notation"
+	"github.com/nayose-mdm/nayose/internal/store"
+)
+
+// An Event is a pair of versions of one golden record, as the subject sees them. To keep a copy, store After under ID,
+// or delete ID when After is nil.
+type Event struct {
+	// Cursor resumes the change feed after this event.
+	Cursor string
+	Commit
+	// Kind is created, updated, merged, split, retired, removed, entered or left. The last two are of the subject's view.
+	Kind       string
+	Entity, ID string
+	// Related are the IDs that a merged one leads to, that a split one left, or that an updated one took records from.
+	Related       []string
+	Before, After *Record
+}
+
+// A Commit says who made a revision, and why.
+type Commit struct {
+	Revision model.Revision
+	At       time.Time
+	// Cause is load, undo_load, redo_load, apply, or the kind of a steward's act.
+	Cause string
+	Load  model.LoadID
+	Act   model.ActID
+	Actor string
+}
+
+// Changes returns up to limit events that follow a cursor, in order, and the cursor to go on from. A blank cursor is the
+// start. A page may be short, even empty, while more is true: changes that the subject cannot see are passed over.
+func (v *View) Changes(cursor string, limit int) (events []Event, next string, more bool, err error) {
+	if v.grants.Regions(access.Read, "") == nil {
+		return nil, "", false, fail(Forbidden, "no policy allows reading records")
+	}
+	after, err := strconv.ParseInt(cmp.Or(cursor, "0"), 10, 64)
+	if err != nil || after < 0 || after > v.tx.Head.LastVersion {
+		return nil, "", false, fail(Invalid, "%q is not a cursor of this hub's change feed", cursor)
+	}
+	if err := checkLimit(limit); err != nil {
+		return nil, "", false, err
+	}
+	v.mutex.Lock()
+	defer v.mutex.Unlock()
+	const mostRounds = 20
+	for round := 0; round < mostRounds && len(events) < limit && after < v.tx.Head.LastVersion; round++ {
+		var versions []*store.Version
+		if err := v.tx.VersionsAfter(after, limit-len(events), func(version *store.Version) { versions = append(versions, version) }); err != nil {
+			return nil, "", false, err
+		}
+		found, err := v.events(versions)
+		if err != nil {
+			return nil, "", false, err
+		}
+		events, after = append(events, found...), versions[len(versions)-1].Number
+	}
+	return events, strconv.FormatInt(after, 10), after < v.tx.Head.LastVersion, nil
+}
+
+// LatestCursor returns the cursor from which the change feed holds only what happens after this view's revision.
+func (v *View) LatestCursor() string { return strconv.FormatInt(v.tx.Head.LastVersion, 10) }
+
+// History returns up to limit of the events of one ID, newest first, from a revision back; zero is the newest.
+func (v *View) History(entity, id string, from model.Revision, limit int) (events []Event, err error) {
+	if _, err := v.entity(entity); err != nil {
+		return nil, err
+	}
+	if err := checkLimit(limit); err != nil {
+		return nil, err
+	}
+	v.mutex.Lock()
+	defer v.mutex.Unlock()
+	for from = cmp.Or(from, v.Revision()); len(events) < limit; {
+		versions, err := v.versionsOf(entity, id, from, limit-len(events))
+		if err != nil || len(versions) == 0 {
+			return events, err
+		}
+		found, err := v.events(versions)
+		if err != nil {
+			return nil, err
+		}
+		events, from = append(events, found...), versions[len(versions)-1].Revision-1
+	}
+	return events, nil
+}
+
+func (v *View) versionsOf(entity, id string, from model.Revision, limit int) (versions []*store.Version, err error) {
+	err = v.tx.History(model.ParseGoldenID(entity, id), from, limit, func(version *store.Version) {
+		if version.Entity == entity {
+			versions = append(versions, version)
+		}
+	})
+	return versions, err
+}
+
+// AsOf returns a record as it was known at a revision, or nil. An ID that had been merged by then gives the record
+// that it led to.
+func (v *View) AsOf(entity, id string, revision model.Revision) (*Record, error) {
+	if _, err := v.entity(entity); err != nil {
+		return nil, err
+	}
+	if revision < 0 || revision > v.Revision() {
+		return nil, fail(Invalid, "the hub's revisions go up to %d, not %d", v.Revision(), revision)
+	}
+	v.mutex.Lock()
+	defer v.mutex.Unlock()
+	for seen := []string{id}; ; seen = append(seen, id) {
+		versions, err := v.versionsOf(entity, id, revision, 1)
+		if err != nil || len(versions) == 0 {
+			return nil, err
+		}
+		if versions[0].Kind != store.Merged {
+			records, _, err := v.past(versions)
+			return records[versions[0].Number], err
+		}
+		if id = versions[0].Related[0].Format(entity); slices.Contains(seen, id) {
+			return nil, nil
+		}
+	}
+}
+
+// Diff compares a record as it was known at two revisions. A zero to is the newest.
+func (v *View) Diff(entity, id string, from, to model.Revision) ([]Difference, error) {
+	before, err1 := v.AsOf(entity, id, from)
+	after, err2 := v.AsOf(entity, id, cmp.Or(to, v.Revision()))
+	if err := cmp.Or(err1, err2); err != nil {
+		return nil, err
+	}
+	if before == nil && after == nil {
+		return nil, fail(NotFound, "there was no %s at either revision", id)
+	}
+	return Differences(before, after), nil
+}
+
+// ParseTime reads a date with an optional time of day, in the hub's time zone unless it has an offset.
+func (v *View) ParseTime(text string) (time.Time, error) {
+	at, err := notation.ReadTime(text, "", v.config.Zone)
+	return at, invalid(err)
+}
+
+// RevisionAt returns the last revision that had been committed by a time, or zero.
+func (v *View) RevisionAt(at time.Time) (model.Revision, error) {
+	v.mutex.Lock()
+	defer v.mutex.Unlock()
+	revision, err := v.tx.RevisionAt(at)
+	if revision == nil {
+		return 0, err
+	}
+	return revision.ID, err
+}
+
+// past returns versions by their numbers, each survived under the rules of its own revision, and those revisions.
+func (v *View) past(versions []*store.Version) (map[int64]*Record, map[model.Revision]*store.Revision, error) {
+	ids := make([]model.Revision, len(versions))
+	for i, version := range versions {
+		ids[i] = version.Revision
+	}
+	slices.Sort(ids)
+	revisions, err := v.tx.Revisions(slices.Compact(ids)...)
+	if err != nil {
+		return nil, nil, err
+	}
+	records := make(map[int64]*Record, len(versions))
+	for _, version := range versions {
+		// Only a trial's own revision has no row.
+		if revisions[version.Revision] == nil {
+			revisions[version.Revision] = &store.Revision{Configuration: v.tx.Head.Configuration}
+		}
+		then, err := v.tx.Configuration(revisions[version.Revision].Configuration)
+		if err != nil {
+			return nil, nil, err
+		}
+		records[version.Number] = v.record(then.Config.Entity(version.Entity), version)
+	}
+	return records, revisions, nil
+}
+
+// events returns the events of those versions that change something which the subject sees.
+func (v *View) events(versions []*store.Version) (events []Event, err error) {
+	all, previous := slices.Clone(versions), make([]int64, len(versions))
+	for i, version := range versions {
+		previous[i] = version.Previous
+	}
+	existed := map[int64]bool{}
+	err = v.tx.Versions(previous, func(version *store.Version) {
+		all, existed[version.Number] = append(all, version), len(version.Members) > 0
+	})
+	if err != nil {
+		return nil, err
+	}
+	records, revisions, err := v.past(all)
+	if err != nil {
+		return nil, err
+	}
+	for _, version := range versions {
+		by := revisions[version.Revision]
+		e := Event{
+			Cursor: strconv.FormatInt(version.Number, 10), Kind: string(version.Kind), Entity: version.Entity, ID: version.ID.Format(version.Entity),
+			Commit: Commit{version.Revision, moment(by.CommittedAt, v.config.Zone), by.Cause, by.LoadID, by.ActID, by.Actor},
+			Before: records[version.Previous], After: records[version.Number],
+		}
+		switch {
+		case len(Differences(e.Before, e.After)) == 0:
+			continue
+		case e.Before == nil && existed[version.Previous]:
+			e.Kind = "entered"
+		case e.After == nil && len(version.Members) > 0:
+			e.Kind = "left"
+		case e.Before != nil && e.After != nil:
+			if e.Kind = string(store.Updated); e.After.Retired() && !e.Before.Retired() {
+				e.Kind = string(store.Retired)
+			}
+		}
+		for _, id := range version.Related {
+			e.Related = append(e.Related, id.Format(version.Entity))
+		}
+		events = append(events, e)
+	}
+	return events, nil
+}
+
+// A Difference is one way in which two versions of a record differ. A side that lacks the value is blank.
+type Difference struct {
+	// Field is an attribute, or one of "(key)", "(bottler)" and "(branch)".
+	Field string
+	// From is the day from which a dated value differs.
+	From     model.Date
+	Old, New string
+}
+
+// Differences compares two records, either of which may be nil.
+func Differences(before, after *Record) (found []Difference) {
+	var keys [2][]string
+	var scopes [2]model.Scope
+	var attributes []string
+	for i, r := range [2]*Record{before, after} {
+		if r == nil {
+			continue
+		}
+		scopes[i] = r.Scope
+		for _, key := range r.Keys() {
+			keys[i] = append(keys[i], describeKey(key))
+		}
+		for _, attribute := range r.Attributes() {
+			if !slices.Contains(attributes, attribute.Name) {
+				attributes = append(attributes, attribute.Name)
+			}
+		}
+	}
+	add := func(d Difference) {
+		if d.Old != d.New {
+			found = append(found, d)
+		}
+	}
+	add(Difference{"(key)", 0, strings.Join(keys[0], ", "), strings.Join(keys[1], ", ")})
+	add(Difference{"(bottler)", 0, scopes[0].Bottler, scopes[1].Bottler})
+	add(Difference{"(branch)", 0, scopes[0].Branch, scopes[1].Branch})
+	for _, attribute := range attributes {
+		var last Difference
+		for _, now := range steps(before, after, attribute) {
+			if now.Old != last.Old || now.New != last.New {
+				add(now)
+			}
+			last = now
+		}
+	}
+	return found
+}
+
+// steps returns both records' values of an attribute from each day on which either changes.
+func steps(before, after *Record, attribute string) (steps []Difference) {
+	var old, now []Value
+	if before != nil {
+		old = before.Timeline(attribute)
+	}
+	if after != nil {
+		now = after.Timeline(attribute)
+	}
+	for step := (Difference{Field: attribute}); len(old)+len(now) > 0; steps = append(steps, step) {
+		step.From = model.LastDate + 1
+		for _, side := range [2][]Value{old, now} {
+			if len(side) > 0 {
+				step.From = min(step.From, side[0].From)
+			}
+		}
+		if len(old) > 0 && old[0].From == step.From {
+			step.Old, old = old[0].Text, old[1:]
+		}
+		if len(now) > 0 && now[0].From == step.From {
+			step.New, now = now[0].Text, now[1:]
+		}
+	}
+	return steps
+}
+
+func describeKey(key model.CrosswalkEntry) string {
+	text := key.String()
+	if key.Valid != (model.Period{}) {
+		text += " (" + key.Valid.From.String() + ".." + key.Valid.To.String() + ")"
+	}
+	if key.Retired != 0 {
+		text += " retired " + key.Retired.String()
+	}
+	return text
+}

@@ -1,0 +1,200 @@
+// Package hub is the one door: every read and write is made by a Caller, under its subject's grants.
+package hub
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/nayose-mdm/nayose/domain/access"
+	"github.com/nayose-mdm/nayose/internal/applier"
+	"github.com/nayose-mdm/nayose/internal/blob"
+	"github.com/nayose-mdm/nayose/internal/config"
+	"github.com/nayose-mdm/nayose/internal/ledger"
+	"github.com/nayose-mdm/nayose/internal/store"
+)
+
+// Options say where a hub lives.
+type Options struct {
+	// Data is the folder of raw files, Parquet parts and SQLite's files.
+	Data string
+	// Database is a PostgreSQL URL, or blank for SQLite.
+	Database string
+	// Config is the path of the configuration file. Blank runs under the stored configuration alone.
+	Config string
+}
+
+// A Hub is safe for concurrent use, and several processes can open one at once.
+type Hub struct {
+	options Options
+	store   *store.Store
+	blobs   blob.Folder
+	ledger  *ledger.Ledger
+
+	mutex sync.Mutex
+	// file is the configuration file as it was last read.
+	file *config.Config
+	// doors holds each subject's *door, by its name.
+	doors sync.Map
+}
+
+// Open opens a hub, making it if need be. One that holds no data adopts the configuration file.
+func Open(ctx context.Context, options Options) (h *Hub, err error) {
+	h = &Hub{options: options}
+	if options.Config != "" {
+		if h.file, err = config.Load(options.Config); err != nil {
+			return nil, err
+		}
+	}
+	if h.blobs, err = blob.Open(options.Data); err != nil {
+		return nil, err
+	}
+	if h.store, err = store.Open(ctx, h.blobs.Root, options.Database); err != nil {
+		return nil, err
+	}
+	h.ledger = ledger.New(h.blobs)
+	if err := h.adopt(ctx); err != nil {
+		return nil, errors.Join(err, h.Close())
+	}
+	return h, nil
+}
+
+func (h *Hub) adopt(ctx context.Context) error {
+	wanted := func(tx *store.Tx) (bool, error) {
+		stored, err := tx.Configuration(tx.Head.Configuration)
+		switch {
+		case err != nil:
+			return false, err
+		case stored == nil && h.file == nil:
+			return false, fmt.Errorf("the hub in %s has no configuration yet; give one with --config", h.options.Data)
+		case h.file == nil || stored != nil && stored.Fingerprint == h.file.Fingerprint:
+			return false, nil
+		}
+		return tx.Empty()
+	}
+	tx, err := h.store.Read(ctx)
+	if err != nil {
+		return err
+	}
+	adopt, err := wanted(tx)
+	if tx.Close(); !adopt {
+		return err
+	}
+	commit, err := applier.Begin(ctx, h.store, h.blobs)
+	if err != nil {
+		return err
+	}
+	defer commit.Close()
+	if adopt, err = wanted(commit.Tx); !adopt {
+		return err
+	}
+	if err := commit.Configure(h.file); err != nil {
+		return err
+	}
+	return commit.Finish(store.Revision{Cause: "apply", Actor: ownerName})
+}
+
+// Close closes the hub.
+func (h *Hub) Close() error { return errors.Join(h.ledger.Close(), h.store.Close()) }
+
+// Ready returns an error unless the hub can be read.
+func (h *Hub) Ready(ctx context.Context) error {
+	_, err := h.inForce(ctx)
+	return err
+}
+
+// inForce returns the stored configuration that governs now.
+func (h *Hub) inForce(ctx context.Context) (*store.Configuration, error) {
+	tx, err := h.store.Read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer tx.Close()
+	return tx.Configuration(tx.Head.Configuration)
+}
+
+// checkCurrent returns why loads must wait for apply, if they must.
+func (h *Hub) checkCurrent(stored *store.Configuration) error {
+	if stored.Engine != applier.Engine {
+		return &Error{Waiting, applier.ErrWaiting}
+	}
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	if h.file == nil || h.file.Fingerprint == stored.Fingerprint {
+		return nil
+	}
+	// Another process may have applied a newer file since this one read it.
+	if file, err := config.Load(h.options.Config); err == nil {
+		if h.file = file; file.Fingerprint == stored.Fingerprint {
+			return nil
+		}
+	}
+	return fail(Waiting, "%s differs from the configuration in force, so loads wait; see the effect with nayose plan, then run nayose apply", h.options.Config)
+}
+
+// A Caller is a subject at the door.
+type Caller struct {
+	hub     *Hub
+	subject access.Subject
+	owner   bool
+}
+
+const ownerName = "operator"
+
+// Owner returns the caller who holds the hub's files, and so may do anything. Acts are recorded under the name.
+func (h *Hub) Owner(name string) *Caller {
+	return &Caller{hub: h, subject: access.Subject{Name: name}, owner: true}
+}
+
+// Name returns the name under which the caller's acts are recorded.
+func (c *Caller) Name() string { return c.subject.Name }
+
+// A door is what one configuration's policies give one subject.
+type door struct {
+	config *config.Config
+	grants *access.Grants
+	// classes holds each *access.Class by its classKey.
+	classes sync.Map
+}
+
+func (c *Caller) door(cfg *config.Config) (*door, error) {
+	if c.owner {
+		return &door{config: cfg, grants: access.Everything()}, nil
+	}
+	if known, ok := c.hub.doors.Load(c.subject.Name); ok && known.(*door).config == cfg {
+		return known.(*door), nil
+	}
+	grants, err := cfg.Policies.Grants(c.subject)
+	if err != nil {
+		return nil, err
+	}
+	d := &door{config: cfg, grants: grants}
+	c.hub.doors.Store(c.subject.Name, d)
+	return d, nil
+}
+
+// enter returns the caller's door under the configuration in force.
+func (c *Caller) enter(ctx context.Context) (*door, *store.Configuration, error) {
+	stored, err := c.hub.inForce(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	d, err := c.door(stored.Config)
+	return d, stored, err
+}
+
+// wholly reports whether the subject may do the action on the target for every bottler and branch.
+func (d *door) wholly(action access.Action, target access.Target) bool {
+	target.Scope = &unplaced
+	return d.grants.Allows(action, target)
+}
+
+// Operator returns an error unless the caller may operate the hub.
+func (c *Caller) Operator(ctx context.Context) error {
+	d, _, err := c.enter(ctx)
+	if err == nil && !d.wholly(access.Operate, access.Target{}) {
+		return fail(Forbidden, "no policy allows %s to operate the hub", c.subject.Name)
+	}
+	return err
+}

@@ -1,0 +1,232 @@
+package hub
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/nayose-mdm/nayose/domain/access"
+	"github.com/nayose-mdm/nayose/domain/model"
+	"github.com/nayose-mdm/nayose/internal/applier"
+	"github.com/nayose-mdm/nayose/internal/feed"
+	"github.com/nayose-mdm/nayose/internal/store"
+)
+
+// A Status says how far a load or an act has come.
+type Status = store.Status
+
+// The statuses.
+const (
+	Pending   = store.Pending
+	Held      = store.Held
+	Refused   = store.Refused
+	Applied   = store.Applied
+	Discarded = store.Discarded
+	// Undone is a load that was applied and has been taken back out.
+	Undone Status = "undone"
+)
+
+// A Load is one delivery and what became of it. Once it is applied, Rows = Applied + Unchanged + Skipped + Quarantined.
+type Load struct {
+	ID         model.LoadID
+	Feed, File string
+	// Time is the source's time of the file.
+	Time, Received time.Time
+	Sender         string
+	Size           int64
+	SHA256         string
+	Status         Status
+	// Cause says why it is refused, held or still pending.
+	Cause string
+	// Repeat says that this delivery had been applied before it was sent again, and so changed nothing.
+	Repeat bool
+	// Revision applied it, and is zero until then.
+	Revision                                       model.Revision
+	Rows, Applied, Unchanged, Skipped, Quarantined int64
+	// Retired counts the source records that it retired.
+	Retired int64
+
+	records int64
+}
+
+func describeLoad(r *store.Receipt, applied *store.Load, zone *time.Location) *Load {
+	load := &Load{
+		ID: r.ID, Feed: r.Feed, File: r.File, Time: moment(r.SourceTime, zone), Received: moment(r.ReceivedAt, zone),
+		Sender: r.Sender, Size: r.Size, SHA256: r.Hash, Status: r.Status, Cause: r.Cause,
+	}
+	if applied != nil {
+		load.Status, load.Cause, load.Revision, load.records = Applied, "", applied.Revision, applied.Records
+		load.Rows, load.Applied, load.Unchanged = applied.Total, applied.Applied, applied.Unchanged
+		if load.Skipped, load.Quarantined, load.Retired = applied.Skipped, applied.Quarantined, applied.Retired; applied.Undone {
+			load.Status = Undone
+		}
+	}
+	return load
+}
+
+// seesRows reports whether the subject may see a feed's loads. Their causes and quarantined rows quote the files, so a
+// steward must be allowed every attribute that the feed maps.
+func (d *door) seesRows(f *feed.Feed) bool {
+	target := access.Target{Entity: f.Entity + f.Movement, Source: f.Source}
+	if d.mayLoad(f) {
+		return true
+	}
+	if !d.wholly(access.Steward, target) {
+		return false
+	}
+	return !slices.ContainsFunc(f.Attributes(), func(attribute *model.Attribute) bool {
+		target.Attribute = attribute
+		return !d.wholly(access.Read, target)
+	})
+}
+
+func (d *door) seesFeed(name string) bool {
+	if f := d.config.Feeds[name]; f != nil {
+		return d.seesRows(f)
+	}
+	return d.wholly(access.Load, access.Target{})
+}
+
+// Load returns one load.
+func (c *Caller) Load(ctx context.Context, id model.LoadID) (*Load, error) {
+	v, err := c.View(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer v.Close()
+	return v.Load(id)
+}
+
+// Load returns one load.
+func (v *View) Load(id model.LoadID) (*Load, error) {
+	receipt, err := v.caller.hub.store.Inbox.Receipt(v.ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if receipt == nil || !v.seesFeed(receipt.Feed) {
+		return nil, fail(NotFound, "there is no load %d", id)
+	}
+	loads, err := v.describe([]*store.Receipt{receipt})
+	if err != nil {
+		return nil, err
+	}
+	return loads[0], nil
+}
+
+// A LoadFilter picks loads. Zero fields pick all.
+type LoadFilter struct {
+	Feed string
+	// Status is as it was recorded on arrival, so Applied also picks undone loads.
+	Status Status
+	Before model.LoadID
+	Limit  int
+}
+
+// Loads returns loads, newest first.
+func (v *View) Loads(filter LoadFilter) ([]*Load, error) {
+	if err := checkLimit(filter.Limit); err != nil {
+		return nil, err
+	}
+	query := store.ReceiptFilter{AllFeeds: filter.Feed == "" && v.seesFeed(""), Before: filter.Before, Limit: filter.Limit}
+	query.Feeds = slices.DeleteFunc(v.config.FeedNames(), func(name string) bool {
+		return filter.Feed != "" && name != filter.Feed || !v.seesFeed(name)
+	})
+	if filter.Status != "" {
+		query.Statuses = []Status{filter.Status}
+		if err := model.AllKnown("status", query.Statuses, []Status{Pending, Held, Refused, Applied, Discarded}); err != nil {
+			return nil, invalid(err)
+		}
+	}
+	receipts, err := v.caller.hub.store.Inbox.Receipts(v.ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	return v.describe(receipts)
+}
+
+func (v *View) describe(receipts []*store.Receipt) ([]*Load, error) {
+	ids := make([]model.LoadID, len(receipts))
+	for i, receipt := range receipts {
+		ids[i] = receipt.ID
+	}
+	v.mutex.Lock()
+	defer v.mutex.Unlock()
+	rows, err := v.tx.Loads(ids)
+	applied := map[model.LoadID]*store.Load{}
+	for _, row := range rows {
+		applied[row.ID] = row
+	}
+	loads := make([]*Load, len(receipts))
+	for i, receipt := range receipts {
+		if loads[i] = describeLoad(receipt, applied[receipt.ID], v.config.Zone); loads[i].Status == Applied && loads[i].Revision == 0 {
+			loads[i].Status = Pending // It was applied after this view's revision.
+		}
+	}
+	return loads, err
+}
+
+// A QuarantinedRow is a row that a load could not take.
+type QuarantinedRow = store.QuarantinedRow
+
+// Quarantine returns up to limit of a load's quarantined rows, from the one after a given row.
+func (v *View) Quarantine(load model.LoadID, after int64, limit int) ([]QuarantinedRow, error) {
+	if _, err := v.Load(load); err != nil {
+		return nil, err
+	}
+	if err := checkLimit(limit); err != nil {
+		return nil, err
+	}
+	v.mutex.Lock()
+	defer v.mutex.Unlock()
+	return v.tx.Quarantine(load, after, limit)
+}
+
+// operated returns a load on which an operator may act.
+func (c *Caller) operated(ctx context.Context, id model.LoadID, statuses ...Status) error {
+	if err := c.Operator(ctx); err != nil {
+		return err
+	}
+	load, err := c.Load(ctx, id)
+	if err == nil && !slices.Contains(statuses, load.Status) {
+		return fail(Conflict, "load %d is %s, not %s", id, load.Status, statuses[0])
+	}
+	return err
+}
+
+// Release applies a held load.
+func (c *Caller) Release(ctx context.Context, id model.LoadID, reason string) (*Load, error) {
+	if err := c.operated(ctx, id, Held); err != nil {
+		return nil, err
+	}
+	if err := c.hub.process(ctx, id, processing{release: &store.Revision{Actor: c.subject.Name, Reason: reason}}); err != nil {
+		return nil, err
+	}
+	return c.Load(ctx, id)
+}
+
+// Discard turns down a held or refused load, so that reports no longer list it as missing. Its bytes stay.
+func (c *Caller) Discard(ctx context.Context, id model.LoadID, reason string) (*Load, error) {
+	if err := c.operated(ctx, id, Held, Refused); err != nil {
+		return nil, err
+	}
+	cause := "discarded by " + c.subject.Name
+	if reason != "" {
+		cause += ": " + reason
+	}
+	if err := c.hub.store.Inbox.Settle(ctx, id, Discarded, cause); err != nil {
+		return nil, err
+	}
+	return c.Load(ctx, id)
+}
+
+// UndoLoad takes an applied load back out, however old it is. A trial only tells what that would change.
+func (c *Caller) UndoLoad(ctx context.Context, id model.LoadID, reason string, trial bool) (*Effects, error) {
+	return c.operate(ctx, store.Revision{Cause: "undo_load", LoadID: id, Reason: reason}, trial,
+		func(commit *applier.Commit) error { return commit.SetUndone(id, true) })
+}
+
+// RedoLoad puts an undone load back.
+func (c *Caller) RedoLoad(ctx context.Context, id model.LoadID, reason string, trial bool) (*Effects, error) {
+	return c.operate(ctx, store.Revision{Cause: "redo_load", LoadID: id, Reason: reason}, trial,
+		func(commit *applier.Commit) error { return commit.SetUndone(id, false) })
+}

@@ -1,0 +1,158 @@
+package hub
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/nayose-mdm/nayose/domain/access"
+	"github.com/nayose-mdm/nayose/domain/match"
+	"github.com/nayose-mdm/nayose/domain/model"
+	"github.com/nayose-mdm/nayose/internal/config"
+	"github.com/nayose-mdm/nayose/internal/store"
+)
+
+// A Doubt is two golden records that may be one.
+type Doubt struct {
+	A, B        *Record
+	Probability float64
+	// Cause is rival (another link is as good), conflict (a constraint forbids a strong link) or score.
+	Cause string
+	// Comparison is of the two source records that raised it.
+	Comparison Comparison
+}
+
+// Review returns a page of an entity's review queue: the nearest to an even chance first and, for a subject that may see
+// it, those with the most money at stake. Next is the offset of the following page, or zero after the last.
+func (v *View) Review(entityName string, offset, limit int) (doubts []Doubt, next int, err error) {
+	entity, err := v.entity(entityName)
+	if err := cmp.Or(err, v.steward(entityName), checkLimit(limit)); err != nil {
+		return nil, 0, err
+	}
+	stake := entity.Attributes.Named(entity.Spec.Stake)
+	weighted := stake != nil && !slices.ContainsFunc(v.config.Sources, func(source string) bool {
+		return !v.grants.Allows(access.Read, access.Target{Entity: entityName, Source: source, Attribute: stake})
+	})
+	v.mutex.Lock()
+	defer v.mutex.Unlock()
+	for next = max(offset, 0); len(doubts) < limit; {
+		wanted := limit - len(doubts)
+		stored, err := v.tx.Doubts(entityName, weighted, next, wanted)
+		if err != nil {
+			return nil, 0, err
+		}
+		found, err := v.doubts(entity, stored)
+		if doubts, next = append(doubts, found...), next+len(stored); err != nil || len(stored) < wanted {
+			return doubts, 0, err
+		}
+	}
+	return doubts, next, nil
+}
+
+// doubts returns those doubts whose two records the subject sees and may decide on.
+func (v *View) doubts(entity *config.Entity, stored []store.Doubt) (doubts []Doubt, err error) {
+	var ids []model.RecordID
+	for _, d := range stored {
+		ids = append(ids, d.RecordA, d.RecordB)
+	}
+	var goldens []model.GoldenID
+	if err := v.tx.Records(ids, func(r store.Record) { goldens = append(goldens, r.Golden) }); err != nil {
+		return nil, err
+	}
+	records, err := v.records(entity, goldens)
+	sides := map[model.RecordID]side{}
+	for _, record := range records {
+		if record != nil && v.grants.Allows(access.Steward, access.Target{Entity: entity.Name, Source: model.Steward, Scope: scopeOf(entity, record.Scope)}) {
+			for _, s := range record.sides() {
+				sides[s.member.ID] = s
+			}
+		}
+	}
+	for _, d := range stored {
+		if a, b := sides[d.RecordA], sides[d.RecordB]; a.member != nil && b.member != nil {
+			doubt := Doubt{a.record, b.record, d.Probability, d.Cause, compare(a, b)}
+			if doubt.Comparison.Withheld {
+				doubt.Probability = 0
+			}
+			doubts = append(doubts, doubt)
+		}
+	}
+	return doubts, err
+}
+
+// A side is a visible source record in its golden record.
+type side struct {
+	record *Record
+	member *model.SourceRecord
+}
+
+func (r *Record) sides() (sides []side) {
+	for _, member := range r.version.Members {
+		if r.seesMember(member) {
+			sides = append(sides, side{r, member})
+		}
+	}
+	return sides
+}
+
+// A Comparison explains, field by field, why two source records are or are not linked.
+type Comparison struct {
+	A, B model.CrosswalkEntry
+	match.Explanation
+	// Withheld says that parts rest on attributes which the subject may not see, and are left out.
+	Withheld bool
+	// Decision is "same" or "apart" where a steward's Act outranks all the rest.
+	Decision string
+	Act      model.ActID
+}
+
+func compare(a, b side) Comparison {
+	entity := a.record.entity
+	c := Comparison{A: a.record.entry(a.member), B: b.record.entry(b.member)}
+	c.Explanation = entity.Matcher.Explain(entity.Matcher.Prepare(a.member), entity.Matcher.Prepare(b.member))
+	hidden := func(attribute string) bool {
+		i := entity.Attributes.Index(attribute)
+		return !a.record.class.Sees(i, a.member.Source) || !b.record.class.Sees(i, b.member.Source)
+	}
+	withheld := func(reason match.Reason) bool { return slices.ContainsFunc(reason.Attributes, hidden) }
+	fields := len(c.Fields)
+	c.Fields = slices.DeleteFunc(c.Fields, func(field match.FieldComparison) bool { return hidden(field.Attribute) })
+	c.Rules, c.Conflicts, c.Withheld = slices.DeleteFunc(c.Rules, withheld), slices.DeleteFunc(c.Conflicts, withheld), len(c.Fields) < fields
+	if c.Score != nil && slices.ContainsFunc(c.Score.Attributes, hidden) {
+		c.Score = nil
+	}
+	return c
+}
+
+// Explain compares each pair of a record's source records or, given another record, each of its with each of the
+// other's. It returns at most MaxPage pairs.
+func (v *View) Explain(record, other *Record) (comparisons []Comparison, err error) {
+	these, those := record.sides(), record.sides()
+	within := other == nil || other.ID == record.ID
+	if !within {
+		if those = other.sides(); other.entity != record.entity {
+			return nil, fail(Invalid, "%s and %s cannot be compared", record.ID, other.ID)
+		}
+	}
+	var ids []model.RecordID
+	for _, s := range these {
+		ids = append(ids, s.member.ID)
+	}
+	v.mutex.Lock()
+	decisions, err := v.tx.Decisions(record.Entity, ids)
+	v.mutex.Unlock()
+	decided := map[[2]model.RecordID]store.Decision{}
+	for _, d := range decisions {
+		decided[[2]model.RecordID{d.RecordID, d.OtherID}] = d
+	}
+	for i, a := range these {
+		for j, b := range those {
+			if within && j <= i || len(comparisons) == MaxPage {
+				continue
+			}
+			c, d := compare(a, b), decided[[2]model.RecordID{a.member.ID, b.member.ID}]
+			c.Decision, c.Act = string(d.Kind), d.ActID
+			comparisons = append(comparisons, c)
+		}
+	}
+	return comparisons, err
+}

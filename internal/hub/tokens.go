@@ -1,0 +1,95 @@
+package hub
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"regexp"
+	"time"
+
+	"github.com/nayose-mdm/nayose/domain/access"
+	"github.com/nayose-mdm/nayose/internal/store"
+)
+
+// A Token is what is known of a bearer token, which is not its secret. A zero time is never.
+type Token struct {
+	Name                      string
+	Claims                    access.Claims
+	Created, Expires, Revoked time.Time
+}
+
+// A secret has 130 random bits, so a fast hash is enough to keep it.
+func hashSecret(secret string) string {
+	sum := sha256.Sum256([]byte(secret))
+	return hex.EncodeToString(sum[:])
+}
+
+var tokenName = regexp.MustCompile(`^[\pL\pN][\pL\pN._@-]{0,99}$`)
+
+// CreateToken returns a new token's secret, which is not kept. A lifetime of zero never ends.
+func (c *Caller) CreateToken(ctx context.Context, name string, claims access.Claims, lifetime time.Duration) (string, error) {
+	if err := c.Operator(ctx); err != nil {
+		return "", err
+	}
+	stored, err := c.hub.inForce(ctx)
+	if err != nil {
+		return "", err
+	}
+	if !tokenName.MatchString(name) {
+		return "", fail(Invalid, "a token's name is up to 100 letters, digits and the marks . _ @ -")
+	}
+	if err := stored.Config.Policies.CheckClaims(claims); err != nil {
+		return "", invalid(err)
+	}
+	secret := "nys_" + rand.Text()
+	token := &store.Token{Name: name, Hash: hashSecret(secret), Claims: claims, CreatedAt: time.Now().Unix()}
+	if lifetime != 0 {
+		token.ExpiresAt = time.Now().Add(lifetime).Unix()
+	}
+	return secret, c.hub.store.Inbox.AddToken(ctx, token)
+}
+
+// RevokeToken ends a token at once.
+func (c *Caller) RevokeToken(ctx context.Context, name string) error {
+	if err := c.Operator(ctx); err != nil {
+		return err
+	}
+	revoked, err := c.hub.store.Inbox.RevokeToken(ctx, name)
+	if err == nil && !revoked {
+		return fail(NotFound, "there is no token named %q that has not been revoked", name)
+	}
+	return err
+}
+
+// Tokens lists all tokens.
+func (c *Caller) Tokens(ctx context.Context) ([]Token, error) {
+	if err := c.Operator(ctx); err != nil {
+		return nil, err
+	}
+	stored, err := c.hub.store.Inbox.Tokens(ctx)
+	tokens := make([]Token, len(stored))
+	for i, t := range stored {
+		tokens[i] = Token{t.Name, t.Claims, moment(t.CreatedAt, time.Local), moment(t.ExpiresAt, time.Local), moment(t.RevokedAt, time.Local)}
+	}
+	return tokens, err
+}
+
+func moment(seconds int64, zone *time.Location) time.Time {
+	if seconds == 0 {
+		return time.Time{}
+	}
+	return time.Unix(seconds, 0).In(zone)
+}
+
+// Authenticate returns the caller who holds a bearer token.
+func (h *Hub) Authenticate(ctx context.Context, secret string) (*Caller, error) {
+	token, err := h.store.Inbox.Token(ctx, hashSecret(secret))
+	if err != nil {
+		return nil, err
+	}
+	if token == nil || token.RevokedAt != 0 || token.ExpiresAt != 0 && token.ExpiresAt <= time.Now().Unix() {
+		return nil, fail(Unauthenticated, "send a valid token as Authorization: Bearer TOKEN; nayose token create makes one")
+	}
+	return &Caller{hub: h, subject: access.Subject{Name: token.Name, Claims: token.Claims}}, nil
+}

@@ -1,0 +1,98 @@
+package store
+
+import (
+	"github.com/zeebo/xxh3"
+
+	"github.com/nayose-mdm/nayose/domain/model"
+	"github.com/nayose-mdm/nayose/internal/wire"
+)
+
+// bodyFormat starts every version's body. A body names its attributes, so it needs no configuration to be read.
+const bodyFormat = 1
+
+// Digest returns a hash of all that is stored of a source record, never zero, or zero for none. Scratch is reused.
+func Digest(record *model.SourceRecord, scratch *[]byte) int64 {
+	if record == nil {
+		return 0
+	}
+	*scratch = appendMember((*scratch)[:0], record)
+	return int64(xxh3.Hash(*scratch) | 1)
+}
+
+func appendVersion(dst []byte, v *Version) []byte {
+	dst = wire.AppendInt(dst, bodyFormat)
+	for _, text := range [...]string{v.Entity, string(v.Kind), v.Scope.Bottler, v.Scope.Branch} {
+		dst = wire.AppendText(dst, text)
+	}
+	dst = wire.AppendInt(dst, len(v.Related))
+	for _, id := range v.Related {
+		dst = wire.AppendInt(dst, id)
+	}
+	dst = wire.AppendInt(dst, len(v.Members))
+	for _, member := range v.Members {
+		dst = appendMember(dst, member)
+	}
+	return dst
+}
+
+func appendMember(dst []byte, r *model.SourceRecord) []byte {
+	dst = wire.AppendText(wire.AppendText(wire.AppendInt(dst, r.ID), r.Source), r.Key)
+	dst = wire.AppendBool(wire.AppendInt(appendPeriod(dst, r.Valid), r.Retired), r.Alias)
+	dst = wire.AppendInt(dst, len(r.Values))
+	var last model.Value
+	for _, value := range r.Values {
+		dst = wire.AppendText(wire.AppendInt(wire.AppendText(dst, value.Attribute), value.From), value.Text)
+		// Most of a record's values last changed together.
+		if dst = wire.AppendBool(dst, value.Load != last.Load || value.Changed != last.Changed); dst[len(dst)-1] != 0 {
+			dst, last = wire.AppendInt(wire.AppendInt(dst, value.Load), value.Changed), value
+		}
+	}
+	dst = wire.AppendInt(dst, len(r.Pins))
+	for _, pin := range r.Pins {
+		dst = wire.AppendInt(wire.AppendText(appendPeriod(wire.AppendText(dst, pin.Attribute), pin.During), pin.Text), pin.Act)
+	}
+	return dst
+}
+
+func appendPeriod(dst []byte, p model.Period) []byte {
+	return wire.AppendInt(wire.AppendInt(dst, p.From), p.To)
+}
+
+func (v *Version) decode(body string) error {
+	d := &wire.Decoder{Rest: body}
+	if d.Int() != bodyFormat {
+		return wire.ErrDamaged
+	}
+	v.Entity, v.Kind, v.Scope = d.Text(), EventKind(d.Text()), model.Scope{Bottler: d.Text(), Branch: d.Text()}
+	for range d.Len() {
+		v.Related = append(v.Related, model.GoldenID(d.Int()))
+	}
+	members := make([]model.SourceRecord, d.Len())
+	v.Members = make([]*model.SourceRecord, len(members))
+	for i := range members {
+		decodeMember(d, &members[i])
+		v.Members[i] = &members[i]
+	}
+	return d.Err
+}
+
+func decodeMember(d *wire.Decoder, r *model.SourceRecord) {
+	r.ID, r.Source, r.Key = model.RecordID(d.Int()), d.Text(), d.Text()
+	r.Valid, r.Retired, r.Alias = decodePeriod(d), model.Date(d.Int()), d.Bool()
+	r.Values = make([]model.Value, d.Len())
+	var value model.Value
+	for i := range r.Values {
+		value.Attribute, value.From, value.Text = d.Text(), model.Date(d.Int()), d.Text()
+		if d.Bool() {
+			value.Load, value.Changed = model.LoadID(d.Int()), d.Int()
+		}
+		r.Values[i] = value
+	}
+	for range d.Len() {
+		r.Pins = append(r.Pins, model.Pin{Attribute: d.Text(), During: decodePeriod(d), Text: d.Text(), Act: model.ActID(d.Int())})
+	}
+}
+
+func decodePeriod(d *wire.Decoder) model.Period {
+	return model.Period{From: model.Date(d.Int()), To: model.Date(d.Int())}
+}

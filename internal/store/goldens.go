@@ -1,0 +1,203 @@
+package store
+
+import (
+	"cmp"
+	"database/sql"
+	"slices"
+
+	"github.com/nayose-mdm/nayose/domain/access"
+	"github.com/nayose-mdm/nayose/domain/model"
+)
+
+// An EventKind says how a version came about.
+type EventKind string
+
+// The kinds.
+const (
+	Created EventKind = "created"
+	// Updated has as related the IDs from which it took members, if any.
+	Updated EventKind = "updated"
+	// Merged has no members, and as related the ID that it now leads to.
+	Merged EventKind = "merged"
+	// Split starts, or starts again, an ID whose members left the related ones.
+	Split   EventKind = "split"
+	Retired EventKind = "retired"
+	// Removed has no members, because their loads were undone.
+	Removed EventKind = "removed"
+)
+
+// A Version is a golden record as one revision left it. Versions are never updated.
+type Version struct {
+	model.Golden
+	// Number grows with every version, in the order of revisions, and Previous is that of the record's last, or zero.
+	Number, Previous int64
+	Revision         model.Revision
+	Entity           string
+	Kind             EventKind
+	Related          []model.GoldenID
+	// Anchor is the source record that the ID follows. It is set only on a record's current version.
+	Anchor model.RecordID
+}
+
+// The statuses of a row in goldens.
+const (
+	statusLive = iota
+	statusRetired
+	statusDormant
+)
+
+const (
+	selectCurrent  = "SELECT v.id, v.golden_id, v.revision, v.previous, v.body, g.anchor FROM goldens g JOIN versions v ON v.id = g.version WHERE "
+	selectVersions = "SELECT v.id, v.golden_id, v.revision, v.previous, v.body, 0 FROM versions v WHERE "
+)
+
+func scanVersion(take func(*Version)) func(*sql.Rows) error {
+	var golden, revision, anchor int64
+	var body string
+	return func(rows *sql.Rows) error {
+		v := &Version{}
+		if err := rows.Scan(&v.Number, &golden, &revision, &v.Previous, &body, &anchor); err != nil {
+			return err
+		}
+		v.ID, v.Revision, v.Anchor = model.GoldenID(golden), model.Revision(revision), model.RecordID(anchor)
+		if err := v.decode(body); err != nil {
+			return err
+		}
+		take(v)
+		return nil
+	}
+}
+
+// Goldens passes the current versions of the given IDs, which may repeat, to take.
+func (t *Tx) Goldens(ids []model.GoldenID, take func(*Version)) error {
+	ids = slices.Compact(slices.Sorted(slices.Values(ids)))
+	return among(t, selectCurrent+"g.id IN (...)", nil, ids, appendID, scanVersion(take))
+}
+
+// Dormant passes to take the IDs without members that are anchored on the given records.
+func (t *Tx) Dormant(anchors []model.RecordID, take func(*Version)) error {
+	return among(t, selectCurrent+"g.status = 2 AND g.anchor IN (...)", nil, anchors, appendID, scanVersion(take))
+}
+
+// A Page picks golden records that have members, in the order of their IDs.
+type Page struct {
+	Entity string
+	// Regions, unless nil, limits it to records in any of them.
+	Regions     []access.Region
+	WithRetired bool
+	After       model.GoldenID
+	// Limit is zero for all.
+	Limit int
+}
+
+// List passes the current versions of a page's records to take, which must not use the transaction.
+func (t *Tx) List(page Page, take func(*Version)) error {
+	status := statusLive
+	if page.WithRetired {
+		status = statusRetired
+	}
+	query, args := selectCurrent+"g.entity = ? AND g.id > ? AND g.status <= ?", []any{page.Entity, int64(page.After), status}
+	if page.Regions != nil {
+		predicate := "1 = 0"
+		for _, region := range page.Regions {
+			predicate += " OR (" + oneOf("g.bottler", region.Bottlers, &args) + " AND " + oneOf("g.branch", region.Branches, &args) + ")"
+		}
+		query += " AND (" + predicate + ")"
+	}
+	if query += " ORDER BY g.id"; page.Limit > 0 {
+		query, args = query+" LIMIT ?", append(args, page.Limit)
+	}
+	return t.query(query, args, scanVersion(take))
+}
+
+func oneOf(column string, values []string, args *[]any) string {
+	if len(values) == 0 {
+		return "1 = 1"
+	}
+	for _, value := range values {
+		*args = append(*args, printable(value))
+	}
+	return column + " IN (" + marks(len(values)) + ")"
+}
+
+// Versions passes the versions with the given numbers to take.
+func (t *Tx) Versions(numbers []int64, take func(*Version)) error {
+	return among(t, selectVersions+"v.id IN (...)", nil, numbers, appendID, scanVersion(take))
+}
+
+// VersionsAfter passes to take, in order, up to limit versions that follow a number.
+func (t *Tx) VersionsAfter(number int64, limit int, take func(*Version)) error {
+	return t.query(selectVersions+"v.id > ? ORDER BY v.id LIMIT ?", []any{number, limit}, scanVersion(take))
+}
+
+// History passes to take, newest first, up to limit of a golden record's versions from a revision back.
+func (t *Tx) History(id model.GoldenID, from model.Revision, limit int, take func(*Version)) error {
+	return t.query(selectVersions+"v.golden_id = ? AND v.revision <= ? ORDER BY v.revision DESC LIMIT ?",
+		[]any{int64(id), int64(from), limit}, scanVersion(take))
+}
+
+// SaveVersions numbers and stores new versions, and makes each its record's current one.
+func (t *Tx) SaveVersions(versions []*Version) error {
+	slices.SortFunc(versions, func(a, b *Version) int { return cmp.Compare(a.ID, b.ID) })
+	for _, v := range versions {
+		t.Head.LastVersion++
+		v.Number, v.Revision = t.Head.LastVersion, t.Head.Revision
+	}
+	var bodies []byte
+	err := write(t, "INSERT INTO versions (id, golden_id, revision, previous, body) VALUES ...", 5, versions, func(args []any, v *Version) []any {
+		if len(args) == 0 {
+			bodies = bodies[:0]
+		}
+		start := len(bodies)
+		bodies = appendVersion(bodies, v)
+		return append(args, v.Number, int64(v.ID), int64(v.Revision), v.Previous, bodies[start:])
+	})
+	if err != nil {
+		return err
+	}
+	return write(t, `INSERT INTO goldens (id, entity, anchor, version, status, bottler, branch) VALUES ...
+		ON CONFLICT (id) DO UPDATE SET anchor = excluded.anchor, version = excluded.version, status = excluded.status,
+		bottler = excluded.bottler, branch = excluded.branch`, 7, versions, func(args []any, v *Version) []any {
+		status := statusLive
+		if len(v.Members) == 0 {
+			status = statusDormant
+		} else if v.Retired() {
+			status = statusRetired
+		}
+		return append(args, int64(v.ID), v.Entity, int64(v.Anchor), v.Number, int64(status), v.Scope.Bottler, v.Scope.Branch)
+	})
+}
+
+// Reanchor makes the IDs without members that followed one record follow another.
+func (t *Tx) Reanchor(from, to model.RecordID) error {
+	return t.db.Exec("UPDATE goldens SET anchor = ? WHERE status = 2 AND anchor = ?", to, from).Error
+}
+
+// Resolve returns, for each of an entity's IDs, its current version or that of the record to which it now leads.
+// An unknown ID and a tombstone have none.
+func (t *Tx) Resolve(entity string, ids []model.GoldenID) (map[model.GoldenID]*Version, error) {
+	found := make(map[model.GoldenID]*Version, len(ids))
+	led := map[model.RecordID][]model.GoldenID{}
+	var anchors []model.RecordID
+	err := t.Goldens(ids, func(v *Version) {
+		if v.Entity == entity && len(v.Members) > 0 {
+			found[v.ID] = v
+		} else if v.Entity == entity {
+			led[v.Anchor], anchors = append(led[v.Anchor], v.ID), append(anchors, v.Anchor)
+		}
+	})
+	if err != nil || anchors == nil {
+		return found, err
+	}
+	var targets []model.GoldenID
+	if err := t.Records(anchors, func(r Record) { targets = append(targets, r.Golden) }); err != nil {
+		return nil, err
+	}
+	return found, t.Goldens(targets, func(v *Version) {
+		for _, member := range v.Members {
+			for _, id := range led[member.ID] {
+				found[id] = v
+			}
+		}
+	})
+}

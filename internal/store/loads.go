@@ -1,0 +1,212 @@
+package store
+
+import (
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"strconv"
+
+	"github.com/RoaringBitmap/roaring/v2"
+	"gorm.io/gorm/clause"
+
+	"github.com/nayose-mdm/nayose/domain/model"
+	"github.com/nayose-mdm/nayose/internal/feed"
+)
+
+// A Load is a delivery that has been applied. Total = Applied + Unchanged + Skipped + Quarantined.
+type Load struct {
+	ID                   model.LoadID
+	Feed, File           string
+	SourceTime, Sequence int64
+	Hash                 string
+	Revision             model.Revision
+	Undone               bool
+	// Control is the control file's count, or -1, and Records what it was compared with.
+	Control, Records                                int64
+	Total, Applied, Unchanged, Skipped, Quarantined int64
+	// Retired counts the source records that it retired.
+	Retired int64
+}
+
+// Moment places the load in its source's time.
+func (l *Load) Moment() feed.Moment {
+	return feed.Moment{Time: l.SourceTime, Sequence: l.Sequence, Hash: hashPrefix(l.Hash)}
+}
+
+func hashPrefix(hash string) int64 {
+	n, _ := strconv.ParseInt(hash[:15], 16, 64)
+	return n
+}
+
+// SaveLoad stores a load, with its quarantined and corrected rows in place of any that it had.
+func (t *Tx) SaveLoad(load *Load, account feed.Account) error {
+	if err := t.db.Clauses(clause.OnConflict{UpdateAll: true}).Create(load).Error; err != nil {
+		return err
+	}
+	for _, table := range []string{"quarantine", "corrected"} {
+		if err := t.db.Exec("DELETE FROM "+table+" WHERE load_id = ?", load.ID).Error; err != nil {
+			return err
+		}
+	}
+	err := write(t, "INSERT INTO corrected (load_id, signature) VALUES ... ON CONFLICT DO NOTHING", 2, account.Corrected,
+		func(args []any, signature string) []any { return append(args, int64(load.ID), signature) })
+	if err != nil {
+		return err
+	}
+	return write(t, "INSERT INTO quarantine (load_id, ordinal, place, row_key, row_date, field, cause, signature, raw) VALUES ...", 9, account.Quarantined,
+		func(args []any, q feed.Quarantined) []any {
+			return append(args, int64(load.ID), q.Row, q.Place, printable(q.Key), int64(q.Date), printable(q.Field), printable(q.Cause), q.Signature, q.Raw)
+		})
+}
+
+// SetUndone takes a load out of golden records and the ledger, or puts it back.
+func (t *Tx) SetUndone(id model.LoadID, undone bool) error {
+	if err := t.db.Exec("UPDATE loads SET undone = ? WHERE id = ?", undone, id).Error; err != nil {
+		return err
+	}
+	return t.db.Exec("UPDATE claims SET notable = ? WHERE load_id = ?", true, id).Error
+}
+
+// Load returns one load, or nil.
+func (t *Tx) Load(id model.LoadID) (*Load, error) { return first[Load](t.db.Where("id = ?", id)) }
+
+// Loads returns the loads with the given IDs.
+func (t *Tx) Loads(ids []model.LoadID) ([]*Load, error) {
+	return all[*Load](t.db.Where("id IN ?", ids))
+}
+
+// LoadsOf returns all loads of some feeds, undone ones too, in the order of the sources' time.
+func (t *Tx) LoadsOf(feeds ...string) ([]*Load, error) {
+	return all[*Load](t.db.Where("feed IN ?", feeds).Order("source_time, sequence, hash"))
+}
+
+// A QuarantinedRow is a row that a load could not take.
+type QuarantinedRow struct {
+	Load model.LoadID
+	feed.Quarantined
+}
+
+// Quarantine returns up to limit of a load's quarantined rows, from the one after a given row.
+func (t *Tx) Quarantine(load model.LoadID, after int64, limit int) (found []QuarantinedRow, err error) {
+	err = t.query("SELECT ordinal, place, row_key, row_date, field, cause, signature, raw FROM quarantine WHERE load_id = ? AND ordinal > ? ORDER BY ordinal LIMIT ?",
+		[]any{int64(load), after, limit}, func(rows *sql.Rows) error {
+			q := QuarantinedRow{Load: load}
+			err := rows.Scan(&q.Row, &q.Place, &q.Key, &q.Date, &q.Field, &q.Cause, &q.Signature, &q.Raw)
+			found = append(found, q)
+			return err
+		})
+	return found, err
+}
+
+// QuarantinedRow returns one quarantined row, or nil.
+func (t *Tx) QuarantinedRow(load model.LoadID, row int64) (*QuarantinedRow, error) {
+	rows, err := t.Quarantine(load, row-1, 1)
+	if len(rows) == 0 || rows[0].Row != row {
+		return nil, err
+	}
+	return &rows[0], err
+}
+
+// LoadsWithFault returns a feed's loads that have a quarantined or corrected row with the signature.
+func (t *Tx) LoadsWithFault(feed, signature string) ([]*Load, error) {
+	return all[*Load](t.db.Where(`feed = ? AND id IN (SELECT load_id FROM quarantine WHERE signature = ?
+		UNION SELECT load_id FROM corrected WHERE signature = ?)`, feed, signature, signature).Order("id"))
+}
+
+// SaveClaim stores which records a load named. A notable claim is read for every fold of the entity.
+func (t *Tx) SaveClaim(entity string, claim *feed.Claim, notable bool) error {
+	claim.Asserted.RunOptimize()
+	claim.Repeated.RunOptimize()
+	asserted, err1 := claim.Asserted.ToBytes()
+	repeated, err2 := claim.Repeated.ToBytes()
+	scopes, err3 := json.Marshal(claim.Scopes)
+	if err := errors.Join(err1, err2, err3, t.db.Exec("DELETE FROM claims WHERE load_id = ?", claim.Load).Error); err != nil {
+		return err
+	}
+	_, err := t.sql.ExecContext(t.ctx, t.bind("INSERT INTO claims VALUES ("+marks(8)+")"),
+		int64(claim.Load), entity, notable, claim.Serial, claim.Complete, string(scopes), asserted, repeated)
+	return err
+}
+
+// NotableClaims returns the claims that folding an entity's records needs.
+func (t *Tx) NotableClaims(entity string) ([]*feed.Claim, error) {
+	return t.claims("c.entity = ? AND c.notable", entity)
+}
+
+// Claim returns a load's claim, or nil for a load of movements.
+func (t *Tx) Claim(load model.LoadID) (*feed.Claim, error) {
+	claims, err := t.claims("c.load_id = ?", int64(load))
+	if len(claims) == 0 {
+		return nil, err
+	}
+	return claims[0], err
+}
+
+func (t *Tx) claims(where string, arg any) (claims []*feed.Claim, err error) {
+	err = t.query(`SELECT l.id, l.feed, l.source_time, l.sequence, l.hash, l.undone, c.serial, c.complete, c.scopes, c.asserted, c.repeated
+		FROM claims c JOIN loads l ON l.id = c.load_id WHERE `+where, []any{arg}, func(rows *sql.Rows) error {
+		var load Load
+		var scopes, asserted, repeated []byte
+		claim := &feed.Claim{Asserted: roaring.New(), Repeated: roaring.New()}
+		err := rows.Scan(&claim.Load, &claim.Feed, &load.SourceTime, &load.Sequence, &load.Hash, &claim.Undone,
+			&claim.Serial, &claim.Complete, &scopes, &asserted, &repeated)
+		if err != nil {
+			return err
+		}
+		claim.Moment, claims = load.Moment(), append(claims, claim)
+		return errors.Join(json.Unmarshal(scopes, &claim.Scopes), claim.Asserted.UnmarshalBinary(asserted), claim.Repeated.UnmarshalBinary(repeated))
+	})
+	return claims, err
+}
+
+// ForgetReadings removes all that was made from a feed's files, so that they can be read again.
+func (t *Tx) ForgetReadings(feed string) error {
+	for _, table := range []string{"changes", "claims", "parts"} {
+		if err := t.db.Exec("DELETE FROM "+table+" WHERE load_id IN (SELECT id FROM loads WHERE feed = ?)", feed).Error; err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// A Part is one Parquet file of the ledger: one load's movements of one day and class.
+type Part struct {
+	Path     string `gorm:"primaryKey"`
+	LoadID   model.LoadID
+	Feed     string
+	Day      model.Date
+	WriteOff bool
+	Total    int64
+}
+
+// SaveParts makes parts a load's share of the ledger, in place of any that it had.
+func (t *Tx) SaveParts(load model.LoadID, parts []Part) error {
+	if err := t.db.Exec("DELETE FROM parts WHERE load_id = ?", load).Error; err != nil || len(parts) == 0 {
+		return err
+	}
+	return t.db.Create(parts).Error
+}
+
+// Parts returns the parts of some feeds, those of undone loads too.
+func (t *Tx) Parts(feeds ...string) ([]Part, error) {
+	return all[Part](t.db.Where("feed IN ?", feeds).Order("day, path"))
+}
+
+// CountRetired stores how many records a load retired.
+func (t *Tx) CountRetired(load *Load) error {
+	if load.Retired == 0 {
+		return nil
+	}
+	return t.db.Exec("UPDATE loads SET retired = ? WHERE id = ?", load.Retired, load.ID).Error
+}
+
+// Empty reports whether the hub has never taken a load or made a record.
+func (t *Tx) Empty() (bool, error) {
+	load, err := first[Load](t.db)
+	return err == nil && load == nil && t.Head.LastRecord == 0, err
+}
+
+// LoadOf returns the load that applied the same delivery as a receipt, or nil.
+func (t *Tx) LoadOf(r *Receipt) (*Load, error) {
+	return first[Load](t.db.Where("feed = ? AND source_time = ? AND hash = ?", r.Feed, r.SourceTime, r.Hash))
+}

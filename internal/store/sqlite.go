@@ -1,0 +1,69 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"path/filepath"
+	"strings"
+
+	"github.com/gofrs/flock"
+	"github.com/pressly/goose/v3"
+	"gorm.io/driver/sqlite"
+	"gorm.io/gorm"
+)
+
+var sqliteDialect = dialect{
+	goose: goose.DialectSQLite3,
+	words: strings.NewReplacer("{SERIAL}", "INTEGER PRIMARY KEY AUTOINCREMENT", "{KEY}", "INTEGER PRIMARY KEY",
+		"{BLOB}", "BLOB", "{CLUSTERED}", "WITHOUT ROWID"),
+	placeholder: func(int) string { return "?" },
+}
+
+// A writer takes the write lock as it begins, and waits for another's load as long as that may take.
+const (
+	sqliteShared = "_journal_mode=WAL&_synchronous=FULL&_busy_timeout=3600000&_mutex=no&_stmt_cache_size=64"
+	sqliteWriter = sqliteShared + "&_txlock=immediate&_cache_size=-262144"
+	sqliteReader = sqliteShared + "&_query_only=true&_cache_size=-32768"
+)
+
+func openSQLite(ctx context.Context, dir string) (s *Store, err error) {
+	// Two processes that start at once must not both create the files.
+	lock := flock.New(filepath.Join(dir, "open.lock"))
+	if err := lock.Lock(); err != nil {
+		return nil, err
+	}
+	defer lock.Close()
+
+	s = &Store{dialect: sqliteDialect}
+	for _, pool := range []struct {
+		into            **gorm.DB
+		schema, options string
+		connections     int
+	}{{&s.Inbox.db, "inbox", sqliteWriter, 4}, {&s.writer, "hub", sqliteWriter, 1}, {&s.reader, "hub", sqliteReader, 32}} {
+		file := url.URL{Path: filepath.ToSlash(filepath.Join(dir, pool.schema+".db"))}
+		db, err := gorm.Open(sqlite.Open("file:"+file.EscapedPath()+"?"+pool.options), gormConfig())
+		if err == nil {
+			*pool.into = db
+			if pool.options == sqliteWriter {
+				err = s.dialect.migrate(ctx, db, pool.schema)
+			}
+		}
+		if err == nil {
+			err = limit(db, pool.connections)
+		}
+		if err != nil {
+			return nil, errors.Join(err, s.Close())
+		}
+	}
+	return s, nil
+}
+
+func limit(db *gorm.DB, connections int) error {
+	pool, err := db.DB()
+	if err == nil {
+		pool.SetMaxOpenConns(connections)
+		pool.SetMaxIdleConns(connections)
+	}
+	return err
+}

@@ -1,0 +1,169 @@
+// Package store keeps a hub's state in SQLite or PostgreSQL. All SQL but the ledger's is here.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+	"sync"
+	"testing/fstest"
+
+	"github.com/pressly/goose/v3"
+	"gorm.io/gorm"
+	"gorm.io/gorm/logger"
+
+	"github.com/nayose-mdm/nayose/domain/model"
+	"github.com/nayose-mdm/nayose/migrations"
+)
+
+// A Store is a hub's two databases. It is safe for concurrent use, by several processes too.
+type Store struct {
+	// Inbox holds what has been acknowledged. Writing to it never waits for the applier.
+	Inbox          Inbox
+	reader, writer *gorm.DB
+	dialect        dialect
+	// configurations holds each committed *Configuration that has been read, by its ID.
+	configurations sync.Map
+}
+
+// A dialect is what differs between databases.
+type dialect struct {
+	goose goose.Dialect
+	// words fill the braces in migrations.
+	words *strings.Replacer
+	// placeholder returns the mark for a statement's nth argument, counted from 1.
+	placeholder func(n int) string
+	// snapshot makes a transaction see one revision.
+	snapshot *sql.TxOptions
+}
+
+// Open opens the PostgreSQL database at url or, if that is blank, the SQLite files in dir. It creates or migrates them.
+func Open(ctx context.Context, dir, url string) (*Store, error) {
+	if url != "" {
+		return openPostgres(ctx, url)
+	}
+	return openSQLite(ctx, dir)
+}
+
+func gormConfig() *gorm.Config {
+	return &gorm.Config{Logger: logger.Discard, SkipDefaultTransaction: true, CreateBatchSize: 500}
+}
+
+func (d dialect) migrate(ctx context.Context, db *gorm.DB, schema string, options ...goose.ProviderOption) error {
+	entries, err := migrations.Files.ReadDir(schema)
+	if err != nil {
+		return err
+	}
+	files := fstest.MapFS{}
+	for _, entry := range entries {
+		text, err := fs.ReadFile(migrations.Files, schema+"/"+entry.Name())
+		if err != nil {
+			return err
+		}
+		files[entry.Name()] = &fstest.MapFile{Data: []byte(d.words.Replace(string(text)))}
+	}
+	pool, err := db.DB()
+	if err != nil {
+		return err
+	}
+	provider, err := goose.NewProvider(d.goose, pool, files, append(options, goose.WithTableName(schema+"_migrations"))...)
+	if err != nil {
+		return err
+	}
+	if _, err := provider.Up(ctx); err != nil {
+		return fmt.Errorf("migrating the %s database: %w", schema, err)
+	}
+	stored, known, err := provider.GetVersions(ctx)
+	if err == nil && stored > known {
+		return fmt.Errorf("the %s database has format %d, and this program knows only up to %d; run a newer nayose", schema, stored, known)
+	}
+	return err
+}
+
+// Close closes the databases.
+func (s *Store) Close() error {
+	var errs []error
+	for _, db := range []*gorm.DB{s.Inbox.db, s.reader, s.writer} {
+		if db != nil {
+			pool, err := db.DB()
+			if err == nil {
+				err = pool.Close()
+			}
+			errs = append(errs, err)
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// Head is where a hub stands.
+type Head struct {
+	Revision model.Revision
+	// Configuration is the revision that adopted the one in force, or zero in an empty hub.
+	Configuration model.Revision
+	LastRecord    model.RecordID
+	LastGolden    model.GoldenID
+	LastVersion   int64
+	LastSerial    int64
+}
+
+// A Tx sees one revision. It is not safe for concurrent use, and must be closed.
+type Tx struct {
+	// Head has, in a transaction that writes, the revision being made. Its counters are stored on commit.
+	Head    Head
+	db      *gorm.DB
+	sql     *sql.Tx
+	store   *Store
+	ctx     context.Context
+	adopted *Configuration
+}
+
+// Read begins a transaction that only reads, and never waits for the applier.
+func (s *Store) Read(ctx context.Context) (*Tx, error) {
+	return s.begin(ctx, s.reader, s.dialect.snapshot, "SELECT "+headColumns+" FROM head")
+}
+
+// Write begins the next revision. It waits until no other process or goroutine is making one.
+func (s *Store) Write(ctx context.Context) (*Tx, error) {
+	return s.begin(ctx, s.writer, nil, "UPDATE head SET revision = revision + 1 RETURNING "+headColumns)
+}
+
+const headColumns = "revision, configuration, last_record, last_golden, last_version, last_serial"
+
+func (s *Store) begin(ctx context.Context, db *gorm.DB, options *sql.TxOptions, readHead string) (*Tx, error) {
+	db = db.WithContext(ctx).Begin(options)
+	if db.Error != nil {
+		return nil, db.Error
+	}
+	// Cancelling ctx ends the transaction. Statements go without it, since SQLite's driver would watch it with a
+	// goroutine for every row.
+	quiet := context.WithoutCancel(ctx)
+	t := &Tx{db: db.WithContext(quiet), sql: db.Statement.ConnPool.(*sql.Tx), store: s, ctx: quiet}
+	h := &t.Head
+	if err := t.sql.QueryRowContext(quiet, readHead).Scan(&h.Revision, &h.Configuration, &h.LastRecord, &h.LastGolden, &h.LastVersion, &h.LastSerial); err != nil {
+		t.Close()
+		return nil, err
+	}
+	return t, nil
+}
+
+// Close ends the transaction, and discards whatever was not committed.
+func (t *Tx) Close() { _ = t.sql.Rollback() }
+
+// first returns the query's first row, or nil.
+func first[T any](query *gorm.DB) (*T, error) {
+	var rows []*T
+	if err := query.Limit(1).Find(&rows).Error; err != nil || len(rows) == 0 {
+		return nil, err
+	}
+	return rows[0], nil
+}
+
+// all returns the query's rows.
+func all[T any](query *gorm.DB) ([]T, error) {
+	var rows []T
+	err := query.Find(&rows).Error
+	return rows, err
+}

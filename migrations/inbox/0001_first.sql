@@ -1,0 +1,43 @@
+-- +goose Up
+
+-- A delivery whose bytes are safe in the blob store. Its ID is the load's ID.
+CREATE TABLE receipts (
+    id          {SERIAL},
+    feed        TEXT   NOT NULL,
+    file        TEXT   NOT NULL,
+    source_time BIGINT NOT NULL,
+    sequence    BIGINT NOT NULL,
+    hash        TEXT   NOT NULL,
+    size        BIGINT NOT NULL,
+    control     TEXT   NOT NULL,
+    sender      TEXT   NOT NULL,
+    received_at BIGINT NOT NULL,
+    status      TEXT   NOT NULL,
+    cause       TEXT   NOT NULL,
+    UNIQUE (feed, source_time, hash)
+);
+CREATE INDEX receipts_by_status ON receipts (status, id);
+
+-- What a steward asked for.
+CREATE TABLE acts (
+    id       {SERIAL},
+    kind     TEXT   NOT NULL,
+    entity   TEXT   NOT NULL,
+    request  TEXT   NOT NULL,
+    reason   TEXT   NOT NULL,
+    actor    TEXT   NOT NULL,
+    made_at  BIGINT NOT NULL,
+    reviewer TEXT   NOT NULL,
+    status   TEXT   NOT NULL,
+    cause    TEXT   NOT NULL
+);
+CREATE INDEX acts_by_status ON acts (status, id);
+
+CREATE TABLE tokens (
+    name       TEXT   PRIMARY KEY,
+    hash       TEXT   NOT NULL UNIQUE,
+    claims     TEXT   NOT NULL,
+    created_at BIGINT NOT NULL,
+    expires_at BIGINT NOT NULL,
+    revoked_at BIGINT NOT NULL
+);
