@@ -28,7 +28,6 @@ type decoder struct {
 	evidence *evidence
 
 	zero    byte
-	digits  [2*maxDigits + 8]byte
 	scratch []byte
 }
 
@@ -103,7 +102,7 @@ func (d *decoder) group(g *item, at int) int {
 		switch {
 		case it.area != nil:
 			at = d.area(it.area, at)
-		case it.kind != kindGroup && it.occurs == 0 && it.fields == 1:
+		case it.single:
 			d.field(it, at+it.slack)
 			at += it.slack + it.size
 		default:
@@ -149,7 +148,9 @@ func (d *decoder) note(decision int) {
 
 func (d *decoder) field(it *item, at int) {
 	here := sighting{at, len(d.values)}
-	d.sighted[it.watch] = here
+	if it.watch > 0 {
+		d.sighted[it.watch] = here
+	}
 	value, why := d.value(it, at)
 	if why != sound {
 		d.problems = append(d.problems, problem{item: it, sighting: here, reason: why})

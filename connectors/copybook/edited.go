@@ -6,8 +6,9 @@ import (
 )
 
 // edited reads a number as it was printed: blanks, stars, a currency sign and a sign around digits with their marks.
-func (d *decoder) edited(it *item, src []byte, zero byte) bool {
-	digits, fraction := d.digits[:0], nowhere
+func (d *decoder) edited(it *item, src []byte, zero byte) []byte {
+	room, from := d.room(it)
+	digits, fraction := room[from:from], nowhere
 	var negative, signed, ended, currency bool
 	sign := func(minus bool) bool {
 		first := !signed
@@ -50,7 +51,7 @@ func (d *decoder) edited(it *item, src []byte, zero byte) bool {
 			ok = false
 		}
 		if !ok {
-			return false
+			return nil
 		}
 	}
 	scale := it.scale
@@ -58,16 +59,15 @@ func (d *decoder) edited(it *item, src []byte, zero byte) bool {
 	case len(digits) == 0:
 		// Zero prints as no digit only where the picture suppresses them all.
 		if strings.Contains(it.symbols, "9") && !it.blankWhenZero {
-			return false
+			return nil
 		}
 	case fraction != nowhere:
 		scale = len(digits) - fraction
 	case it.point != 0 && len(bytes.Trim(digits, "0")) > 0:
 		// Without its point, 1234 might be 12.34.
-		return false
+		return nil
 	}
-	d.emit(negative, digits, scale)
-	return true
+	return punctuate(room, from, from+len(digits), negative, scale)
 }
 
 func (d *decoder) isCurrency(b byte) bool {

@@ -6,24 +6,25 @@ import (
 	"strings"
 )
 
-// float appends the shortest decimal that gives the stored value back.
-func (d *decoder) float(it *item, src []byte) bool {
+// float returns the shortest decimal that gives the stored value back.
+func (d *decoder) float(it *item, src []byte) []byte {
 	value, ok := hexFloat(src)
 	if d.ieee {
 		value, ok = ieeeFloat(d.inOrder(it, src))
 	}
 	if !ok {
-		return false
+		return nil
 	}
 	precision := 64
 	if len(src) == 4 && float64(float32(value)) == value {
 		precision = 32
 	}
 	if value == 0 {
-		value = 0 // Drops the sign of a negative zero.
+		value = math.Abs(value)
 	}
+	start := len(d.arena)
 	d.arena = strconv.AppendFloat(d.arena, value, 'f', -1, precision)
-	return true
+	return d.arena[start:]
 }
 
 // hexFloat reads IBM's form: a sign, an exponent of 16 biased by 64, and a fraction. COBOL stores a fraction only

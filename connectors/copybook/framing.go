@@ -38,8 +38,9 @@ func (f *format) frame(l *layout, sample *record.Input) (record.Framing, error) 
 	lines := sample.Lines(f.page)
 	survey := sample.Survey(lines)
 	fit := survey.Longest <= length && survey.Bytes > survey.Longest && len(sample.Bytes()) != length
+	throughout := sample.Whole() || 2*survey.Bytes > len(sample.Bytes())
 	switch {
-	case survey.Records > 0 && fit, survey.Records > 1 && survey.Shortest == survey.Longest:
+	case throughout && (survey.Records > 0 && fit || survey.Records > 1 && survey.Shortest == survey.Longest):
 		return lines, nil
 	case ok:
 		return terminated, nil

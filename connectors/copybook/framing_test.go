@@ -67,6 +67,13 @@ func TestText(t *testing.T) {
 	read(layout, Spec{Encoding: "UTF-8", Recfm: "text"}, []byte("01 12 TEA  MORE\n02  3\n")).wantFault(t, "", "15 bytes and its layout 11")
 }
 
+func TestStrayLineEndInFixedRecords(t *testing.T) {
+	for _, count := range []int{0, 3, 100_000} {
+		want := append([]string{"A=A\nBC"}, slices.Repeat([]string{"A=DEFG"}, count)...)
+		read("01 A PIC X(4).", Spec{Encoding: "ASCII"}, []byte("A\nBC"+strings.Repeat("DEFG", count))).wantRows(t, want...)
+	}
+}
+
 func TestShortVariableRecord(t *testing.T) {
 	read("05 NO PIC 99. 05 NAME PIC X(9).", Spec{Recfm: "V"}, described(host("01TEA"))).wantRows(t, "NO=01 NAME=TEA")
 	read(priced+" 05 MORE PIC 9(4) COMP.", Spec{Recfm: "V"}, described(host("TEA <25>"))).wantFault(t, "COST", "the record ends after 5 bytes")

@@ -26,7 +26,8 @@ type layout struct {
 // An item is a group or a field. Its offset and size are those with every array at its maximum.
 type item struct {
 	kind kind
-	picture
+	// single marks a named field that is no array, which most items are.
+	single bool
 	// slack is what SYNC puts before the item, and tail what it puts after each member.
 	slack, tail int
 	// size is that of one member.
@@ -45,6 +46,7 @@ type item struct {
 	varies bool
 	order  order
 
+	picture
 	entry
 	parent *item
 	// label lists the items that make up a field's name, and suffix tells it from a namesake.
@@ -201,7 +203,7 @@ func (c compiler) item(it *item, dimensions int) (int, error) {
 		return 0, err
 	}
 	if it.name != "" {
-		it.fields = 1
+		it.fields, it.single = 1, it.occurs == 0
 	}
 	c.binary = c.binary || it.kind.binary()
 	boundary := 1

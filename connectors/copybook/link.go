@@ -2,6 +2,7 @@ package copybook
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -84,7 +85,11 @@ func (it *item) precedes(other *item) bool { return it.offset+it.size <= other.o
 // Its error continues the words "the field".
 func (l *layout) watch(namesakes []*item, user *item, spec *Spec) (*item, error) {
 	var nearest []*item
-	for g := user; g != nil && nearest == nil; g = g.parent {
+	for g := cmp.Or(user.parent, user); g != nil && nearest == nil; g = g.parent {
+		if i := slices.IndexFunc(namesakes, func(it *item) bool { return it.kind != kindGroup && it.parent == g }); i >= 0 {
+			nearest = namesakes[i : i+1]
+			break
+		}
 		for _, it := range namesakes {
 			if it.kind != kindGroup && it.within(g) {
 				nearest = append(nearest, it)

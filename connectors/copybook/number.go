@@ -3,39 +3,53 @@ package copybook
 import (
 	"encoding/binary"
 	"math/big"
-	"strconv"
 	"strings"
 )
 
-// The numeric decoders append a field's exact decimal value to the arena, or return false.
+// The numeric decoders return a field's exact decimal value, or nil. Each writes bare digits into a room, where
+// punctuate finishes them without a copy.
 
-// emit appends a number whose last scale digits follow the point.
-func (d *decoder) emit(negative bool, digits []byte, scale int) {
-	zeros := 0
-	for zeros < len(digits) && digits[zeros] == '0' {
-		zeros++
+// room returns space in the arena, and the place in it for a field's first digit. No byte holds three digits.
+func (d *decoder) room(it *item) (room []byte, from int) {
+	margin := max(it.scale, -it.scale) + len("-0")
+	start := len(d.arena)
+	end := start + 2*margin + 3*it.size
+	if end > cap(d.arena) {
+		// Earlier values keep the old arena alive, so nothing is copied.
+		d.arena = make([]byte, 2*end)
 	}
-	digits = digits[zeros:]
-	out := d.arena
-	if negative && len(digits) > 0 {
-		out = append(out, '-')
+	d.arena = d.arena[:end]
+	return d.arena[start:end], margin
+}
+
+// punctuate makes a number of the digits room[from:to], the last scale of which follow the point.
+func punctuate(room []byte, from, to int, negative bool, scale int) []byte {
+	for from < to && room[from] == '0' {
+		from++
 	}
-	whole := len(digits) - max(scale, 0)
-	if whole > 0 {
-		out = append(out, digits[:whole]...)
-		for digits = digits[whole:]; scale < 0; scale++ {
-			out = append(out, '0')
-		}
-	} else {
-		out = append(out, '0')
+	if from == to {
+		negative, scale = false, max(scale, 0)
+	}
+	for ; scale < 0; scale++ {
+		room[to] = '0'
+		to++
+	}
+	for to-from <= scale {
+		from--
+		room[from] = '0'
 	}
 	if scale > 0 {
-		for out = append(out, '.'); whole < 0; whole++ {
-			out = append(out, '0')
+		for i := to; i > to-scale; i-- {
+			room[i] = room[i-1]
 		}
-		out = append(out, digits...)
+		room[to-scale] = '.'
+		to++
 	}
-	d.arena = out
+	if negative {
+		from--
+		room[from] = '-'
+	}
+	return room[from:to]
 }
 
 // The characters of numbers have the same bytes in every EBCDIC page, so numbers never pass through a code page.
@@ -71,29 +85,32 @@ func (d *decoder) overpunch(b, zero byte) (digit byte, negative, ok bool) {
 	return byte(at % 10), at >= 10, at >= 0
 }
 
-func (d *decoder) zoned(it *item, src []byte, zero byte) bool {
+func (d *decoder) zoned(it *item, src []byte, zero byte) []byte {
 	negative, signAt := false, len(src)-1
 	if it.signLeading {
 		signAt = 0
 	}
+	room, from := d.room(it)
 	if it.blankWhenZero && len(d.page.TrimRight(src)) == 0 {
-		d.emit(false, nil, it.scale)
-		return true
+		return punctuate(room, from, from, false, it.scale)
 	}
 	signed := it.signed || d.signs == signsLenient
 	if it.signSeparate {
 		sign := src[signAt]
 		if negative = sign == byteOf('-', zero); !negative && sign != byteOf('+', zero) && sign != byteOf(' ', zero) {
-			return false
+			return nil
 		}
-		if src, signed = src[:len(src)-1:len(src)], false; it.signLeading {
-			src = src[1 : len(src)+1]
+		if signed = false; it.signLeading {
+			src = src[1:]
+		} else {
+			src = src[:signAt]
 		}
 	}
-	digits := d.digits[:len(src)]
+	digits := room[from:][:len(src)]
 	// blanks counts the places before the first digit, which may hold blanks and then a sign.
 	blanks := 0
-	for i, b := range src {
+	for i := plainDigits(digits, src, zero); i < len(src); i++ {
+		b := src[i]
 		digit := b - zero
 		if digit > 9 {
 			leads := i == blanks && i < len(src)-1
@@ -105,27 +122,40 @@ func (d *decoder) zoned(it *item, src []byte, zero byte) bool {
 			case signed && i == signAt:
 				var ok bool
 				if digit, negative, ok = d.overpunch(b, zero); !ok {
-					return false
+					return nil
 				}
 			default:
-				return false
+				return nil
 			}
 		}
 		digits[i] = '0' + digit
 	}
 	if !it.signed && it.scale == 0 && !negative {
-		d.arena = append(d.arena, digits...)
-	} else {
-		d.emit(negative, digits, it.scale)
+		return digits
 	}
-	return true
+	return punctuate(room, from, from+len(digits), negative, it.scale)
 }
 
-func (d *decoder) packed(it *item, src []byte) bool {
+// plainDigits converts unsigned digits eight at a time, and returns how many.
+func plainDigits(dst, src []byte, zero byte) int {
+	const each = 0x0101010101010101
+	done := 0
+	for ; done+8 <= len(src); done += 8 {
+		digits := binary.LittleEndian.Uint64(src[done:]) ^ uint64(zero)*each
+		if (digits|(digits+6*each))&(0xF0*each) != 0 {
+			break
+		}
+		binary.LittleEndian.PutUint64(dst[done:], digits|'0'*each)
+	}
+	return done
+}
+
+func (d *decoder) packed(it *item, src []byte) []byte {
 	for len(src) > 1 && src[0] == 0 {
 		src = src[1:]
 	}
-	digits := d.digits[:2*len(src)]
+	room, from := d.room(it)
+	digits := room[from:][:2*len(src)]
 	// Adding 6 to a nibble above 9 carries into bit 4. The last nibble is judged apart, as it may be the sign.
 	var carry, low byte
 	for i, b := range src {
@@ -138,10 +168,9 @@ func (d *decoder) packed(it *item, src []byte) bool {
 		digits = digits[:len(digits)-1]
 	}
 	if carry&0x10 != 0 || hasSign == (it.usage == usagePackedUnsigned) || negative && !it.signed && d.signs != signsLenient {
-		return false
+		return nil
 	}
-	d.emit(negative, digits, it.scale)
-	return true
+	return punctuate(room, from, from+len(digits), negative, it.scale)
 }
 
 // inOrder returns a binary field's bytes, high one first.
@@ -165,23 +194,25 @@ func unsigned(src []byte) uint64 {
 }
 
 // binary gives the stored value even where it has more digits than the picture, as compilers allow.
-func (d *decoder) binary(it *item, src []byte) bool {
+func (d *decoder) binary(it *item, src []byte) []byte {
 	src = d.inOrder(it, src)
 	negative := it.signed && src[0]&0x80 != 0
-	var digits []byte
-	if len(src) <= 8 {
-		n := unsigned(src)
-		if negative {
-			n = 1<<(8*len(src)) - n
-		}
-		digits = strconv.AppendUint(d.digits[:0], n, 10)
-	} else {
+	room, from := d.room(it)
+	if len(src) > 8 {
 		n := new(big.Int).SetBytes(src)
 		if negative {
 			n.Sub(new(big.Int).Lsh(big.NewInt(1), uint(8*len(src))), n)
 		}
-		digits = n.Append(d.digits[:0], 10)
+		return punctuate(room, from, from+copy(room[from:], n.String()), negative, it.scale)
 	}
-	d.emit(negative, digits, it.scale)
-	return true
+	n := unsigned(src)
+	if negative {
+		n = 1<<(8*len(src)) - n
+	}
+	to := from + 3*len(src)
+	for from = to; n > 0; n /= 10 {
+		from--
+		room[from] = '0' + byte(n%10)
+	}
+	return punctuate(room, from, to, negative, it.scale)
 }

@@ -67,6 +67,52 @@ func TestRecordsComeBackInAnyFraming(t *testing.T) {
 	})
 }
 
+// drawGroup returns entries with arrays, counters and alternatives in any arrangement.
+func drawGroup(t *rapid.T, level int) (text string) {
+	for i := range rapid.IntRange(1, 3).Draw(t, "items") {
+		name := rapid.SampledFrom([]string{"A", "B", "FILLER"}).Draw(t, "name")
+		text += fmt.Sprintf("%d N%d PIC 9. %[1]d %[3]s ", level, i, name)
+		for view := range rapid.IntRange(1, 2).Draw(t, "views") {
+			if view > 0 {
+				text += fmt.Sprintf("%d C REDEFINES %s ", level, name)
+			}
+			text += rapid.SampledFrom([]string{"", "", "OCCURS 2", fmt.Sprint("OCCURS 2 DEPENDING N", i)}).Draw(t, "occurs")
+			if level < 4 && rapid.IntRange(0, 2).Draw(t, "group") == 0 {
+				text += ".\n" + drawGroup(t, level+1)
+			} else {
+				text += rapid.SampledFrom([]string{" PIC X", " PIC S9V9", " PIC 9P COMP-3", " PIC SP9 COMP SYNC", " PIC -Z.9"}).Draw(t, "picture") + ".\n"
+			}
+		}
+	}
+	return text
+}
+
+func TestAnyLayoutGivesSoundRows(t *testing.T) {
+	testenv.Seed()
+	rapid.Check(t, func(t *rapid.T) {
+		f, err := newFormat(drawGroup(t, 2), Spec{Recfm: "V", DependingOn: rapid.SampledFrom([]string{"used", "maximum"}).Draw(t, "form")})
+		if err != nil {
+			t.Fatal(err)
+		}
+		data := rapid.SliceOfN(rapid.SampledFrom(host("001122 -.J<1F>")), 1, 80).Draw(t, "data")
+		r, err := f.Open(bytes.NewReader(described(data)), nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		row, err := r.Next()
+		if err != nil {
+			t.Fatal(err)
+		}
+		segment := row.Segments[0]
+		if len(slices.Compact(slices.Sorted(slices.Values(segment.Names)))) != len(segment.Values) || !json.Valid(r.AppendJSON(nil)) {
+			t.Fatalf("names %q, values %q, JSON %s", segment.Names, segment.Values, r.AppendJSON(nil))
+		}
+		if _, err := f.Open(bytes.NewReader(nil), segment.Names); err != nil {
+			t.Fatal(err)
+		}
+	})
+}
+
 var fuzzLayouts = []string{
 	orders, counted, parties, priced,
 	"01 H. 05 K PIC X. 05 N PIC 9 COMP-5. 05 G OCCURS 3 DEPENDING N. 10 M PIC 9. 10 FILLER PIC X OCCURS 2 DEPENDING M. 01 L. 05 K PIC X. 05 A COMP-1 SYNC.",

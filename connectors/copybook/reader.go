@@ -80,7 +80,7 @@ func (r *reader) sharedShape() shape {
 	s, ok := r.shapes[string(r.trace)]
 	if !ok {
 		s = r.shape()
-		if r.named += len(s.names) + 1; r.named > maxNames {
+		if r.named += len(s.names) + len(r.trace); r.named > maxNames {
 			clear(r.shapes)
 			r.named = len(s.names)
 		}

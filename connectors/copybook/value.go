@@ -11,7 +11,10 @@ import (
 
 // bytes returns as much of a stretch as the record has.
 func (d *decoder) bytes(from, to int) []byte {
-	return d.data[min(from, len(d.data)):min(to, len(d.data))]
+	if to > len(d.data) {
+		from, to = min(from, len(d.data)), len(d.data)
+	}
+	return d.data[from:to]
 }
 
 // value decodes one field. A record may end early where the rest would be blanks, so text and display numbers that it
@@ -28,23 +31,23 @@ func (d *decoder) value(it *item, at int) ([]byte, reason) {
 		}
 		return text, sound
 	}
-	start, ok := len(d.arena), false
+	var number []byte
 	switch {
 	case it.kind == kindZoned && len(src) == it.size && it.usage != usageNational:
-		ok = d.zoned(it, src, d.zero)
+		number = d.zoned(it, src, d.zero)
 	case !it.kind.binary():
-		ok = d.shown(it, src)
+		number = d.shown(it, src)
 	case len(src) < it.size:
 	case it.kind == kindPacked:
-		ok = d.packed(it, src)
+		number = d.packed(it, src)
 	case it.kind == kindBinary:
-		ok = d.binary(it, src)
+		number = d.binary(it, src)
 	default:
-		ok = d.float(it, src)
+		number = d.float(it, src)
 	}
 	switch {
-	case ok:
-		return d.arena[start:], sound
+	case number != nil:
+		return number, sound
 	case d.spec.BlankNumbers && d.unset(src) && (len(src) == 0 || it.kind <= kindPacked):
 		return nil, sound
 	case len(src) < it.size:
@@ -81,7 +84,7 @@ func (d *decoder) text(it *item, src []byte) ([]byte, error) {
 }
 
 // shown reads a display number that needs preparing: it is edited, in UTF-16, or has lost its final blanks.
-func (d *decoder) shown(it *item, src []byte) bool {
+func (d *decoder) shown(it *item, src []byte) []byte {
 	zero, size := d.zero, it.size
 	d.scratch = append(d.scratch[:0], src...)
 	if it.usage == usageNational {
