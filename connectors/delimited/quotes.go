@@ -42,9 +42,9 @@ func (s *scanner) unquote(text []byte) (cell, rest []byte, err error) {
 	}
 }
 
-// isRowLike reports whether a line has the separators of a whole row. Down to the header, any line may be a row.
+// isRowLike reports whether a line has the separators of a whole row. Above the header, any line may be a row.
 func (s *scanner) isRowLike(text []byte) bool {
-	return s.line.Place.Number <= s.headerLine || bytes.Count(text, []byte{s.separator})+1 >= s.width
+	return s.line.Place.Number < s.headerLine || bytes.Count(text, []byte{s.separator})+1 >= s.width
 }
 
 // settleQuotes decides what becomes of a row whose splitting ended in err. Where the lines that a quote took in look
@@ -57,7 +57,7 @@ func (s *scanner) settleQuotes(firstLine []byte, err error) error {
 	switch {
 	case err == nil:
 		// A second stray quote can close the first. Nothing tells that from a real cell, so no line is believed.
-		if swallowed && line.Place.Number > s.headerLine && s.width > 1 && s.isRowLike(firstLine) {
+		if swallowed && line.Place.Number >= s.headerLine && s.width > 1 && s.isRowLike(firstLine) {
 			line.Broken = fmt.Sprintf("a quoted cell runs on to line %d, over lines that look like rows; "+
 				"remove the stray quotes, or the line breaks if they belong to the cell", s.at.number)
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"unicode"
 )
 
 // The rules by which a line is no data.
@@ -17,11 +18,21 @@ const (
 	skipRule   = "ruled line"
 )
 
-// totalLabels holds the folded words that begin a row of totals. Those marked false can also be somebody's name.
-var totalLabels = map[string]bool{
-	"合計": true, "総合計": true, "総計": true, "小計": true, "累計": true, "集計": true,
-	"grandtotal": true, "subtotal": true, "totals": true,
-	"total": false, "sum": false, "計": false,
+// isTotal reports whether a folded cell labels a row of totals, and whether it cannot be somebody's name instead.
+func isTotal(label []byte) (total, certain bool) {
+	label = bytes.TrimFunc(label, unicode.IsPunct)
+	// Japanese puts the group first: 品川営業所 小計.
+	switch string(label[max(0, len(label)-len("合計")):]) {
+	case "合計", "総計", "小計", "累計", "集計":
+		return true, true
+	}
+	switch string(label) {
+	case "grandtotal", "subtotal", "totals":
+		return true, true
+	case "total", "sum", "計":
+		return true, false
+	}
+	return false, false
 }
 
 var (
@@ -48,12 +59,11 @@ type sorter struct {
 }
 
 func newSorter(header *Header) sorter {
-	s := sorter{header: header, columns: map[string]bool{}, titles: map[string]bool{}}
+	s := sorter{header: header, named: header.Named(), columns: map[string]bool{}, titles: map[string]bool{}}
 	for _, cell := range header.Line.Cells {
 		key := string(s.fold(cell))
 		s.keys = append(s.keys, key)
 		if key != "" {
-			s.named++
 			s.columns[key] = true
 		}
 	}
@@ -65,6 +75,8 @@ func (s *sorter) sort(line *Line) (skip, doubt string, err error) {
 	switch number, header := line.Place.Number, s.header.Line.Place.Number; {
 	case number < header:
 		skip, doubt = s.above(line)
+	case number == header && line.Broken != "":
+		err = fmt.Errorf("%s: %s", s.header.title(), line.Broken)
 	case number == header || 0 < line.MergedFrom && line.MergedFrom <= header && s.previous == skipHeader:
 		skip = skipHeader
 	case line.Broken == "" && !slices.ContainsFunc(line.Flaws, isEncoding):
@@ -91,7 +103,8 @@ func (s *sorter) below(line *Line) (skip, doubt string, err error) {
 		return "", "", nil
 	}
 	cells := line.Cells[first:]
-	if lone := !slices.ContainsFunc(cells[1:], isFilled); lone && s.named > 1 {
+	lone := !slices.ContainsFunc(cells[1:], isFilled)
+	if lone && s.named > 1 {
 		if note.Match(cells[0]) {
 			return skipNote, "", nil
 		}
@@ -103,7 +116,7 @@ func (s *sorter) below(line *Line) (skip, doubt string, err error) {
 		}
 	}
 	switch {
-	case s.previous == skipHeader && s.named > 1 && !isFilled(line.Cells[0]) && every(cells, unit.Match):
+	case s.previous == skipHeader && s.named > 1 && (first > 0 || !lone) && every(cells, unit.Match):
 		return skipUnits, "", nil
 	case every(cells, isRuled):
 		return skipRule, "", nil
@@ -112,7 +125,7 @@ func (s *sorter) below(line *Line) (skip, doubt string, err error) {
 	}
 
 	label := s.fold(cells[0])
-	certain, total := totalLabels[string(bytes.Trim(label, ":*()[]【】"))]
+	total, certain := isTotal(label)
 	// Where files were joined, the second header can begin with a column that the first lacks.
 	if s.columns[string(label)] || len(cells) > 1 && !isFigure(cells[1]) && s.columns[string(s.fold(cells[1]))] {
 		if repeated, err := s.repeatsHeader(line); repeated || err != nil {

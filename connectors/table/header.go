@@ -35,15 +35,18 @@ func Find(head []Line, want []string) *Header {
 	}
 	for _, line := range head {
 		h := bind(line, want)
-		// A title can repeat the name of the one column that is wanted.
-		if filled, _ := extent(line.Cells); filled == 1 && h.Found <= best.Found {
-			continue
-		}
-		if h.Found > best.Found || h.Found == best.Found && h.Found > 0 && line.Place.Number < best.Line.Place.Number {
+		// One name does not make a header of a line further up: a title can have it, as in "Date, 1 March".
+		if h.Found > best.Found || h.Found == best.Found && h.Found > 1 && line.Place.Number < best.Line.Place.Number {
 			best = h
 		}
 	}
 	return best
+}
+
+// Named counts the header's cells with text.
+func (h *Header) Named() int {
+	filled, _ := extent(h.Line.Cells)
+	return filled
 }
 
 // Given returns the header of a file that has none of its own.
@@ -68,7 +71,8 @@ func likeliest(head []Line) Line {
 		return head[0]
 	}
 	slices.Sort(reaches)
-	width := reaches[len(reaches)/2]
+	// The usual width is the median, but never that of the one widest line.
+	width := reaches[max(0, min(len(reaches)/2, len(reaches)-2))]
 
 	best, bestScore := head[0], 0
 	for _, line := range head {

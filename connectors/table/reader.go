@@ -78,8 +78,8 @@ func (r *reader) misfit(line *Line) string {
 		return fmt.Sprintf("it has %d cells, but %s has %d; put a value that holds the separator in quotes, or remove a surplus separator",
 			cells, r.header.title(), width)
 	case cells < r.reach || !isFilled(line.Cells[cells-1]):
-		return fmt.Sprintf("it has %d cells, but %s has %d; write a separator for each cell, blank ones too",
-			cells, r.header.title(), width)
+		return fmt.Sprintf("it has %d of the %d cells of %s; write a separator for each cell, blank ones too",
+			cells, width, r.header.title())
 	}
 	return ""
 }

@@ -11,7 +11,6 @@ import (
 	"unicode/utf8"
 
 	textunicode "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -28,7 +27,7 @@ func OpenText(in io.Reader, size int) (text *bufio.Reader, start []byte, marked 
 		_, _ = raw.Discard(len(mark))
 		marked = true
 	case bytes.HasPrefix(mark, []byte("\xFF\xFE")) || bytes.HasPrefix(mark, []byte("\xFE\xFF")):
-		in, marked = transform.NewReader(raw, textunicode.BOMOverride(nil)), true
+		in, marked = textunicode.UTF16(textunicode.BigEndian, textunicode.ExpectBOM).NewDecoder().Reader(raw), true
 	}
 	text = bufio.NewReaderSize(in, size)
 	if start, err = text.Peek(size); errors.Is(err, io.EOF) {

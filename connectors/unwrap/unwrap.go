@@ -20,11 +20,10 @@ import (
 const (
 	// MaxSize is the most bytes that an archive may unpack to.
 	MaxSize = 256 << 30
-	// MaxRatio is how many times larger than its archive a file may be, once it is past the first 64 MiB. Records that
-	// are mostly padding reach about half of it.
+	// MaxRatio is how many times larger than its archive a file may be, once it is past the first 16 MiB.
 	MaxRatio = 500
 
-	anyRatioUpTo = 64 << 20
+	anyRatioUpTo = 16 << 20
 )
 
 var (
@@ -72,8 +71,7 @@ func Open(file *os.File, name string) (in io.ReadCloser, innerName string, err e
 		return file, name, nil
 	}
 	magic := make([]byte, len(zipMagic))
-	n, err := file.ReadAt(magic, 0)
-	if err != nil && !errors.Is(err, io.EOF) {
+	if _, err := file.ReadAt(magic, 0); err != nil && !errors.Is(err, io.EOF) {
 		return nil, "", err
 	}
 
@@ -84,7 +82,7 @@ func Open(file *os.File, name string) (in io.ReadCloser, innerName string, err e
 		data, err = openGzip(file)
 	case (bytes.Equal(magic, zipMagic) || bytes.Equal(magic, emptyZipMagic)) && !HasExtension(name, ".xlsx", ".xlsm"):
 		data, innerName, err = openZip(file, info.Size(), innerName)
-	case n < len(magic) && innerName != name:
+	case info.Size() < int64(len(magic)) && innerName != name:
 		err = damaged(io.ErrUnexpectedEOF)
 	}
 	if err != nil {

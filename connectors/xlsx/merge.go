@@ -40,7 +40,7 @@ func findMerges(part io.Reader) ([]merge, error) {
 			return merges, nil
 		}
 		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
-			return nil, err
+			return nil, damaged(err)
 		}
 		if !bytes.Contains(tag, []byte("mergeCell")) {
 			continue
@@ -49,12 +49,12 @@ func findMerges(part io.Reader) ([]merge, error) {
 			left, top, firstErr := excelize.CellNameToCoordinates(string(match[1]))
 			right, bottom, lastErr := excelize.CellNameToCoordinates(string(match[2]))
 			if err := cmp.Or(firstErr, lastErr); err != nil {
-				return nil, err
+				return nil, damaged(err)
 			}
 			merges = append(merges, merge{min(top, bottom), max(top, bottom), min(left, right) - 1, max(left, right) - 1})
 		}
 		if len(merges) > maxMerges {
-			return nil, fmt.Errorf("it has more than the limit of %d merged ranges", maxMerges)
+			return nil, fmt.Errorf("it has more than the limit of %d merged ranges; unmerge them", maxMerges)
 		}
 	}
 }

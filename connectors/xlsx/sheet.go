@@ -48,7 +48,7 @@ func (b *workbook) openSheet(t *tab) (*sheet, error) {
 			return nil, err
 		}
 		if t.merges, err = findMerges(in); err != nil {
-			return nil, damaged(fmt.Errorf("sheet %q: %w", t.name, err))
+			return nil, fmt.Errorf("sheet %q: %w", t.name, err)
 		}
 	}
 	in, err := b.open(t.part, maxSheet)

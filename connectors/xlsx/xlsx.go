@@ -51,7 +51,7 @@ func (f *format) Open(in io.Reader, want []string) (connectors.Reader, error) {
 
 	var best *tab
 	var header *table.Header
-	var fitting []string
+	var rivals []string
 	for _, tab := range tabs {
 		sheet, err := book.openSheet(tab)
 		if err != nil {
@@ -65,18 +65,18 @@ func (f *format) Open(in io.Reader, want []string) (connectors.Reader, error) {
 			continue
 		}
 		h := table.Find(head, want)
-		if h.Complete {
-			fitting = append(fitting, tab.name)
+		if best == nil || rank(h) > rank(header) {
+			best, header, rivals = tab, h, nil
 		}
-		if best == nil || h.Found > header.Found {
-			best, header = tab, h
+		if h.Complete && rank(h) == rank(header) {
+			rivals = append(rivals, tab.name)
 		}
 	}
 	switch {
 	case best == nil:
 		return nil, fmt.Errorf("there is no header, nor any other text, on the sheet %s", tabNames(tabs))
-	case len(fitting) > 1:
-		return nil, fmt.Errorf("the sheets %s could each be the one to read; name one with the setting sheet", table.Quote(fitting))
+	case len(rivals) > 1:
+		return nil, fmt.Errorf("the sheets %s could each be the one to read; name one with the setting sheet", table.Quote(rivals))
 	case header.Problem != nil:
 		return nil, fmt.Errorf("sheet %q: %w", best.name, header.Problem)
 	}
@@ -85,6 +85,14 @@ func (f *format) Open(in io.Reader, want []string) (connectors.Reader, error) {
 		return nil, err
 	}
 	return table.NewReader(sheet, header), nil
+}
+
+// rank orders headers by the wanted columns that they have. Where none is wanted, a table comes before a sheet of notes.
+func rank(h *table.Header) int {
+	if h.Found == 0 && h.Named() < 2 {
+		return -1
+	}
+	return h.Found
 }
 
 func (f *format) candidates(all []*tab) ([]*tab, error) {
