@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,9 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/nayose-mdm/nayose/internal/hub"
 )
@@ -68,27 +67,36 @@ type loading struct {
 
 const shownQuarantined = 5
 
+// A job is one file on its way. Its load and error are set when done is closed.
+type job struct {
+	*hub.File
+	load *hub.Load
+	err  error
+	done chan struct{}
+}
+
 func (l *loading) load(ctx context.Context, files []*hub.File) error {
 	start := time.Now()
-	bar := newBar(files)
-	var behind int64
-	for _, file := range files {
-		bar.Describe(plain(file.Name))
-		// A file is read twice: to keep its bytes, and to decode them.
-		load, err := l.send(ctx, file, func(bytes int64) { _ = bar.Set64(behind + bytes) })
-		if behind += 2 * file.Size; err != nil && !errors.As(err, new(*hub.Error)) && file.Err == nil {
-			_ = bar.Clear()
-			return fmt.Errorf("%s: %w", file.Path, err)
+	bar := newProgress(files)
+	ctx, cancel := context.WithCancel(ctx)
+	jobs := l.start(ctx, files, bar)
+	defer func() {
+		cancel()
+		for j := range jobs {
+			<-j.done
 		}
-		_ = bar.Clear()
-		if l.report(file, load, err) && load.Quarantined > 0 {
-			if err := l.showQuarantine(ctx, file, load); err != nil {
+	}()
+	for j := range jobs {
+		bar.showUntil(j.done, j.Name)
+		if j.err != nil && j.Err == nil && !errors.As(j.err, new(*hub.Error)) {
+			return fmt.Errorf("%s: %w", j.Path, j.err)
+		}
+		if l.report(j.File, j.load, j.err) && j.load.Quarantined > 0 {
+			if err := l.showQuarantine(ctx, j.File, j.load); err != nil {
 				return err
 			}
 		}
-		_ = bar.Set64(behind)
 	}
-	_ = bar.Finish()
 	fmt.Fprintf(l.out, "Loaded %s in %s: %s", counted(l.done, "file"), time.Since(start).Round(10*time.Millisecond), account(&l.total))
 	if l.repeats > 0 {
 		fmt.Fprintf(l.out, "; %s loaded before", counted(l.repeats, "file"))
@@ -104,41 +112,49 @@ func (l *loading) outcome(files int, what string) error {
 	return nil
 }
 
-func newBar(files []*hub.File) *progressbar.ProgressBar {
-	total := int64(1)
-	for _, file := range files {
-		total += 2 * file.Size
-	}
-	return progressbar.NewOptions64(total, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetVisibility(term.IsTerminal(int(os.Stderr.Fd()))),
-		progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish(), progressbar.OptionSetWidth(30))
+// start sends the files in order, a few ahead of those that are being applied. Files of records are applied in turn,
+// so that golden IDs come out the same each time, and files of movements side by side.
+func (l *loading) start(ctx context.Context, files []*hub.File, bar *progress) <-chan *job {
+	jobs := make(chan *job, 3)
+	go func() {
+		defer close(jobs)
+		var lastRecords *job
+		for _, file := range files {
+			j, turn := &job{File: file, done: make(chan struct{})}, lastRecords
+			if !file.Movements {
+				lastRecords = j
+			}
+			// A file is read twice: to keep its bytes, and to decode them.
+			keeping, decoding := &meter{progress: bar}, &meter{progress: bar}
+			jobs <- j
+			j.load, j.err = l.send(ctx, file, keeping)
+			keeping.reach(file.Size)
+			go func() {
+				defer close(j.done)
+				if turn != nil {
+					<-turn.done
+				}
+				if j.err == nil && j.load.Status == hub.Pending {
+					j.load, j.err = l.owner.Await(ctx, j.load.ID, decoding.reach)
+				}
+				decoding.reach(file.Size)
+			}()
+		}
+	}()
+	return jobs
 }
 
-func (l *loading) send(ctx context.Context, file *hub.File, progress func(int64)) (*hub.Load, error) {
-	if file.Err != nil {
-		return nil, file.Err
+func (l *loading) send(ctx context.Context, file *hub.File, meter io.Writer) (*hub.Load, error) {
+	if err := cmp.Or(file.Err, ctx.Err()); err != nil {
+		return nil, err
 	}
 	in, err := os.Open(file.Path)
 	if file.Err = err; err != nil {
 		return nil, err
 	}
 	defer in.Close()
-	file.Body = io.TeeReader(in, &meter{report: progress})
-	load, err := l.owner.Send(ctx, file.Upload)
-	if err != nil || load.Status != hub.Pending {
-		return load, err
-	}
-	return l.owner.Await(ctx, load.ID, func(bytes int64) { progress(file.Size + bytes) })
-}
-
-type meter struct {
-	bytes  int64
-	report func(int64)
-}
-
-func (m *meter) Write(p []byte) (int, error) {
-	m.bytes += int64(len(p))
-	m.report(m.bytes)
-	return len(p), nil
+	file.Body = io.TeeReader(in, meter)
+	return l.owner.Send(ctx, file.Upload)
 }
 
 // report prints what became of a file, and returns whether it was applied just now.

@@ -140,7 +140,7 @@ func (w *work) count(r *record) {
 	}
 	if r.old == nil {
 		w.born++
-	} else if r.next != r.Golden {
+	} else if r.next != r.Golden && w.placed(r.Golden) && w.placed(r.next) {
 		w.moved++
 	}
 	if r.now.Retired != 0 && (r.old == nil || r.old.Retired == 0) {
@@ -148,6 +148,13 @@ func (w *work) count(r *record) {
 			w.bornRetired++
 		}
 	}
+}
+
+// placed is false for a golden record that had nothing to be matched by, such as a price whose product had not come.
+// That it now finds its place is no upheaval.
+func (w *work) placed(id model.GoldenID) bool {
+	old := w.goldens[id]
+	return old == nil || slices.ContainsFunc(old.Members, func(m *model.SourceRecord) bool { return len(w.entity.Matcher.Prepare(m).Blocks) > 0 })
 }
 
 func (w *work) saveLookups() error {

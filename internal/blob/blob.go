@@ -18,7 +18,7 @@ type Folder struct{ Root string }
 func (f Folder) Path(key string) string { return filepath.Join(f.Root, filepath.FromSlash(key)) }
 
 // RawKey returns the key of a delivery's bytes.
-func RawKey(hash string) string { return "raw/" + hash[:2] + "/" + hash }
+func RawKey(hash string) string { return "raw/" + hash[:1] + "/" + hash }
 
 // Put stores what write writes, under the key that it returns.
 func (f Folder) Put(write func(io.Writer) (key string, err error)) (err error) {

@@ -67,13 +67,17 @@ func (s *scanner) run(in io.Reader) error {
 	if err != nil {
 		return err
 	}
-	for {
+	for headed := false; ; {
 		row, err := reader.Next()
 		if errors.Is(err, io.EOF) {
 			return s.judge()
 		}
 		if err != nil {
 			return err
+		}
+		if row.Skip == "header" && !headed {
+			headed = true // It names the rows, and is not one.
+			continue
 		}
 		if s.Rows++; row.Skip != "" {
 			s.Skipped++

@@ -29,6 +29,8 @@ type File struct {
 	Size int64
 	// Err says why it cannot be sent.
 	Err error
+	// Movements says that its order among the files does not matter even to which golden IDs are given out.
+	Movements bool
 
 	rank int
 }
@@ -64,7 +66,7 @@ func (c *Caller) Files(ctx context.Context, paths []string, feedName, at string)
 		if file.Err = err; err != nil {
 			continue
 		}
-		file.Feed, file.Time = f.Name, time.Unix(receipt.SourceTime, 0)
+		file.Feed, file.Time, file.Movements = f.Name, time.Unix(receipt.SourceTime, 0), f.Type != nil
 		if file.rank = slices.IndexFunc(d.config.Entities, func(e *config.Entity) bool { return e.Name == f.Entity }); file.rank < 0 {
 			file.rank = len(d.config.Entities)
 		}

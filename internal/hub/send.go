@@ -3,6 +3,7 @@ package hub
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"path"
@@ -120,22 +121,21 @@ func (c *Caller) Await(ctx context.Context, id model.LoadID, progress func(bytes
 	return c.Load(ctx, id)
 }
 
+// readingLocks is also the most files that are read at once.
+const readingLocks = 4
+
 type processing struct {
 	// release names who lets a held load through, and why.
 	release  *store.Revision
 	progress func(int64)
-	// yield gives up if another is working on the feed.
+	// yield gives up if another is working on the load.
 	yield bool
 }
 
 // process takes a receipt as far as it can go. It is idempotent: a load that has committed is only marked as applied.
 func (h *Hub) process(ctx context.Context, id model.LoadID, how processing) error {
-	receipt, err := h.store.Inbox.Receipt(ctx, id)
-	if err != nil {
-		return err
-	}
 	// The lock only saves two processes from reading one file. The applier's own lock keeps the load from counting twice.
-	lock := flock.New(h.blobs.Path("partial/" + receipt.Feed + ".lock"))
+	lock := flock.New(h.blobs.Path(fmt.Sprintf("partial/%d.lock", id%readingLocks)))
 	locked, err := lock.TryLock()
 	if err == nil && !locked && !how.yield {
 		locked, err = lock.TryLockContext(ctx, 10*time.Millisecond)
@@ -144,7 +144,8 @@ func (h *Hub) process(ctx context.Context, id model.LoadID, how processing) erro
 	if !locked {
 		return err
 	}
-	if receipt, err = h.store.Inbox.Receipt(ctx, id); err != nil || receipt.Status != store.Pending && (receipt.Status != store.Held || how.release == nil) {
+	receipt, err := h.store.Inbox.Receipt(ctx, id)
+	if err != nil || receipt.Status != store.Pending && (receipt.Status != store.Held || how.release == nil) {
 		return err
 	}
 	var waiting *Error
