@@ -48,6 +48,7 @@ func Variable(t testing.TB, name string) string {
 
 // Seed makes property tests repeatable. A seed given with -rapid.seed wins.
 func Seed() {
+	_ = flag.Set("rapid.nofailfile", "true")
 	if seed := flag.Lookup("rapid.seed"); seed != nil && seed.Value.String() == "0" {
 		_ = seed.Value.Set("1")
 	}
