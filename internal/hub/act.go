@@ -165,7 +165,7 @@ func (v *View) visibleAct(id model.ActID) (*store.Act, error) {
 // Acts returns up to limit of the acts that the subject could itself have made, newest first. A blank status and a
 // zero before pick all.
 func (v *View) Acts(status Status, before model.ActID, limit int) (acts []*Act, err error) {
-	if err := cmp.Or(v.steward(""), checkLimit(limit)); err != nil {
+	if err := cmp.Or(v.steward(""), checkLimit(limit), checkStatus(status)); err != nil {
 		return nil, err
 	}
 	for len(acts) < limit {

@@ -2,6 +2,7 @@ package hub
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/nayose-mdm/nayose/domain/access"
@@ -142,59 +143,99 @@ func (v *View) Each(entity string, withRetired bool, take func(*Record) error) e
 	return nil
 }
 
-// Referring returns a page of the records of an entity whose reference attribute names the target on a day, and
-// whether more follow.
-func (v *View) Referring(entityName, attribute string, target *Record, day model.Date, page Page) (records []*Record, more bool, err error) {
+// Referrers are a page of the records that name one target.
+type Referrers struct {
+	Records []*Record
+	More    bool
+}
+
+// Referring returns, for each target, a page of the records of an entity whose reference attribute names it on a day.
+// The number of queries does not grow with the targets.
+func (v *View) Referring(entityName, attribute string, day model.Date, page Page, targets ...*Record) ([]Referrers, error) {
 	entity, err := v.entity(entityName)
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
 	after, err := page.start(entityName)
-	if err != nil {
-		return nil, false, err
+	if err != nil || len(targets) == 0 {
+		return nil, err
 	}
-	if a := entity.Attributes.Named(attribute); a == nil || a.To != target.Entity {
-		return nil, false, fail(Invalid, "%s has no reference %q to %s", entityName, attribute, target.Entity)
+	for _, target := range targets {
+		if a := entity.Attributes.Named(attribute); a == nil || a.To != target.Entity {
+			return nil, fail(Invalid, "%s has no reference %q to %s", entityName, attribute, target.Entity)
+		}
 	}
-	keys, hashes, err := v.keysNaming(target, day, entityName, attribute)
+	named, err := v.keysNaming(targets, day)
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
 	v.mutex.Lock()
 	defer v.mutex.Unlock()
-	var ids []model.GoldenID
-	err = v.tx.Look(hashes, func(_ store.Lookup, id model.GoldenID) {
-		if id > after {
-			ids = append(ids, id)
+	candidates, err := v.candidates(entityName, attribute, named, after)
+	found := map[string][]*Record{}
+	for len(candidates) > 0 && err == nil {
+		var ids []model.GoldenID
+		var owners []string
+		for target, rest := range candidates {
+			n := min(len(rest), page.Limit+1-len(found[target]))
+			ids, owners = append(ids, rest[:n]...), append(owners, slices.Repeat([]string{target}, n)...)
+			if candidates[target] = rest[n:]; n == 0 {
+				delete(candidates, target)
+			}
 		}
-	})
-	slices.Sort(ids)
-	for run := range slices.Chunk(slices.Compact(ids), page.Limit+1) {
-		if err != nil || len(records) > page.Limit {
-			break
+		var records []*Record
+		records, err = v.records(entity, ids)
+		for i, r := range records {
+			if r != nil && (page.WithRetired || !r.Retired()) && named[model.ParseReference(r.Value(attribute, day).Text).Canonical()] == owners[i] {
+				found[owners[i]] = append(found[owners[i]], r)
+			}
 		}
-		var found []*Record
-		found, err = v.records(entity, run)
-		records = append(records, slices.DeleteFunc(found, func(r *Record) bool {
-			return r == nil || !page.WithRetired && r.Retired() || !keys[model.ParseReference(r.Value(attribute, day).Text).Canonical()]
-		})...)
 	}
-	return records[:min(len(records), page.Limit)], len(records) > page.Limit, err
+	pages := make([]Referrers, len(targets))
+	for i, target := range targets {
+		records := found[target.ID]
+		pages[i] = Referrers{records[:min(len(records), page.Limit)], len(records) > page.Limit}
+	}
+	return pages, err
 }
 
-// keysNaming returns those of a record's keys that name it on a day, and the hashes of references to them.
-func (v *View) keysNaming(target *Record, day model.Date, entity, attribute string) (map[model.Reference]bool, []store.Hash, error) {
-	var references []model.Reference
-	for _, key := range target.Keys() {
-		references = append(references, key.Canonical())
-	}
-	matches, err := v.ByKey(target.Entity, day, references...)
-	keys := map[model.Reference]bool{}
-	var hashes []store.Hash
-	for i, match := range matches {
-		if match != nil && match.ID == target.ID {
-			keys[references[i]], hashes = true, append(hashes, store.ReferenceHash(entity, attribute, references[i]))
+// keysNaming returns those of the targets' keys that name them on a day, each with its target's ID.
+func (v *View) keysNaming(targets []*Record, day model.Date) (map[model.Reference]string, error) {
+	var keys []model.Reference
+	var owners []string
+	for _, target := range targets {
+		for _, key := range target.Keys() {
+			keys, owners = append(keys, key.Canonical()), append(owners, target.ID)
 		}
 	}
-	return keys, hashes, err
+	matches, err := v.ByKey(targets[0].Entity, day, keys...)
+	named := map[model.Reference]string{}
+	for i, match := range matches {
+		if match != nil && match.ID == owners[i] {
+			named[keys[i]] = match.ID
+		}
+	}
+	return named, err
+}
+
+// candidates returns, in order and by the ID that a key names, the records after one whose attribute ever held the key.
+func (v *View) candidates(entity, attribute string, named map[model.Reference]string, after model.GoldenID) (map[string][]model.GoldenID, error) {
+	targets := map[store.Hash][]string{}
+	for key, target := range named {
+		hash := store.ReferenceHash(entity, attribute, key)
+		targets[hash] = append(targets[hash], target)
+	}
+	candidates := map[string][]model.GoldenID{}
+	err := v.tx.Look(slices.Collect(maps.Keys(targets)), func(lookup store.Lookup, id model.GoldenID) {
+		for _, target := range targets[lookup.Hash] {
+			if id > after {
+				candidates[target] = append(candidates[target], id)
+			}
+		}
+	})
+	for target, ids := range candidates {
+		slices.Sort(ids)
+		candidates[target] = slices.Compact(ids)
+	}
+	return candidates, err
 }

@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -25,6 +26,14 @@ const (
 	// Undone is a load that was applied and has been taken back out.
 	Undone Status = "undone"
 )
+
+// checkStatus refuses a filter that nothing could pass. A blank one picks all.
+func checkStatus(status Status) error {
+	if status == "" {
+		return nil
+	}
+	return invalid(model.AllKnown("status", []Status{status}, []Status{Pending, Held, Refused, Applied, Discarded}))
+}
 
 // A Load is one delivery and what became of it. Once it is applied, Rows = Applied + Unchanged + Skipped + Quarantined.
 type Load struct {
@@ -124,7 +133,7 @@ type LoadFilter struct {
 
 // Loads returns loads, newest first.
 func (v *View) Loads(filter LoadFilter) ([]*Load, error) {
-	if err := checkLimit(filter.Limit); err != nil {
+	if err := cmp.Or(checkLimit(filter.Limit), checkStatus(filter.Status)); err != nil {
 		return nil, err
 	}
 	query := store.ReceiptFilter{AllFeeds: filter.Feed == "" && v.seesFeed(""), Before: filter.Before, Limit: filter.Limit}
@@ -133,9 +142,6 @@ func (v *View) Loads(filter LoadFilter) ([]*Load, error) {
 	})
 	if filter.Status != "" {
 		query.Statuses = []Status{filter.Status}
-		if err := model.AllKnown("status", query.Statuses, []Status{Pending, Held, Refused, Applied, Discarded}); err != nil {
-			return nil, invalid(err)
-		}
 	}
 	receipts, err := v.caller.hub.store.Inbox.Receipts(v.ctx, query)
 	if err != nil {

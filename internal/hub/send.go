@@ -30,6 +30,8 @@ type Upload struct {
 	Body       io.Reader
 	// Control is the text of its control file, if the feed has those.
 	Control string
+	// Trailer, if set, gives the control text once Body has been read, for a stream in which it may follow the file.
+	Trailer func() (string, error)
 	// Time, unless zero, is the source's time of the file in place of the one in its name.
 	Time time.Time
 	// Modified orders two files of the same time, so that a corrected one wins. Zero is now.
@@ -89,9 +91,16 @@ func (c *Caller) Send(ctx context.Context, u Upload) (*Load, error) {
 	if err != nil {
 		return nil, err
 	}
-	if receipt.Hash, receipt.Size, err = c.hub.blobs.Keep(u.Body); err != nil {
+	hash, size, err := c.hub.blobs.Keep(u.Body)
+	if err == nil && u.Trailer != nil {
+		if u.Control, err = u.Trailer(); err == nil {
+			_, receipt, err = c.receipt(d, u)
+		}
+	}
+	if err != nil {
 		return nil, err
 	}
+	receipt.Hash, receipt.Size = hash, size
 	stored, err := c.hub.store.Inbox.Receive(ctx, receipt)
 	if err != nil {
 		return nil, err
