@@ -31,6 +31,8 @@ linters:
           allow:
             - github.com/nayose-mdm/nayose/domain
             - github.com/nayose-mdm/nayose/internal/hub
+            - github.com/nayose-mdm/nayose/api
+            - github.com/nayose-mdm/nayose/graph
           deny:
             - {pkg: github.com/nayose-mdm/nayose, desc: interfaces go through internal/hub}
             - {pkg: database/sql, desc: interfaces hold no SQL}

@@ -1,0 +1,101 @@
+package api
+
+import (
+	"context"
+	"io"
+	"mime"
+	"net/http"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humagin"
+	"github.com/gin-gonic/gin"
+
+	"github.com/nayose-mdm/nayose/api/shape"
+	"github.com/nayose-mdm/nayose/domain/model"
+	"github.com/nayose-mdm/nayose/domain/writeoff"
+	"github.com/nayose-mdm/nayose/internal/hub"
+)
+
+// maxStall is how long a client may send or take nothing in the middle of a file. An export holds a view meanwhile.
+const maxStall = time.Minute
+
+var mediaTypes = map[string]string{
+	"csv":  "text/csv; charset=utf-8",
+	"xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+}
+
+func routeDownloads(rest huma.API) {
+	handle(rest, giving(operation("GET /exports/crosswalk", "exportCrosswalk", "Export every key"), "csv"), exportCrosswalk)
+	handle(rest, giving(operation("GET /exports/{entity}", "exportRecords", "Export an entity's records"), "csv"), exportRecords)
+	handle(rest, giving(operation("GET /reports/writeoff", "reportWriteOffs", "Get a month's write-offs"), "xlsx", "csv"), reportWriteOffs)
+}
+
+func giving(op huma.Operation, formats ...string) huma.Operation {
+	content := map[string]*huma.MediaType{}
+	for _, format := range formats {
+		content[mediaTypes[format]] = &huma.MediaType{}
+	}
+	op.Responses = map[string]*huma.Response{"200": {Description: "The file. A failure part-way breaks the connection.", Content: content}}
+	return op
+}
+
+// An attachment sends its headers with its first byte, so that an error before that is an ordinary refusal.
+type attachment struct {
+	c            *gin.Context
+	name, format string
+}
+
+func (a attachment) Write(p []byte) (int, error) {
+	if !a.c.Writer.Written() {
+		a.c.Header("Content-Type", mediaTypes[a.format])
+		a.c.Header("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": a.name + "." + a.format}))
+	}
+	_ = http.NewResponseController(a.c.Writer).SetWriteDeadline(time.Now().Add(maxStall)) // Only a writer with no connection has none.
+	return a.c.Writer.Write(p)
+}
+
+func download(name, format string, write func(io.Writer) error) *huma.StreamResponse {
+	return &huma.StreamResponse{Body: func(ctx huma.Context) {
+		c := humagin.Unwrap(ctx)
+		if err := write(attachment{c, name, format}); err != nil {
+			refuse(c, err)
+		}
+	}}
+}
+
+func export(ctx context.Context, name string, write func(*hub.View, io.Writer) error) *huma.StreamResponse {
+	return download(name, "csv", func(w io.Writer) error {
+		_, err := viewing(ctx, func(v *hub.View) (struct{}, error) { return struct{}{}, write(v, w) })
+		return err
+	})
+}
+
+func exportCrosswalk(ctx context.Context, _ *hub.Caller, _ *struct{}) (*huma.StreamResponse, error) {
+	return export(ctx, "crosswalk", (*hub.View).ExportCrosswalk), nil
+}
+
+func exportRecords(ctx context.Context, _ *hub.Caller, in *struct {
+	Entity      string `path:"entity"`
+	WithRetired bool   `query:"withRetired"`
+	Dated
+}) (*huma.StreamResponse, error) {
+	return export(ctx, in.Entity, func(v *hub.View, w io.Writer) error { return v.Export(w, in.Entity, in.ValidOn.Date, in.WithRetired) }), nil
+}
+
+func reportWriteOffs(ctx context.Context, _ *hub.Caller, in *struct {
+	Period   string `query:"period" required:"true" example:"2026-03"`
+	Format   string `query:"format" enum:"xlsx,csv" default:"xlsx" doc:"The workbook, or its stock lines."`
+	Language string `query:"lang" enum:"en,ja" default:"en"`
+}) (*huma.StreamResponse, error) {
+	period, err := model.ParseMonth(in.Period)
+	if err != nil {
+		return nil, shape.Invalid("%w", err)
+	}
+	render, err := hub.Render(in.Format, in.Language)
+	if err != nil {
+		return nil, err
+	}
+	report, err := viewing(ctx, func(v *hub.View) (*writeoff.Report, error) { return v.WriteOffs(period) })
+	return download("writeoff-"+in.Period, in.Format, func(w io.Writer) error { return render(w, report) }), err
+}

@@ -1,0 +1,217 @@
+package api
+
+import (
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/nayose-mdm/nayose/api/shape"
+	"github.com/nayose-mdm/nayose/domain/model"
+	"github.com/nayose-mdm/nayose/internal/hub"
+)
+
+type record struct {
+	ID        string                    `json:"id"`
+	Entity    string                    `json:"entity"`
+	Retired   bool                      `json:"retired"`
+	Revision  int64                     `json:"revision" doc:"The revision that made this version."`
+	Bottler   string                    `json:"bottler,omitempty"`
+	Branch    string                    `json:"branch,omitempty"`
+	Keys      []*shape.Entry            `json:"keys"`
+	Values    map[string]*shape.Value   `json:"values" doc:"Each attribute's value on the day."`
+	Timelines map[string][]*shape.Value `json:"timelines,omitempty" doc:"Each attribute's values of every date. Not in lists."`
+	Sources   []*shape.SourceRecord     `json:"sources,omitempty" doc:"What each source says. Only in a record that was asked for by ID."`
+}
+
+func recordOn(r *hub.Record, day model.Date) *record {
+	shaped := &record{
+		ID: r.ID, Entity: r.Entity, Retired: r.Retired(), Revision: int64(r.Revision), Bottler: r.Scope.Bottler, Branch: r.Scope.Branch,
+		Keys: shape.Each(r.Keys(), shape.EntryOf), Values: map[string]*shape.Value{},
+	}
+	for _, value := range r.Values(day) {
+		shaped.Values[value.Attribute.Name] = shape.ValueOf(value)
+	}
+	return shaped
+}
+
+func wholeRecord(r *hub.Record, day model.Date) *record {
+	shaped := recordOn(r, day)
+	shaped.Timelines = map[string][]*shape.Value{}
+	for _, attribute := range r.Attributes() {
+		if timeline := r.Timeline(attribute.Name); len(timeline) > 0 {
+			shaped.Timelines[attribute.Name] = shape.Each(timeline, shape.ValueOf)
+		}
+	}
+	return shaped
+}
+
+// A change is an event of the change feed.
+type change struct {
+	shape.Event
+	Record *record `json:"record,omitempty" doc:"Store it under id or, if it is absent, delete id."`
+}
+
+func changeOf(e hub.Event) *change {
+	c := &change{Event: shape.EventOf(e)}
+	if e.After != nil {
+		c.Record = wholeRecord(e.After, 0)
+	}
+	return c
+}
+
+// An edit is an event with what it changed.
+type edit struct {
+	shape.Event
+	Differences []*shape.Difference `json:"differences"`
+}
+
+func editOf(e hub.Event) *edit {
+	return &edit{shape.EventOf(e), shape.Each(hub.Differences(e.Before, e.After), shape.DifferenceOf)}
+}
+
+// RecordPath names a record.
+type RecordPath struct {
+	Entity string `path:"entity"`
+	ID     string `path:"id"`
+}
+
+func (p RecordPath) missing() error { return shape.NotFound("there is no %s %q", p.Entity, p.ID) }
+
+// find returns the record as it was known at a revision.
+func (p RecordPath) find(v *hub.View, knownAt model.Revision) (*hub.Record, error) {
+	if knownAt != v.Revision() {
+		past, err := v.AsOf(p.Entity, p.ID, knownAt)
+		if past == nil && err == nil {
+			err = p.missing()
+		}
+		return past, err
+	}
+	found, err := v.ByID(p.Entity, p.ID)
+	if err != nil {
+		return nil, err
+	}
+	if found[0] == nil {
+		return nil, p.missing()
+	}
+	return found[0], nil
+}
+
+func routeRecords(rest huma.API) {
+	read(rest, operation("GET /entities", "listEntities", "List the entities and their attributes"), listEntities)
+	read(rest, operation("GET /revision", "getRevision", "Get the newest revision and cursor"), getRevision)
+	read(rest, operation("GET /crosswalk/{entity}/{source}/{key}", "lookUpKey", "Find the record that a source's key names"), lookUpKey)
+	read(rest, operation("GET /records/{entity}", "listRecords", "List records in the order of their IDs"), listRecords)
+	read(rest, operation("GET /records/{entity}/{id}", "getRecord", "Get a record with its lineage"), getRecord)
+	read(rest, operation("GET /records/{entity}/{id}/history", "getHistory", "List an ID's events, newest first"), getHistory)
+	read(rest, operation("GET /records/{entity}/{id}/diff", "getDiff", "Compare a record at two revisions"), getDiff)
+	read(rest, operation("GET /records/{entity}/{id}/explain", "explain", "Explain why source records are or are not linked"), explain)
+	read(rest, operation("GET /changes", "listChanges", "Read the change feed"), listChanges)
+}
+
+func listEntities(v *hub.View, _ *struct{}) ([]*shape.Entity, error) {
+	return shape.Each(v.Entities(), shape.EntityOf), nil
+}
+
+type head struct {
+	Revision int64  `json:"revision"`
+	Cursor   string `json:"cursor" doc:"From it, the change feed holds only what happens after this revision."`
+}
+
+func getRevision(v *hub.View, _ *struct{}) (head, error) {
+	return head{int64(v.Revision()), v.LatestCursor()}, nil
+}
+
+type crosswalk struct {
+	ID      string         `json:"id" doc:"The golden ID."`
+	Entity  string         `json:"entity"`
+	Retired bool           `json:"retired"`
+	Matched *shape.Entry   `json:"matchedKey" doc:"The entry that was taken."`
+	Keys    []*shape.Entry `json:"keys"`
+}
+
+func lookUpKey(v *hub.View, in *struct {
+	Entity string `path:"entity"`
+	Source string `path:"source"`
+	Key    string `path:"key" doc:"With or without its leading zeros. Escape a slash as %2F."`
+	Dated
+}) (*crosswalk, error) {
+	key := model.Reference{Source: in.Source, Key: in.Key}
+	matches, err := v.ByKey(in.Entity, in.ValidOn.Date, key)
+	if err != nil {
+		return nil, err
+	}
+	m := matches[0]
+	if m == nil {
+		return nil, shape.NotFound("%q names no %s", key, in.Entity)
+	}
+	return &crosswalk{m.ID, m.Entity, m.Retired(), shape.EntryOf(m.Entry), shape.Each(m.Keys(), shape.EntryOf)}, nil
+}
+
+func listRecords(v *hub.View, in *struct {
+	Entity      string `path:"entity"`
+	WithRetired bool   `query:"withRetired"`
+	Dated
+	Paging
+}) (shape.Page[*record], error) {
+	records, more, err := v.List(in.Entity, hub.Page{After: in.Cursor, Limit: in.Limit, WithRetired: in.WithRetired})
+	return convertPage(shape.Records(records, more), func(r *hub.Record) *record { return recordOn(r, in.ValidOn.Date) }), err
+}
+
+func getRecord(v *hub.View, in *struct {
+	RecordPath
+	Dated
+	KnownAt model.Revision `query:"knownAt" minimum:"1" doc:"Reads an earlier revision."`
+	At      string         `query:"at" doc:"Reads the last revision committed by a time, in the hub's time zone unless it has an offset."`
+}) (_ *record, err error) {
+	switch {
+	case in.At != "" && in.KnownAt != 0:
+		return nil, shape.Invalid("give knownAt or at, not both")
+	case in.At != "":
+		if in.KnownAt, err = shape.RevisionAt(v, in.At); err != nil {
+			return nil, err
+		}
+	case in.KnownAt == 0:
+		in.KnownAt = v.Revision()
+	}
+	found, err := in.find(v, in.KnownAt)
+	if err != nil {
+		return nil, err
+	}
+	shaped := wholeRecord(found, in.ValidOn.Date)
+	shaped.Sources = shape.Each(found.Sources(), shape.SourceRecordOf)
+	return shaped, nil
+}
+
+func getHistory(v *hub.View, in *struct {
+	RecordPath
+	Paging
+}) (shape.Page[*edit], error) {
+	page, err := shape.History(v, in.Entity, in.ID, 0, in.Cursor, in.Limit)
+	if err == nil && in.Cursor == "" && len(page.Items) == 0 {
+		err = in.missing()
+	}
+	return convertPage(page, editOf), err
+}
+
+func getDiff(v *hub.View, in *struct {
+	RecordPath
+	From model.Revision `query:"from" required:"true"`
+	To   model.Revision `query:"to" doc:"Left out, it is the newest."`
+}) ([]*shape.Difference, error) {
+	differences, err := v.Diff(in.Entity, in.ID, in.From, in.To)
+	return shape.Each(differences, shape.DifferenceOf), err
+}
+
+func explain(v *hub.View, in *struct {
+	RecordPath
+	Other string `query:"other" doc:"Another ID, whose source records to compare with this one's."`
+}) ([]*shape.Comparison, error) {
+	found, err := in.find(v, v.Revision())
+	if err != nil {
+		return nil, err
+	}
+	return shape.Explain(v, found, in.Other)
+}
+
+func listChanges(v *hub.View, in *struct{ Paging }) (shape.Page[*change], error) {
+	page, err := shape.Changes(v, in.Cursor, in.Limit)
+	return convertPage(page, changeOf), err
+}

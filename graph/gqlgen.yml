@@ -1,0 +1,30 @@
+schema: [schema/*.graphqls]
+exec: {filename: generated/generated.go, package: generated}
+omit_complexity: true
+omit_gqlgen_version_in_file_notice: true
+skip_mod_tidy: true
+skip_validation: true
+
+# Every field below the roots is a Go field or a method without a context, so none costs a goroutine.
+autobind:
+  - github.com/nayose-mdm/nayose/graph/resolve
+  - github.com/nayose-mdm/nayose/api/shape
+
+models:
+  Int:
+    model: [github.com/99designs/gqlgen/graphql.Int64, github.com/99designs/gqlgen/graphql.Int]
+  Bytes:
+    model: github.com/99designs/gqlgen/graphql.Int64
+  Money:
+    model: github.com/99designs/gqlgen/graphql.String
+  Number:
+    model: github.com/nayose-mdm/nayose/graph/resolve.Number
+  Date:
+    model: [github.com/nayose-mdm/nayose/graph/resolve.Date, github.com/99designs/gqlgen/graphql.String]
+  ReferenceInput:
+    model: github.com/nayose-mdm/nayose/api/shape.Reference
+  SettingInput:
+    model: github.com/nayose-mdm/nayose/graph/resolve.Setting
+  Act:
+    fields:
+      values: {fieldName: Settings}

@@ -1,0 +1,61 @@
+package resolve
+
+import "github.com/nayose-mdm/nayose/api/shape"
+
+// A Connection is a page as Relay has it.
+type Connection[T any] struct{ page shape.Page[T] }
+
+// An Edge is an item with the cursor that resumes after it.
+type Edge[T any] struct {
+	Cursor string
+	Node   T
+}
+
+// PageInfo says how to go on from a page.
+type PageInfo struct {
+	HasNextPage, HasPreviousPage bool
+	StartCursor, EndCursor       *string
+}
+
+func (c *Connection[T]) Nodes() []T { return c.page.Items }
+
+func (c *Connection[T]) Edges() []*Edge[T] {
+	edges := make([]*Edge[T], len(c.page.Items))
+	for i, item := range c.page.Items {
+		edges[i] = &Edge[T]{c.page.Cursors[i], item}
+	}
+	return edges
+}
+
+func (c *Connection[T]) PageInfo() *PageInfo {
+	info := &PageInfo{HasNextPage: c.page.More, EndCursor: shape.Optional(c.page.Next)}
+	if len(c.page.Cursors) > 0 {
+		info.StartCursor = &c.page.Cursors[0]
+	}
+	return info
+}
+
+func connect[From, To any](page shape.Page[From], convert func(From) To) *Connection[To] {
+	return &Connection[To]{shape.With(page, shape.Each(page.Items, convert))}
+}
+
+// The schema's connections and edges.
+type (
+	DoubtConnection          = Connection[*Doubt]
+	RecordConnection         = Connection[Record]
+	RecordEdge               = Edge[Record]
+	MachineConnection        = Connection[*Machine]
+	MachineEdge              = Edge[*Machine]
+	ProductConnection        = Connection[*Product]
+	ProductEdge              = Edge[*Product]
+	RouteConnection          = Connection[*Route]
+	RouteEdge                = Edge[*Route]
+	EventConnection          = Connection[*Event]
+	EventEdge                = Edge[*Event]
+	LoadConnection           = Connection[*Load]
+	LoadEdge                 = Edge[*Load]
+	QuarantinedRowConnection = Connection[*shape.QuarantinedRow]
+	QuarantinedRowEdge       = Edge[*shape.QuarantinedRow]
+	ActConnection            = Connection[*Act]
+	ActEdge                  = Edge[*Act]
+)
