@@ -1,12 +1,10 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 	"time"
 
@@ -67,19 +65,11 @@ type loading struct {
 
 const shownQuarantined = 5
 
-// A job is one file on its way. Its load and error are set when done is closed.
-type job struct {
-	*hub.File
-	load *hub.Load
-	err  error
-	done chan struct{}
-}
-
 func (l *loading) load(ctx context.Context, files []*hub.File) error {
-	start := time.Now()
+	began := time.Now()
 	bar := newProgress(files)
 	ctx, cancel := context.WithCancel(ctx)
-	jobs := l.start(ctx, files, bar)
+	jobs := start(ctx, l.owner, files, bar)
 	defer func() {
 		cancel()
 		for j := range jobs {
@@ -97,7 +87,7 @@ func (l *loading) load(ctx context.Context, files []*hub.File) error {
 			}
 		}
 	}
-	fmt.Fprintf(l.out, "Loaded %s in %s: %s", counted(l.done, "file"), time.Since(start).Round(10*time.Millisecond), account(&l.total))
+	fmt.Fprintf(l.out, "Loaded %s in %s: %s", counted(l.done, "file"), time.Since(began).Round(10*time.Millisecond), account(&l.total))
 	if l.repeats > 0 {
 		fmt.Fprintf(l.out, "; %s loaded before", counted(l.repeats, "file"))
 	}
@@ -110,51 +100,6 @@ func (l *loading) outcome(files int, what string) error {
 		return fmt.Errorf("%s of %s %s", count(l.failed), counted(files, "file"), what)
 	}
 	return nil
-}
-
-// start sends the files in order, a few ahead of those that are being applied. Files of records are applied in turn,
-// so that golden IDs come out the same each time, and files of movements side by side.
-func (l *loading) start(ctx context.Context, files []*hub.File, bar *progress) <-chan *job {
-	jobs := make(chan *job, 3)
-	go func() {
-		defer close(jobs)
-		var lastRecords *job
-		for _, file := range files {
-			j, turn := &job{File: file, done: make(chan struct{})}, lastRecords
-			if !file.Movements {
-				lastRecords = j
-			}
-			// A file is read twice: to keep its bytes, and to decode them.
-			keeping, decoding := &meter{progress: bar}, &meter{progress: bar}
-			jobs <- j
-			j.load, j.err = l.send(ctx, file, keeping)
-			keeping.reach(file.Size)
-			go func() {
-				defer close(j.done)
-				if turn != nil {
-					<-turn.done
-				}
-				if j.err == nil && j.load.Status == hub.Pending {
-					j.load, j.err = l.owner.Await(ctx, j.load.ID, decoding.reach)
-				}
-				decoding.reach(file.Size)
-			}()
-		}
-	}()
-	return jobs
-}
-
-func (l *loading) send(ctx context.Context, file *hub.File, meter io.Writer) (*hub.Load, error) {
-	if err := cmp.Or(file.Err, ctx.Err()); err != nil {
-		return nil, err
-	}
-	in, err := os.Open(file.Path)
-	if file.Err = err; err != nil {
-		return nil, err
-	}
-	defer in.Close()
-	file.Body = io.TeeReader(in, meter)
-	return l.owner.Send(ctx, file.Upload)
 }
 
 // report prints what became of a file, and returns whether it was applied just now.

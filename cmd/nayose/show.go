@@ -166,7 +166,10 @@ func printEvent(w io.Writer, event hub.Event) {
 	if event.Related != nil {
 		what += " (" + strings.Join(event.Related, ", ") + ")"
 	}
-	cause := strings.TrimSpace(event.Cause + " " + number(event.Load))
+	cause := event.Cause
+	for _, load := range event.Loads {
+		cause += " " + number(load)
+	}
 	if event.Act != 0 {
 		cause = fmt.Sprintf("act %d, %s", event.Act, event.Cause)
 	}

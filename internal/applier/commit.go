@@ -102,6 +102,7 @@ func (c *Commit) on(entity string) *work {
 		c.work[entity] = &work{
 			Commit: c, entity: c.Config.Entity(entity),
 			byID: map[model.RecordID]*record{}, goldens: map[model.GoldenID]*store.Version{},
+			retired: map[string]int{}, bornRetired: map[string]int{},
 		}
 	}
 	return c.work[entity]

@@ -81,9 +81,11 @@ func (c *Commit) checkNothingLost(old *config.Config) error {
 
 // forget drops all that was read from a feed's files.
 func (c *Commit) forget(name string) error {
+	ofFeed := func(change feed.Change) bool { return change.Feed == name }
 	for _, w := range c.work {
+		w.unsaved = slices.DeleteFunc(w.unsaved, ofFeed)
 		for _, r := range w.dirty {
-			r.changes = slices.DeleteFunc(r.changes, func(change feed.Change) bool { return change.Feed == name })
+			r.changes = slices.DeleteFunc(r.changes, ofFeed)
 		}
 	}
 	return c.Tx.ForgetReadings(name)

@@ -76,9 +76,12 @@ func (d *Delivery) Read(ctx context.Context, blobs blob.Folder, trial bool) erro
 	}
 	load, account := &d.Load, d.Account
 	load.Total, load.Records, load.Skipped, load.Quarantined = account.Rows, account.Records, account.Skipped, int64(len(account.Quarantined))
-	load.Applied, load.Unchanged = load.Total-load.Skipped-load.Quarantined, 0
+	load.Applied, load.Unchanged = d.taken(), 0
 	return nil
 }
+
+// taken counts the rows that are applied or unchanged.
+func (d *Delivery) taken() int64 { return d.Load.Total - d.Load.Skipped - d.Load.Quarantined }
 
 func (d *Delivery) read(ctx context.Context, file *os.File, blobs blob.Folder, trial bool) error {
 	unpacked, _, err := unwrap.Open(file, d.Load.File)

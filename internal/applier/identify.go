@@ -15,8 +15,8 @@ type doubt struct {
 	a, b *record
 }
 
-// cluster matches the pool. Clusters and their members are in the order of their keys.
-func (w *work) cluster(oversized map[match.Block]bool) (clusters [][]*record, doubts []doubt, err error) {
+// cluster matches the pool, without the database. Clusters and their members are in the order of their keys.
+func (w *work) cluster(oversized map[match.Block]bool, stored map[model.RecordID][]store.Decision) (clusters [][]*record, doubts []doubt, err error) {
 	if len(w.pool) == 0 {
 		return nil, nil, nil
 	}
@@ -24,10 +24,6 @@ func (w *work) cluster(oversized map[match.Block]bool) (clusters [][]*record, do
 	prepared := make([]*match.Record, len(present))
 	for i, r := range present {
 		r.position, prepared[i] = i, r.prepared
-	}
-	stored, err := w.decisionsOn(present)
-	if err != nil {
-		return nil, nil, err
 	}
 	var decisions []match.Decision
 	var acts []model.ActID

@@ -15,44 +15,65 @@ import (
 // clockSlack is how far a source's clock may run ahead of the hub's.
 const clockSlack = 10 * time.Minute
 
-// Load applies a delivery that has been read. Unless a person has released it, an unusual one fails with a Hold.
-func (c *Commit) Load(d *Delivery, released bool) error {
+// Load applies deliveries that have been read: one of movements, or any of one entity's records, each from another
+// source. Unless a person has released them, it fails with a Hold if any is unusual.
+func (c *Commit) Load(released bool, deliveries ...*Delivery) error {
 	if err := c.checkEngine(); err != nil {
 		return err
 	}
-	corrections, err := c.Tx.Corrections(d.Load.Feed)
-	if err != nil {
-		return err
-	}
-	if current := c.Config.Feeds[d.Load.Feed]; current == nil {
-		return refuse("the feed %s is no longer in the configuration", d.Load.Feed)
-	} else if current != d.Feed || !reflect.DeepEqual(corrections, d.Corrections) {
-		// Another revision changed how the file reads while it was being read.
-		d.Abandon()
-		d.Feed, d.Corrections = current, corrections
-		if err := d.Read(c.ctx, c.blobs, c.Trial); err != nil {
+	for i, d := range deliveries {
+		if err := c.refresh(d); err != nil {
+			return err
+		}
+		if slices.ContainsFunc(deliveries[:i], func(other *Delivery) bool {
+			return d.Records == nil || other.Feed.Entity != d.Feed.Entity || other.Feed.Source == d.Feed.Source
+		}) {
+			return refuse("load %d cannot share a revision with the others", d.Load.ID)
+		}
+		if err := c.checkTimes(d); err != nil && !released {
 			return err
 		}
 	}
-	if !released {
-		if err := c.checkTimes(d); err != nil {
+	for _, d := range deliveries {
+		d.Load.Revision = c.Tx.Head.Revision
+		if err := c.ingest(d); err != nil || d.Records == nil {
 			return err
 		}
 	}
-	d.Load.Revision = c.Tx.Head.Revision
-	if err := c.ingest(d); err != nil || d.Records == nil {
-		return err
-	}
-	w := c.on(d.Feed.Entity)
+	w := c.on(deliveries[0].Feed.Entity)
 	if err := c.settle(); err != nil {
 		return err
 	}
-	if d.Load.Retired = int64(w.retired); !released {
+	for _, d := range deliveries {
+		d.Load.Retired = int64(w.retired[d.Feed.Source])
+		if err := c.Tx.CountRetired(&d.Load); err != nil {
+			return err
+		}
+		if released {
+			continue
+		}
 		if err := w.checkUsual(d); err != nil {
 			return err
 		}
 	}
-	return c.Tx.CountRetired(&d.Load)
+	return nil
+}
+
+// refresh reads a delivery again if another revision has since changed how its file reads.
+func (c *Commit) refresh(d *Delivery) error {
+	corrections, err := c.Tx.Corrections(d.Load.Feed)
+	current := c.Config.Feeds[d.Load.Feed]
+	switch {
+	case err != nil:
+		return err
+	case current == nil:
+		return refuse("the feed %s is no longer in the configuration", d.Load.Feed)
+	case current == d.Feed && reflect.DeepEqual(corrections, d.Corrections):
+		return nil
+	}
+	d.Abandon()
+	d.Feed, d.Corrections = current, corrections
+	return d.Read(c.ctx, c.blobs, c.Trial)
 }
 
 // checkTimes holds a load from the future, which would outrank every true change until that day came.
@@ -76,14 +97,16 @@ const (
 )
 
 func (w *work) checkUsual(d *Delivery) error {
-	kept := len(d.Records.Entries) + len(d.Records.Present)
-	if held := w.retired + kept - w.bornRetired; d.Feed.Snapshot && kept == 0 && d.Load.Quarantined == 0 {
-		return Hold{fmt.Errorf("the snapshot is empty, and would retire %d records", w.retired)}
-	} else if d.Feed.Snapshot && w.retired > fewRetired && d.Feed.Unusual(w.retired, held) {
-		if w.bornRetired == w.retired {
-			return Hold{fmt.Errorf("a newer snapshot omits %d of its %d records, so they would be retired", w.retired, held)}
-		}
-		return Hold{fmt.Errorf("it would retire %d of %d records", w.retired, held)}
+	kept, retired, late := len(d.Records.Entries)+len(d.Records.Present), w.retired[d.Feed.Source], w.bornRetired[d.Feed.Source]
+	switch held := retired + kept - late; {
+	case !d.Feed.Snapshot:
+	case kept == 0 && d.Load.Quarantined == 0:
+		return Hold{fmt.Errorf("the snapshot is empty, and would retire %d records", retired)}
+	case retired <= fewRetired || !d.Feed.Unusual(retired, held):
+	case late == retired:
+		return Hold{fmt.Errorf("a newer snapshot omits %d of its %d records, so they would be retired", retired, held)}
+	default:
+		return Hold{fmt.Errorf("it would retire %d of %d records", retired, held)}
 	}
 	if w.moved <= fewReclustered {
 		return nil
@@ -140,14 +163,12 @@ func (w *work) ingest(d *Delivery) error {
 		}
 		r.changes, changes = append(r.changes, change), append(changes, change)
 	}
-	d.Load.Applied -= d.Load.Unchanged
+	d.Load.Applied = d.taken() - d.Load.Unchanged
 	return w.store(d, claim, changes)
 }
 
 func (w *work) store(d *Delivery, claim *feed.Claim, changes []feed.Change) error {
-	if err := w.Tx.AddChanges(changes); err != nil {
-		return err
-	}
+	w.unsaved = append(w.unsaved, changes...)
 	return w.Tx.SaveClaim(w.entity.Name, claim, d.Feed.Snapshot || d.Load.Undone || !claim.Repeated.IsEmpty())
 }
 
@@ -230,7 +251,7 @@ func (w *work) extend(d *Delivery, unchanged int64) (bool, error) {
 		w.byID[change.Record].changes = append(w.byID[change.Record].changes, change)
 	}
 	claim.Serial, claim.Repeated = old.Serial, old.Repeated
-	d.Load.Unchanged, d.Load.Applied = unchanged, d.Load.Applied-unchanged
+	d.Load.Unchanged, d.Load.Applied = unchanged, d.taken()-unchanged
 	if err := w.store(d, claim, added); err != nil {
 		return false, err
 	}

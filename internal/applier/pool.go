@@ -48,14 +48,14 @@ func (w *work) poolAll(changed []*record) error {
 		return err
 	}
 	var added []*record
-	for _, golden := range w.goldens {
-		added = w.enter(added, w.byID[golden.Members[0].ID])
-	}
 	for _, r := range changed {
-		added = w.enter(added, r)
+		added = w.enter(added[:0], r)
+	}
+	for _, golden := range w.goldens {
+		added = w.enter(added[:0], w.byID[golden.Members[0].ID])
 	}
 	w.whole = true
-	return w.prepare(added)
+	return w.prepare(w.pool)
 }
 
 func (w *work) takeGolden(golden *store.Version) {
@@ -133,9 +133,6 @@ func (s *search) block(hash match.Block) *block {
 }
 
 func (s *search) run(changed, seeds []*record) (map[match.Block]bool, error) {
-	if err := s.prepare(changed); err != nil {
-		return nil, err
-	}
 	// A changed record's old values stand in the search too, since it may have held others together or apart.
 	var probes []*match.Record
 	for _, r := range changed {
@@ -181,9 +178,6 @@ func (s *search) run(changed, seeds []*record) (map[match.Block]bool, error) {
 
 // partners returns the records outside the pool on which stewards have decided together with the given ones.
 func (s *search) partners(records []*record) (found []*record, err error) {
-	if len(records) == 0 {
-		return nil, nil
-	}
 	decisions, err := s.decisionsOn(records)
 	if err != nil {
 		return nil, err

@@ -26,9 +26,6 @@ func (w *work) save(versions []*store.Version, doubts []doubt) error {
 	if err := w.saveRecords(); err != nil {
 		return err
 	}
-	if err := w.saveLookups(); err != nil {
-		return err
-	}
 	return w.touchFollowers(versions)
 }
 
@@ -144,8 +141,8 @@ func (w *work) count(r *record) {
 		w.moved++
 	}
 	if r.now.Retired != 0 && (r.old == nil || r.old.Retired == 0) {
-		if w.retired++; r.old == nil {
-			w.bornRetired++
+		if w.retired[r.now.Source]++; r.old == nil {
+			w.bornRetired[r.now.Source]++
 		}
 	}
 }

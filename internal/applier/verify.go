@@ -86,7 +86,7 @@ func (b *rebuild) run() error {
 	if err != nil {
 		return err
 	}
-	return b.compare()
+	return b.compare(decided)
 }
 
 // readFeed gives every row of every load that stands a change of its own, with none of the stored shortcuts.
@@ -149,14 +149,14 @@ func intact(blobs blob.Folder, load *store.Load, verdict *Verdict) bool {
 	return err == nil
 }
 
-func (b *rebuild) compare() error {
+func (b *rebuild) compare(decisions map[model.RecordID][]store.Decision) error {
 	w := &work{Commit: b.Commit, entity: b.entity, byID: make(map[model.RecordID]*record, len(b.records)), pool: b.records}
 	for _, r := range b.records {
 		if w.byID[r.ID], r.pooled = r, true; r.now == nil && r.Golden != 0 {
 			b.differ("%s %s:%s is in the crosswalk, but in no load", b.entity.Name, r.Source, r.Key)
 		}
 	}
-	clusters, doubts, err := w.cluster(nil)
+	clusters, doubts, err := w.cluster(nil, decisions)
 	if err != nil {
 		return err
 	}

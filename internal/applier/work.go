@@ -39,8 +39,12 @@ type work struct {
 	pool  []*record
 	whole bool
 
-	// Counts of source records: new, newly retired, both, and moved to another golden record.
-	born, retired, bornRetired, moved int
+	// unsaved are the new changes.
+	unsaved []feed.Change
+
+	// Counts of source records: new, and moved to another golden record; and by source, newly retired, and both new and retired.
+	born, moved          int
+	retired, bornRetired map[string]int
 }
 
 // A record is a source record on its way through a commit.
@@ -121,23 +125,38 @@ func (w *work) refoldKeys(source string, keys []model.RecordKey, wholeSource boo
 	if int64(w.Tx.Head.LastRecord)+int64(len(keys)) > math.MaxUint32 {
 		return nil, errors.New("a hub holds at most 4,294,967,295 source records")
 	}
-	byKey := make(map[model.RecordKey]*record, max(len(w.dirty), len(keys)))
+	known := make(map[model.RecordKey]*record)
 	for _, r := range w.dirty {
-		byKey[r.RecordKey] = r
+		if r.Source == source {
+			known[r.RecordKey] = r
+		}
 	}
+	type newcomer struct {
+		model.RecordKey
+		position int
+	}
+	var newcomers []newcomer
 	records := make([]*record, len(keys))
 	for i, key := range keys {
-		if records[i] = byKey[key]; records[i] == nil {
-			w.Tx.Head.LastRecord++
-			w.markDirty(store.Record{ID: w.Tx.Head.LastRecord, RecordKey: key})
-			records[i] = w.dirty[len(w.dirty)-1]
-			records[i].unstored, byKey[key] = true, records[i]
+		if records[i] = known[key]; records[i] == nil {
+			newcomers = append(newcomers, newcomer{key, i})
 		}
+	}
+	// IDs in the order of the keys let the table and its index both grow at their ends.
+	slices.SortFunc(newcomers, func(a, b newcomer) int { return cmp.Or(strings.Compare(a.Key, b.Key), cmp.Compare(a.From, b.From)) })
+	made := make([]record, 0, len(newcomers))
+	for i, n := range newcomers {
+		if i == 0 || n.RecordKey != newcomers[i-1].RecordKey {
+			w.Tx.Head.LastRecord++
+			made = append(made, record{Record: store.Record{ID: w.Tx.Head.LastRecord, RecordKey: n.RecordKey}, dirty: true, unstored: true})
+			w.byID[w.Tx.Head.LastRecord], w.dirty = &made[len(made)-1], append(w.dirty, &made[len(made)-1])
+		}
+		records[n.position] = &made[len(made)-1]
 	}
 	return records, nil
 }
 
-// fold works out each dirty record's values, and whether they changed.
+// fold works out each dirty record's values, and whether they changed. The new changes are stored meanwhile.
 func (w *work) fold() error {
 	if len(w.dirty) == 0 {
 		return nil
@@ -151,7 +170,9 @@ func (w *work) fold() error {
 		return err
 	}
 	history := feed.NewHistory(w.Config.Feeds, claims)
-	return inParallel(w.dirty, func(records []*record) (err error) {
+	var saving errgroup.Group
+	saving.Go(func() error { return w.Tx.AddChanges(w.unsaved) })
+	err = inParallel(w.dirty, func(records []*record) (err error) {
 		var scratch []byte
 		for _, r := range records {
 			if r.now, err = history.Fold(r.ID, r.RecordKey, r.changes); err != nil {
@@ -159,14 +180,22 @@ func (w *work) fold() error {
 			}
 			r.now, r.changes = overlay(w.entity, r.ID, r.RecordKey, r.now, decisions[r.ID]), nil
 			digest := store.Digest(r.now, &scratch)
-			r.changed, r.Digest = digest != r.Digest, digest
+			if r.changed, r.Digest = digest != r.Digest, digest; r.changed && r.now != nil {
+				r.prepared = w.entity.Matcher.Prepare(r.now)
+			}
 		}
 		return nil
 	})
+	err = errors.Join(err, saving.Wait())
+	w.unsaved = nil
+	return err
 }
 
 // decisionsOn returns the standing decisions on at least the given records.
 func (w *work) decisionsOn(records []*record) (map[model.RecordID][]store.Decision, error) {
+	if len(records) == 0 {
+		return nil, nil
+	}
 	ids := make([]model.RecordID, len(records))
 	for i, r := range records {
 		ids[i] = r.ID
@@ -240,8 +269,14 @@ func (w *work) settle() error {
 	if err != nil {
 		return err
 	}
-	clusters, doubts, err := w.cluster(oversized)
+	decisions, err := w.decisionsOn(w.pool)
 	if err != nil {
+		return err
+	}
+	var saving errgroup.Group
+	saving.Go(w.saveLookups)
+	clusters, doubts, err := w.cluster(oversized, decisions)
+	if err := errors.Join(err, saving.Wait()); err != nil {
 		return err
 	}
 	versions, err := w.identify(clusters)

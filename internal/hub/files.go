@@ -29,8 +29,8 @@ type File struct {
 	Size int64
 	// Err says why it cannot be sent.
 	Err error
-	// Movements says that its order among the files does not matter even to which golden IDs are given out.
-	Movements bool
+	// Entity is blank for a file of movements.
+	Entity, Source string
 
 	rank int
 }
@@ -66,7 +66,7 @@ func (c *Caller) Files(ctx context.Context, paths []string, feedName, at string)
 		if file.Err = err; err != nil {
 			continue
 		}
-		file.Feed, file.Time, file.Movements = f.Name, time.Unix(receipt.SourceTime, 0), f.Type != nil
+		file.Feed, file.Time, file.Entity, file.Source = f.Name, time.Unix(receipt.SourceTime, 0), f.Entity, f.Source
 		if file.rank = slices.IndexFunc(d.config.Entities, func(e *config.Entity) bool { return e.Name == f.Entity }); file.rank < 0 {
 			file.rank = len(d.config.Entities)
 		}
@@ -207,7 +207,7 @@ func (c *Caller) tryFile(ctx context.Context, commit *applier.Commit, file *File
 		trial.Repeat = true
 		return trial, nil
 	}
-	err = commit.Load(delivery, false)
+	err = commit.Load(false, delivery)
 	if trial.Load = describeLoad(&receipt, &delivery.Load, d.config.Zone); errors.As(err, &applier.Hold{}) {
 		trial.Status, trial.Cause, err = Held, err.Error(), nil
 	}

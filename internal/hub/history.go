@@ -33,7 +33,7 @@ type Commit struct {
 	At       time.Time
 	// Cause is load, undo_load, redo_load, apply, or the kind of a steward's act.
 	Cause string
-	Load  model.LoadID
+	Loads []model.LoadID
 	Act   model.ActID
 	Actor string
 }
@@ -207,7 +207,7 @@ func (v *View) events(versions []*store.Version) (events []Event, err error) {
 		by := revisions[version.Revision]
 		e := Event{
 			Cursor: strconv.FormatInt(version.Number, 10), Kind: string(version.Kind), Entity: version.Entity, ID: version.ID.Format(version.Entity),
-			Commit: Commit{version.Revision, moment(by.CommittedAt, v.config.Zone), by.Cause, by.LoadID, by.ActID, by.Actor},
+			Commit: Commit{version.Revision, moment(by.CommittedAt, v.config.Zone), by.Cause, by.Loads, by.ActID, by.Actor},
 			Before: records[version.Previous], After: records[version.Number],
 		}
 		switch {

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"sync"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/nayose-mdm/nayose/domain/access"
 	"github.com/nayose-mdm/nayose/internal/applier"
 	"github.com/nayose-mdm/nayose/internal/blob"
@@ -31,6 +33,8 @@ type Hub struct {
 	store   *store.Store
 	blobs   blob.Folder
 	ledger  *ledger.Ledger
+	// reading bounds the files that are read at once.
+	reading *semaphore.Weighted
 
 	mutex sync.Mutex
 	// file is the configuration file as it was last read.
@@ -41,7 +45,7 @@ type Hub struct {
 
 // Open opens a hub, making it if need be. One that holds no data adopts the configuration file.
 func Open(ctx context.Context, options Options) (h *Hub, err error) {
-	h = &Hub{options: options}
+	h = &Hub{options: options, reading: semaphore.NewWeighted(maxReading)}
 	if options.Config != "" {
 		if h.file, err = config.Load(options.Config); err != nil {
 			return nil, err

@@ -204,7 +204,7 @@ func (c *Caller) Release(ctx context.Context, id model.LoadID, reason string) (*
 	if err := c.operated(ctx, id, Held); err != nil {
 		return nil, err
 	}
-	if err := c.hub.process(ctx, id, processing{release: &store.Revision{Actor: c.subject.Name, Reason: reason}}); err != nil {
+	if err := c.hub.process(ctx, []model.LoadID{id}, processing{release: &store.Revision{Actor: c.subject.Name, Reason: reason}}); err != nil {
 		return nil, err
 	}
 	return c.Load(ctx, id)
@@ -227,12 +227,12 @@ func (c *Caller) Discard(ctx context.Context, id model.LoadID, reason string) (*
 
 // UndoLoad takes an applied load back out, however old it is. A trial only tells what that would change.
 func (c *Caller) UndoLoad(ctx context.Context, id model.LoadID, reason string, trial bool) (*Effects, error) {
-	return c.operate(ctx, store.Revision{Cause: "undo_load", LoadID: id, Reason: reason}, trial,
+	return c.operate(ctx, store.Revision{Cause: "undo_load", Loads: []model.LoadID{id}, Reason: reason}, trial,
 		func(commit *applier.Commit) error { return commit.SetUndone(id, true) })
 }
 
 // RedoLoad puts an undone load back.
 func (c *Caller) RedoLoad(ctx context.Context, id model.LoadID, reason string, trial bool) (*Effects, error) {
-	return c.operate(ctx, store.Revision{Cause: "redo_load", LoadID: id, Reason: reason}, trial,
+	return c.operate(ctx, store.Revision{Cause: "redo_load", Loads: []model.LoadID{id}, Reason: reason}, trial,
 		func(commit *applier.Commit) error { return commit.SetUndone(id, false) })
 }

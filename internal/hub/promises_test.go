@@ -86,7 +86,9 @@ type follower struct {
 	copy   map[string]string
 }
 
-func pick(t *rapid.T, label string, from ...string) string { return rapid.SampledFrom(from).Draw(t, label) }
+func pick(t *rapid.T, label string, from ...string) string {
+	return rapid.SampledFrom(from).Draw(t, label)
+}
 
 func (w *world) load(t *rapid.T) {
 	feed := pick(t, "feed", "a", "a", "b", "c", "shelves")

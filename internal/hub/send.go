@@ -2,23 +2,15 @@ package hub
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
-	"log/slog"
 	"path"
-	"slices"
 	"strings"
 	"time"
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/gofrs/flock"
-
 	"github.com/nayose-mdm/nayose/domain/access"
 	"github.com/nayose-mdm/nayose/domain/model"
-	"github.com/nayose-mdm/nayose/internal/applier"
-	"github.com/nayose-mdm/nayose/internal/blob"
 	"github.com/nayose-mdm/nayose/internal/feed"
 	"github.com/nayose-mdm/nayose/internal/store"
 )
@@ -116,142 +108,4 @@ func (c *Caller) Send(ctx context.Context, u Upload) (*Load, error) {
 	}
 	load.Repeat = true
 	return load, invalid(err)
-}
-
-// Await applies a load that is pending, unless another process is doing so, and returns what became of it. Progress,
-// if set, learns how many of its bytes have been read.
-func (c *Caller) Await(ctx context.Context, id model.LoadID, progress func(bytes int64)) (*Load, error) {
-	if _, err := c.Load(ctx, id); err != nil {
-		return nil, err
-	}
-	if err := c.hub.process(ctx, id, processing{progress: progress}); err != nil {
-		return nil, err
-	}
-	return c.Load(ctx, id)
-}
-
-// readingLocks is also the most files that are read at once.
-const readingLocks = 4
-
-type processing struct {
-	// release names who lets a held load through, and why.
-	release  *store.Revision
-	progress func(int64)
-	// yield gives up if another is working on the load.
-	yield bool
-}
-
-// process takes a receipt as far as it can go. It is idempotent: a load that has committed is only marked as applied.
-func (h *Hub) process(ctx context.Context, id model.LoadID, how processing) error {
-	// The lock only saves two processes from reading one file. The applier's own lock keeps the load from counting twice.
-	lock := flock.New(h.blobs.Path(fmt.Sprintf("partial/%d.lock", id%readingLocks)))
-	locked, err := lock.TryLock()
-	if err == nil && !locked && !how.yield {
-		locked, err = lock.TryLockContext(ctx, 10*time.Millisecond)
-	}
-	defer lock.Close()
-	if !locked {
-		return err
-	}
-	receipt, err := h.store.Inbox.Receipt(ctx, id)
-	if err != nil || receipt.Status != store.Pending && (receipt.Status != store.Held || how.release == nil) {
-		return err
-	}
-	var waiting *Error
-	switch err := shown(h.apply(ctx, receipt, how)); {
-	case err == nil:
-		return h.store.Inbox.Settle(ctx, id, store.Applied, "")
-	case errors.As(err, &applier.Hold{}):
-		return h.store.Inbox.Settle(ctx, id, store.Held, err.Error())
-	case errors.As(err, &applier.Refusal{}):
-		return h.store.Inbox.Settle(ctx, id, store.Refused, err.Error())
-	case errors.As(err, &waiting) && receipt.Status == store.Pending:
-		if receipt.Cause == err.Error() {
-			return nil
-		}
-		return h.store.Inbox.Settle(ctx, id, store.Pending, err.Error())
-	default:
-		return err
-	}
-}
-
-func (h *Hub) apply(ctx context.Context, receipt *store.Receipt, how processing) error {
-	d, err := h.delivery(ctx, receipt)
-	if d == nil {
-		return err
-	}
-	d.Path, d.Progress = h.blobs.Path(blob.RawKey(receipt.Hash)), how.progress
-	if err := d.Read(ctx, h.blobs, false); err != nil {
-		return err
-	}
-	defer d.Abandon()
-	commit, err := applier.Begin(ctx, h.store, h.blobs)
-	if err != nil {
-		return err
-	}
-	defer commit.Close()
-	if done, err := commit.Tx.Load(receipt.ID); err != nil || done != nil {
-		return err
-	}
-	if err := commit.Load(d, how.release != nil); err != nil {
-		return err
-	}
-	revision := store.Revision{Actor: receipt.Sender}
-	if how.release != nil {
-		revision = *how.release
-	}
-	revision.Cause, revision.LoadID = "load", receipt.ID
-	return commit.Finish(revision)
-}
-
-// delivery prepares a receipt for reading, or returns nil if it has been applied.
-func (h *Hub) delivery(ctx context.Context, receipt *store.Receipt) (*applier.Delivery, error) {
-	tx, err := h.store.Read(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer tx.Close()
-	if done, err := tx.Load(receipt.ID); err != nil || done != nil {
-		return nil, err
-	}
-	stored, err := tx.Configuration(tx.Head.Configuration)
-	if err != nil {
-		return nil, err
-	}
-	if err := h.checkCurrent(stored); err != nil {
-		return nil, err
-	}
-	return applier.NewDelivery(tx, stored.Config, receipt)
-}
-
-// Resume applies the loads and acts that were acknowledged but not finished, oldest first. It leaves alone those on
-// which another process is working.
-func (h *Hub) Resume(ctx context.Context) error {
-	pending, err := h.store.Inbox.Receipts(ctx, store.ReceiptFilter{AllFeeds: true, Statuses: []store.Status{store.Pending}})
-	errs := []error{err}
-	for _, receipt := range slices.Backward(pending) {
-		errs = append(errs, h.process(ctx, receipt.ID, processing{yield: true}))
-	}
-	acts, err := h.store.Inbox.Acts(ctx, store.Pending, 0, MaxPage)
-	for _, act := range slices.Backward(acts) {
-		errs = append(errs, h.enact(ctx, act))
-	}
-	return errors.Join(append(errs, err)...)
-}
-
-// Run resumes unfinished work every second until ctx ends. After an error it waits longer each time, up to a minute.
-func (h *Hub) Run(ctx context.Context) {
-	for pause := time.Second; ; {
-		if err := h.Resume(ctx); err != nil && ctx.Err() == nil {
-			pause = min(2*pause, time.Minute)
-			slog.Error("applying acknowledged work", "error", err, "retry_in", pause)
-		} else {
-			pause = time.Second
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(pause):
-		}
-	}
 }

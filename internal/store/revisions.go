@@ -16,7 +16,7 @@ type Revision struct {
 	LastVersion   int64
 	// Cause is load, undo_load, redo_load, apply, or the kind of a steward's act.
 	Cause         string
-	LoadID        model.LoadID
+	Loads         []model.LoadID `gorm:"serializer:json"`
 	ActID         model.ActID
 	Actor, Reason string
 }

@@ -2,12 +2,14 @@ package store
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"net/url"
 	"path/filepath"
 	"strings"
 
 	"github.com/gofrs/flock"
+	"github.com/mattn/go-sqlite3"
 	"github.com/pressly/goose/v3"
 	"gorm.io/driver/sqlite"
 	"gorm.io/gorm"
@@ -22,10 +24,20 @@ var sqliteDialect = dialect{
 
 // A writer takes the write lock as it begins, and waits for another's load as long as that may take.
 const (
-	sqliteShared = "_journal_mode=WAL&_synchronous=FULL&_busy_timeout=3600000&_mutex=no&_stmt_cache_size=64"
+	sqliteShared = "_busy_timeout=3600000&_mutex=no&_stmt_cache_size=64"
 	sqliteWriter = sqliteShared + "&_txlock=immediate&_cache_size=-262144"
 	sqliteReader = sqliteShared + "&_query_only=true&_cache_size=-32768"
+	sqliteDriver = "nayose-sqlite"
 )
+
+func init() {
+	// The page size must be set before the journal mode, which the driver's own options cannot do.
+	sql.Register(sqliteDriver, &sqlite3.SQLiteDriver{ConnectHook: func(conn *sqlite3.SQLiteConn) error {
+		_, err := conn.Exec(`PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
+			PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 67108864`, nil)
+		return err
+	}})
+}
 
 func openSQLite(ctx context.Context, dir string) (s *Store, err error) {
 	// Two processes that start at once must not both create the files.
@@ -42,7 +54,7 @@ func openSQLite(ctx context.Context, dir string) (s *Store, err error) {
 		connections     int
 	}{{&s.Inbox.db, "inbox", sqliteWriter, 4}, {&s.writer, "hub", sqliteWriter, 1}, {&s.reader, "hub", sqliteReader, 32}} {
 		file := url.URL{Path: filepath.ToSlash(filepath.Join(dir, pool.schema+".db"))}
-		db, err := gorm.Open(sqlite.Open("file:"+file.EscapedPath()+"?"+pool.options), gormConfig())
+		db, err := gorm.Open(sqlite.New(sqlite.Config{DriverName: sqliteDriver, DSN: "file:" + file.EscapedPath() + "?" + pool.options}), gormConfig())
 		if err == nil {
 			*pool.into = db
 			if pool.options == sqliteWriter {

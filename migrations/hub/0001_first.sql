@@ -28,7 +28,7 @@ CREATE TABLE revisions (
     configuration BIGINT NOT NULL,
     last_version  BIGINT NOT NULL,
     cause         TEXT   NOT NULL,
-    load_id       BIGINT NOT NULL,
+    loads         TEXT,
     act_id        BIGINT NOT NULL,
     actor         TEXT   NOT NULL,
     reason        TEXT   NOT NULL
