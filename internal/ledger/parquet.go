@@ -18,6 +18,7 @@ import (
 const LineID = "line_id"
 
 // A layout is the columns of one feed's parts: those of every line, then the attributes that the feed maps.
+// A missing text is empty, and a missing number null.
 type layout struct {
 	schema *parquet.Schema
 	fields []field
@@ -45,15 +46,18 @@ func newLayout(f *feed.Feed) *layout {
 	l := &layout{fields: []field{rowField: {name: "line_row", numeric: true}, idField: {name: LineID}, kindField: {name: "kind"}}}
 	text := func() parquet.Node { return parquet.Encoded(parquet.String(), &parquet.Plain) }
 	group := parquet.Group{
-		"line_row": parquet.Encoded(parquet.Int(64), &parquet.DeltaBinaryPacked), LineID: text(), "kind": text(), dateColumn: parquet.Date(),
+		"line_row": parquet.Encoded(parquet.Int(64), &parquet.DeltaBinaryPacked), LineID: text(), "kind": text(),
+		dateColumn: parquet.Encoded(parquet.Date(), &parquet.DeltaBinaryPacked),
 	}
 	for i, attribute := range f.Type.Attributes {
 		if _, mapped := f.Map[attribute.Name]; !mapped {
 			continue
 		}
 		l.fields = append(l.fields, field{attribute.Name, attribute.Numeric(), attribute, i})
-		if group[attribute.Name] = parquet.Optional(text()); attribute.Numeric() {
-			group[attribute.Name] = parquet.Optional(parquet.Decimal(int(attribute.Places()), 18, parquet.Int64Type))
+		if group[attribute.Name] = text(); attribute.Numeric() {
+			if group[attribute.Name] = parquet.Decimal(int(attribute.Places()), 18, parquet.Int64Type); !f.Type.Required[i] {
+				group[attribute.Name] = parquet.Optional(group[attribute.Name])
+			}
 		}
 	}
 	l.schema = parquet.NewSchema(f.Type.Name, group)
@@ -106,53 +110,55 @@ func (b *batch) append(l *layout, m *model.Movement) {
 }
 
 func (b *batch) encode(l *layout, out io.Writer) error {
-	w := parquet.NewWriter(out, l.schema, parquet.Compression(&parquet.Snappy))
-	values := make([]parquet.Value, min(b.rows, 2048))
-	put := func(name string, value func(row int) parquet.Value) error {
+	w := parquet.NewWriter(out, l.schema, parquet.Compression(&parquet.Snappy), parquet.DataPageStatistics(false))
+	values := make([]parquet.Value, min(b.rows, 1024))
+	// put writes a column in runs, which fill sets to the values from a row on.
+	put := func(name string, fill func(run []parquet.Value, row int, optional bool)) error {
 		leaf, _ := l.schema.Lookup(name)
-		for start := 0; start < b.rows; start += len(values) {
-			run := values[:min(len(values), b.rows-start)]
-			for i := range run {
-				if v := value(start + i); v.IsNull() {
-					run[i] = v.Level(0, 0, leaf.ColumnIndex)
-				} else {
-					run[i] = v.Level(0, leaf.MaxDefinitionLevel, leaf.ColumnIndex)
-				}
-			}
+		for row := 0; row < b.rows; row += len(values) {
+			run := values[:min(len(values), b.rows-row)]
+			fill(run, row, leaf.Node.Optional())
 			if _, err := w.ColumnWriters()[leaf.ColumnIndex].WriteRowValues(run); err != nil {
 				return err
 			}
 		}
 		return nil
 	}
-	day := parquet.Int32Value(int32(b.day.In(time.UTC).Unix() / (24 * 60 * 60)))
-	err := put(dateColumn, func(int) parquet.Value { return day })
+	for i := range values {
+		values[i] = parquet.Int32Value(int32(b.day.In(time.UTC).Unix() / (24 * 60 * 60)))
+	}
+	err := put(dateColumn, func([]parquet.Value, int, bool) {})
 	for i, f := range l.fields {
-		value := b.columns[i].text
+		fill := b.columns[i].fillTexts
 		if f.numeric {
-			value = b.columns[i].number
+			fill = b.columns[i].fillNumbers
 		}
-		err = errors.Join(err, put(f.name, value))
+		err = errors.Join(err, put(f.name, fill))
 	}
 	return errors.Join(err, w.Close())
 }
 
-func (c *column) number(row int) parquet.Value {
-	if c.numbers[row] == null {
-		return parquet.NullValue()
+func (c *column) fillNumbers(run []parquet.Value, row int, optional bool) {
+	for i, n := range c.numbers[row : row+len(run)] {
+		switch {
+		case !optional:
+			run[i] = parquet.Int64Value(n)
+		case n == null:
+			run[i] = parquet.Value{}
+		default:
+			run[i] = parquet.Int64Value(n).Level(0, 1, 0)
+		}
 	}
-	return parquet.Int64Value(c.numbers[row])
 }
 
-func (c *column) text(row int) parquet.Value {
+func (c *column) fillTexts(run []parquet.Value, row int, _ bool) {
 	var start int64
 	if row > 0 {
 		start = c.numbers[row-1]
 	}
-	if start == c.numbers[row] {
-		return parquet.NullValue()
+	for i, end := range c.numbers[row : row+len(run)] {
+		run[i], start = parquet.ByteArrayValue(c.texts[start:end]), end
 	}
-	return parquet.ByteArrayValue(c.texts[start:c.numbers[row]])
 }
 
 // CountRows returns the rows that a part's own footer says it has.

@@ -111,15 +111,12 @@ func (l *Ledger) Read(ctx context.Context, f *feed.Feed, parts []store.Part, fil
 func (l *Ledger) query(fields []field, parts []store.Part, filter *Filter) (string, []any) {
 	columns := []string{"CAST(file_index AS BIGINT)"}
 	for _, field := range fields {
-		switch name := strconv.Quote(field.name); {
-		case field.attribute == nil:
-			columns = append(columns, name)
-		case field.numeric:
-			columns = append(columns, fmt.Sprintf("coalesce(CAST(CAST(%s AS DECIMAL(38, %d)) * 1%s AS BIGINT), %d - 1)",
-				name, field.attribute.Places(), strings.Repeat("0", int(field.attribute.Places())), null+1))
-		default:
-			columns = append(columns, "coalesce("+name+", '')")
+		name := strconv.Quote(field.name)
+		if field.attribute != nil && field.numeric {
+			places := int(field.attribute.Places())
+			name = fmt.Sprintf("coalesce(CAST(CAST(%s AS DECIMAL(38, %d)) * 1%s AS BIGINT), %d - 1)", name, places, strings.Repeat("0", places), null+1)
 		}
+		columns = append(columns, name)
 	}
 	paths := make([]string, len(parts))
 	for i, part := range parts {
