@@ -25,7 +25,7 @@ var exampleConfig = testenv.Root("examples/vending/nayose.yaml")
 func TestScripts(t *testing.T) {
 	testdb.Each(t, func(t *testing.T, database testdb.Maker) {
 		testscript.Run(t, testscript.Params{
-			Dir: "testdata/scripts",
+			Dir:  "testdata/scripts",
 			Cmds: map[string]func(*testscript.TestScript, bool, []string){"replace": replace},
 			Setup: func(env *testscript.Env) error {
 				env.Setenv("VENDING", exampleConfig)

@@ -16,7 +16,9 @@ import (
 func (p *place) tokenCommand() *cobra.Command {
 	revoke := &cobra.Command{
 		Use: "revoke NAME", Short: "End a token at once", Args: cobra.ExactArgs(1),
-		RunE: p.asOwner(func(cmd *cobra.Command, args []string, owner *hub.Caller) error { return owner.RevokeToken(cmd.Context(), args[0]) }),
+		RunE: p.asOwner(func(cmd *cobra.Command, args []string, owner *hub.Caller) error {
+			return owner.RevokeToken(cmd.Context(), args[0])
+		}),
 	}
 	list := &cobra.Command{
 		Use: "list", Short: "List tokens", Args: cobra.NoArgs,

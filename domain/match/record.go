@@ -29,7 +29,7 @@ func (m *Matcher) Prepare(source *model.SourceRecord) *Record {
 	r := &Record{
 		Key:    source.Identity(),
 		Blocks: make([]Block, 0, len(m.rules)),
-		single: source.Retired == 0 && slices.Contains(m.onePerSource, source.Source),
+		single: source.HeldOn(model.LastDate) && slices.Contains(m.onePerSource, source.Source),
 		values: make([]string, len(m.values)),
 	}
 	for i := range m.values {
