@@ -25,8 +25,11 @@ const (
 
 var (
 	errDate = errors.New("is not a date")
+	errYear = errors.New("has no four-digit year and no era; give the column a format such as yyyy/mm/dd and save it again")
 
-	clockSuffix = regexp.MustCompile(`(?i)(?:[ T]|日 ?)(\d{1,2}):(\d\d)(?::(\d\d)(?:\.\d+)?)? ?([AP]M)? ?(Z|[+-]\d\d:?\d\d)?$`)
+	clockSuffix = regexp.MustCompile(`(?i)(?:[ T]|日 ?)(\d{1,2}):(\d\d)(?::(\d\d)(?:\.\d+)?)? ?([AP]M)? ?(Z|[+-]\d\d(?::?\d\d)?)?$`)
+	// Excel's short formats: 3月1日, 3/1, 1-Mar and 1-Mar-26.
+	shortOfYear = regexp.MustCompile(`^(?:\d\d?[月/]\d\d?日?|\d\d?-[A-Za-z]{3}(?:-\d\d)?|\d{6})$`)
 	weekday     = regexp.MustCompile(` ?\([月火水木金土日]\)$`)
 	threeParts  = regexp.MustCompile(`^(\pL*?)\.? ?(\d{1,4}|元) ?([-/.年]) ?(\d{1,2}) ?[-/.月] ?(\d{1,4})日?$`)
 	namedMonths = []string{"2 Jan 2006", "2-Jan-2006", "2 January 2006", "Jan 2, 2006", "January 2, 2006", "Jan 2 2006", "Monday, January 2, 2006"}
@@ -45,13 +48,14 @@ func ReadDate(text string, order DateOrder, zone *time.Location) (model.Date, er
 		}
 	}
 	moment, err := ReadTime(text, order, zone)
-	if err != nil || moment.IsZero() {
+	// The first day of the year 1, which databases write for "always", is a date even where it is Go's zero time.
+	if err != nil || isBlankDate(norm.NFKC.String(text)) {
 		return 0, err
 	}
 	return model.DateOf(moment), nil
 }
 
-// ReadTime reads a date as ReadDate does, with an optional time of day, or YYYYMMDDHHMMSS. It returns it in the zone.
+// ReadTime reads a date as ReadDate does, with an optional time of day, or YYYYMMDDHHMM[SS]. It returns it in the zone.
 func ReadTime(text string, order DateOrder, zone *time.Location) (time.Time, error) {
 	moment, err := readTime(norm.NFKC.String(text), order, zone)
 	if err != nil {
@@ -60,9 +64,14 @@ func ReadTime(text string, order DateOrder, zone *time.Location) (time.Time, err
 	return moment, nil
 }
 
+func isBlankDate(text string) bool { return strings.Trim(text, "0-/.: ") == "" }
+
 func readTime(text string, order DateOrder, zone *time.Location) (time.Time, error) {
-	if strings.Trim(text, "0-/.: ") == "" {
+	if isBlankDate(text) {
 		return time.Time{}, nil
+	}
+	if text = unformat(text); shortOfYear.MatchString(text) {
+		return time.Time{}, errYear
 	}
 	if _, ok := digits(text); ok {
 		return compactTime(text, zone)
@@ -75,7 +84,7 @@ func readTime(text string, order DateOrder, zone *time.Location) (time.Time, err
 			return time.Time{}, errDate
 		}
 		hour, minute, second := atoi(m[1]), atoi(m[2]), atoi(m[3])
-		if hour > 24 || minute > 59 || second > 60 {
+		if hour > 24 || hour > 12 && m[4] != "" || minute > 59 || second > 60 {
 			return time.Time{}, errDate
 		}
 		if m[4] != "" {
@@ -84,7 +93,12 @@ func readTime(text string, order DateOrder, zone *time.Location) (time.Time, err
 			}
 		}
 		clock = time.Duration(hour*3600+minute*60+second) * time.Second
-		if offset, err := time.Parse("Z0700", strings.ToUpper(strings.ReplaceAll(m[5], ":", ""))); err == nil {
+		if m[5] != "" {
+			written := strings.ToUpper(strings.ReplaceAll(m[5], ":", ""))
+			offset, err := time.Parse("Z0700"[:max(len(written), 3)], written)
+			if err != nil {
+				return time.Time{}, errDate
+			}
 			_, seconds := offset.Zone()
 			in = time.FixedZone("", seconds)
 		}
@@ -94,30 +108,40 @@ func readTime(text string, order DateOrder, zone *time.Location) (time.Time, err
 	if err != nil {
 		return time.Time{}, err
 	}
+	return at(date, clock, in, zone), nil
+}
+
+// at moves a time of day from one zone to another. The first and the last date stand for open ends, and stay as they are.
+func at(date model.Date, clock time.Duration, from, to *time.Location) time.Time {
 	year, month, day := date.In(time.UTC).Date()
-	return time.Date(year, month, day, 0, 0, int(clock.Seconds()), 0, in).In(zone), nil
+	if year == 1 || year == 9999 {
+		return date.In(to)
+	}
+	return time.Date(year, month, day, 0, 0, int(clock.Seconds()), 0, from).In(to)
 }
 
 func compactTime(text string, zone *time.Location) (time.Time, error) {
 	if len(text) == 5 {
 		return time.Time{}, errors.New("looks like a spreadsheet's day number; give the column a date format and save it again")
 	}
-	const layout = "20060102150405"
-	if len(text) != 8 && len(text) != len(layout) {
+	if len(text) != 8 && len(text) != 12 && len(text) != 14 {
 		return time.Time{}, errDate
 	}
-	moment, err := time.ParseInLocation(layout[:len(text)], text, zone)
-	if err != nil {
-		return moment, errDate
+	text += "000000"
+	date, ok := model.NewDate(atoi(text[:4]), atoi(text[4:6]), atoi(text[6:8]))
+	hour, minute, second := atoi(text[8:10]), atoi(text[10:12]), atoi(text[12:14])
+	// SAP ends a day at 240000.
+	if !ok || hour > 23 && text[8:14] != "240000" || minute > 59 || second > 59 {
+		return time.Time{}, errDate
 	}
-	return moment, nil
+	return at(date, time.Duration(hour*3600+minute*60+second)*time.Second, zone, zone), nil
 }
 
 func readDay(text string, order DateOrder) (model.Date, error) {
 	m := threeParts.FindStringSubmatch(text)
 	if m == nil {
 		for _, layout := range namedMonths {
-			if t, err := time.Parse(layout, text); err == nil {
+			if t, err := time.Parse(layout, text); err == nil && t.Year() > 0 {
 				return model.DateOf(t), nil
 			}
 		}
@@ -136,20 +160,22 @@ func readDay(text string, order DateOrder) (model.Date, error) {
 		year += eras[era]
 	case len(m[2]) == 4:
 	case len(m[5]) != 4:
-		return 0, errors.New("has no four-digit year and no era")
+		return 0, errYear
 	default:
 		first, second := year, month
 		year = day
-		// Dots are the European and SAP form, which always has the day first.
+		// Dots are the European and SAP form, which has the day first.
 		if separator == "." || first > 12 || first == second {
 			order = cmp.Or(order, DayFirst)
 		} else if second > 12 {
 			order = cmp.Or(order, MonthFirst)
 		}
-		switch order {
-		case DayFirst:
+		switch {
+		case order == DayFirst && second > 12 && first <= 12, order == MonthFirst && first > 12 && second <= 12:
+			return 0, fmt.Errorf("is not a date when read as %s; write it as 2026-03-31, or correct the feed's date_order", order)
+		case order == DayFirst:
 			day, month = first, second
-		case MonthFirst:
+		case order == MonthFirst:
 			day, month = second, first
 		default:
 			return 0, errors.New("could have the day or the month first; set the feed's date_order")

@@ -7,14 +7,19 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
 	"golang.org/x/text/width"
 )
 
 var (
 	excelExponent = regexp.MustCompile(`^-?\d([.,]\d+)?[Ee]\+\d\d?$`)
 	errExponent   = errors.New("is a long number that a spreadsheet has rounded; format the column as text and save it again")
-	formattedKey  = regexp.MustCompile(`^(?:'\d+|\d+\.0|[1-9]\d{0,2}(?:,\d{3})+)$`)
-	keyFormatting = strings.NewReplacer("'", "", ".0", "", ",", "")
+	// A spreadsheet's apostrophe for text, its thousands separators and its empty decimals.
+	formattedDigits = regexp.MustCompile(`^'?(\d+|[1-9]\d{0,2}(?:[, \x{a0}\x{202f}]\d{3})+)(?:\.00?)?$`)
+	dottedDigits    = regexp.MustCompile(`^[1-9]\d{0,2}(?:\.\d{3})+$`)
+	// What Excel makes of 3-1 in Japanese and in English.
+	keyAsDate = regexp.MustCompile(`^(?:\d\d?月\d\d?日|\d\d?-(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec))$`)
+	hyphens   = strings.NewReplacer("−", "-", "‐", "-", "‑", "-", "–", "-")
 )
 
 // CheckText refuses text that a spreadsheet has turned into a rounded number, such as 4.59999E+12.
@@ -25,34 +30,45 @@ func CheckText(text string) error {
 	return nil
 }
 
-// ReadKey reads an identifier. It undoes full width and the number formats that spreadsheets put on digits.
+// ReadKey reads an identifier. It undoes full width, typeset hyphens and the number formats that spreadsheets put on
+// digits, and refuses a key that a spreadsheet has destroyed.
 func ReadKey(text string) (string, error) {
 	for i := range len(text) {
-		if c := text[i]; c < '0' && c != '-' || c > 'z' {
-			text = width.Fold.String(text)
-			if formattedKey.MatchString(text) {
-				return keyFormatting.Replace(text), nil
+		if c := text[i]; c < '0' && c != '-' || c > 'z' || c >= 'a' && strings.IndexByte(text, '-') > 0 {
+			key := unformat(hyphens.Replace(norm.NFC.String(width.Fold.String(text))))
+			if keyAsDate.MatchString(key) {
+				return "", fmt.Errorf("%q is a key that a spreadsheet has turned into a date; format the column as text and type it again", text)
 			}
-			return text, CheckText(text)
+			return key, CheckText(key)
 		}
 	}
 	return text, nil
 }
 
-// Pad gives an all-digit key back the leading zeros of its full length.
-func Pad(key string, length int) string {
-	if len(key) >= length {
-		return key
+// unformat returns the bare digits of a formatted whole number, and any other text as it is.
+func unformat(text string) string {
+	m := formattedDigits.FindStringSubmatch(text)
+	if m == nil {
+		return text
 	}
-	if _, ok := digits(key); !ok {
-		return key
+	return strings.Join(strings.FieldsFunc(m[1], func(r rune) bool { return r < '0' || r > '9' }), "")
+}
+
+// Pad gives an all-digit key back the leading zeros of its full length. It refuses one such as 4.054.419, which may be
+// that number or a key with points in it.
+func Pad(key string, length int) (string, error) {
+	if strings.IndexByte(key, '.') > 0 && dottedDigits.MatchString(key) {
+		return "", fmt.Errorf("%q seems to have thousands separators; format the column as text and save it again or, if keys have points, leave out pad", key)
 	}
-	return strings.Repeat("0", length-len(key)) + key
+	if len(key) >= length || key == "" || strings.Trim(key, "0123456789") != "" {
+		return key, nil
+	}
+	return strings.Repeat("0", length-len(key)) + key, nil
 }
 
 // ReadFlag reads yes and no as SAP, spreadsheets and Japanese forms write them.
 func ReadFlag(text string) (bool, error) {
-	switch strings.ToLower(width.Fold.String(text)) {
+	switch strings.ToLower(norm.NFKC.String(text)) {
 	case "x", "1", "true", "t", "yes", "y", "はい", "有", "あり", "○", "〇":
 		return true, nil
 	case "0", "false", "f", "no", "n", "いいえ", "無", "なし", "×":
@@ -67,7 +83,7 @@ func ReadCoordinates(latitude, longitude string) (string, error) {
 	for i, text := range [2]string{latitude, longitude} {
 		plain, negative := cutSign(strings.Replace(width.Fold.String(text), ",", ".", 1))
 		n, err := strconv.ParseFloat(plain, 64)
-		if err != nil || !(n >= 0 && n <= float64(90*(i+1))) {
+		if err != nil || strings.Trim(plain, ".0123456789") != "" || n > float64(90*(i+1)) {
 			return "", fmt.Errorf("%q is not a %s in degrees", text, [2]string{"latitude", "longitude"}[i])
 		}
 		if degrees[i] = n; negative && n != 0 {

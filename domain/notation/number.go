@@ -3,13 +3,15 @@
 package notation
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/bits"
+	"regexp"
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/unicode/norm"
+	"golang.org/x/text/width"
 )
 
 // A Number is exact: Units divided by ten to the power of Scale.
@@ -23,52 +25,100 @@ const maxDigits = 18
 var (
 	errTooLong = errors.New("has more than 18 digits")
 	errNumber  = errors.New("is not a number")
-	// The marks of a sign, a currency and a thousands gap, in one spelling each.
-	numberMarks = strings.NewReplacer("−", "-", "▲", "-", "△", "-", "¥", "", "\\", "", "円", "", " ", "'", "’", "'")
+	errMark    = errors.New("could have a thousands separator or a decimal mark; set the feed's decimal_mark")
+	// The marks of a sign and of a thousands gap, in one spelling each. CP932 has the yen sign in the backslash's place.
+	numberMarks = strings.NewReplacer("−", "-", "▲", "-", "△", "-", "\\", "¥", " ", "'", "\u00a0", "'", "\u202f", "'", "\u2009", "'", "’", "'")
+	yen         = regexp.MustCompile(`^([-+(]?)'*¥?'*(.*?)'*円?'*([-+)]?)$`)
+	scientific  = regexp.MustCompile(`^(\d)(?:[.,](\d+))?[Ee]([-+]\d\d?)$`)
 )
 
-// ReadNumber reads a number with thousands separators, a decimal point or comma, any width, and a sign before, behind
-// or as brackets. Mark is the source's decimal mark, or 0 if it has declared none; then places, the decimal places
-// that the value may have, settles "1,234" where it can.
+// ReadNumber reads a number with thousands separators, a decimal point or comma, any width, a yen sign, and a sign
+// before, behind or as brackets. Mark is the source's decimal mark, or 0 if it has declared none; then places, the
+// decimal places that the value may have, settles "1,234" where it can.
 func ReadNumber(text string, mark byte, places int32) (Number, error) {
 	if n, ok := digits(text); ok {
 		return Number{n, 0}, nil
 	}
-	n, err := readNumber(text, mark, places)
+	figure, negative := unsigned(text)
+	n, err := readFigure(figure, mark, places)
 	if err != nil {
-		return n, fmt.Errorf("%q %w", text, err)
+		return Number{}, fmt.Errorf("%q %w", text, err)
+	}
+	if negative {
+		n.Units = -n.Units
 	}
 	return n, nil
 }
 
-func readNumber(text string, mark byte, places int32) (Number, error) {
+// MarkOf returns the decimal mark with which ReadNumber reads text, or 0 if that takes none, and whether text itself
+// proves it: "2,5" and "1.000.000" prove the comma, and "1.234" proves nothing.
+func MarkOf(text string, declared byte, places int32) (mark byte, proved bool) {
+	if _, ok := digits(text); ok {
+		return 0, false
+	}
+	figure, _ := unsigned(text)
+	if _, err := readFigure(figure, declared, places); err != nil || !strings.ContainsAny(figure, ".,") {
+		return 0, false
+	}
+	if mark = evidentMark(figure); mark != 0 {
+		return mark, true
+	}
+	return cmp.Or(declared, '.'), false
+}
+
+// unsigned returns a number's digits and marks, and whether it is negative.
+func unsigned(text string) (string, bool) {
 	if strings.ContainsFunc(text, func(r rune) bool { return r < '+' || r > '9' }) {
-		if excelExponent.MatchString(text) {
-			return Number{}, errExponent
+		text = yen.ReplaceAllString(strings.Trim(numberMarks.Replace(width.Fold.String(text)), "'"), "$1$2$3")
+	}
+	return cutSign(text)
+}
+
+func readFigure(figure string, declared byte, places int32) (Number, error) {
+	if strings.ContainsAny(figure, "Ee") {
+		return readScientific(figure)
+	}
+	mark := cmp.Or(evidentMark(figure), declared)
+	if mark == 0 {
+		// The point is the usual mark, so it is assumed unless the comma would give a likelier number of decimals.
+		if mark = '.'; strings.Contains(figure, ",") == (places >= 3) {
+			return Number{}, errMark
 		}
-		text = strings.Trim(numberMarks.Replace(norm.NFKC.String(text)), "'")
 	}
-	text, negative := cutSign(text)
-	mark, err := decimalMark(text, mark, places)
-	if err != nil {
-		return Number{}, err
-	}
-	whole, fraction, _ := strings.Cut(text, string(mark))
-	if whole, err = ungroup(whole); err != nil || whole == "" && fraction == "" {
+	whole, fraction, _ := strings.Cut(figure, string(mark))
+	whole, ok := ungroup(whole)
+	if !ok || whole == "" && fraction == "" {
 		return Number{}, errNumber
 	}
+	return fromDigits(whole, fraction)
+}
+
+// readScientific reads only a number whose every whole digit is written out: 2.40E+01, but not 4.59999E+12.
+func readScientific(figure string) (Number, error) {
+	m := scientific.FindStringSubmatch(figure)
+	if m == nil {
+		return Number{}, errNumber
+	}
+	all, exponent := m[1]+m[2], atoi(m[3])
+	switch {
+	case exponent >= len(all):
+		return Number{}, errExponent
+	case exponent < 0:
+		return fromDigits("", strings.Repeat("0", -exponent-1)+all)
+	}
+	return fromDigits(all[:exponent+1], all[exponent+1:])
+}
+
+func fromDigits(whole, fraction string) (Number, error) {
 	fraction = strings.TrimRight(fraction, "0")
 	all := strings.TrimLeft(whole+fraction, "0")
 	if strings.Trim(all, "0123456789") != "" {
 		return Number{}, errNumber
 	}
-	if len(all) > maxDigits {
+	if max(len(all), len(fraction)) > maxDigits {
 		return Number{}, errTooLong
 	}
 	units, _ := digits(all)
-	if negative {
-		units = -units
-	}
 	return Number{units, int32(len(fraction))}, nil
 }
 
@@ -80,51 +130,47 @@ func cutSign(text string) (string, bool) {
 	case first == '(' && last == ')':
 		return text[1 : len(text)-1], true
 	case first == '-' || first == '+':
-		return strings.TrimLeft(text[1:], "'"), first == '-'
+		return text[1:], first == '-'
 	case last == '-' || last == '+':
-		return strings.TrimRight(text[:len(text)-1], "'"), last == '-'
+		return text[:len(text)-1], last == '-'
 	}
 	return text, false
 }
 
-// decimalMark returns the character that is the decimal mark in text.
-func decimalMark(text string, declared byte, places int32) (byte, error) {
-	last := strings.LastIndexAny(text, ".,")
+// evidentMark returns the decimal mark of a figure, or 0 if it is like "1,234", which reads both ways.
+func evidentMark(figure string) byte {
+	last := strings.LastIndexAny(figure, ".,")
 	if last < 0 {
-		return '.', nil
+		return '.'
 	}
-	mark, other := text[last], byte('.')
+	mark, other := figure[last], byte('.')
 	if mark == '.' {
 		other = ','
 	}
-	if strings.IndexByte(text, mark) < last {
-		return other, nil
+	if strings.IndexByte(figure, mark) < last {
+		return other
 	}
-	couldGroup := len(text)-last == 4 && last >= 1 && last <= 3 && text[0] != '0' && strings.IndexByte(text, other) < 0
-	switch {
-	case !couldGroup:
-		return mark, nil
-	case declared != 0:
-		return declared, nil
-	case mark == ',' && places < 3, mark == '.' && places >= 3:
-		return '.', nil
+	if _, plain := digits(figure[:last]); plain && last <= 3 && figure[0] != '0' {
+		if _, plain = digits(figure[last+1:]); plain && len(figure)-last == 4 {
+			return 0
+		}
 	}
-	return 0, errors.New("could have a thousands separator or a decimal mark; set the feed's decimal_mark")
+	return mark
 }
 
 // ungroup removes thousands separators, which must stand between groups of three digits.
-func ungroup(whole string) (string, error) {
+func ungroup(whole string) (string, bool) {
 	first := strings.IndexAny(whole, ".,'")
 	if first < 0 {
-		return whole, nil
+		return whole, true
 	}
 	groups := strings.Split(whole, whole[first:first+1])
 	for i, group := range groups {
 		if len(group) != 3 && (i > 0 || group == "" || len(group) > 3) {
-			return "", errNumber
+			return "", false
 		}
 	}
-	return strings.Join(groups, ""), nil
+	return strings.Join(groups, ""), true
 }
 
 // digits reads text that is nothing but a few digits.

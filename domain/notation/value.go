@@ -43,10 +43,15 @@ func ReadValue(attribute *model.Attribute, text string) (string, error) {
 		members := strings.Split(text, model.ListSeparator)
 		for i := range members {
 			members[i] = strings.TrimSpace(members[i])
+			if err := CheckText(members[i]); err != nil {
+				return "", err
+			}
 		}
 		slices.Sort(members)
 		members = slices.DeleteFunc(slices.Compact(members), func(member string) bool { return member == "" })
 		return strings.Join(members, model.ListSeparator), nil
+	case model.TypeText:
+		text = strings.ReplaceAll(text, "\u00a0", " ")
 	}
 	return text, CheckText(text)
 }

@@ -35,8 +35,9 @@ type Feed struct {
 	// Maps are the value maps that it reads.
 	Maps []*ValueMap
 
-	zone     *time.Location
-	format   connectors.Format
+	zone   *time.Location
+	format connectors.Format
+	// patterns has those of the files, then those of their zip archives.
 	patterns []*regexp.Regexp
 	control  *regexp.Regexp
 	fields   fieldSet
@@ -46,6 +47,8 @@ type Feed struct {
 	values []*mapper
 	// byName has those that are not nil, in the order of their attributes' names.
 	byName []*mapper
+	// figures has every mapper, factors and divisors included, that reads a number as the source wrote it.
+	figures []*mapper
 
 	skip, require, retireWhen []condition
 }
@@ -97,6 +100,8 @@ func (f *Feed) check(in Surroundings) error {
 		return model.At(errors.New("a sequence orders rows of the same time, so it needs time"), "sequence")
 	case f.DatedFrom != nil && (f.Time != nil || len(f.RetireWhen) > 0):
 		return model.At(errors.New("dated_from cannot go with time or retire_when"), "dated_from")
+	case f.HoldAbove != nil && *f.HoldAbove < 0:
+		return model.At(errors.New("a percentage cannot be negative; 0 holds every such load, and 100 none"), "hold_above")
 	case !slices.Contains([]string{"", ".", ","}, f.DecimalMark):
 		return model.At(errors.New(`the mark is "." or ","`), "decimal_mark")
 	case f.DateOrder != "" && f.DateOrder != notation.DayFirst && f.DateOrder != notation.MonthFirst:

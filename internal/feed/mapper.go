@@ -82,6 +82,9 @@ func (f *Feed) compileMapping(mapping *Mapping, attribute *model.Attribute, in S
 			m.inputs = append(m.inputs, other.inputs...)
 		}
 	}
+	if attribute.Numeric() && len(m.slots) == 1 && m.through == nil && m.program == nil {
+		f.figures = append(f.figures, m)
+	}
 	if len(m.inputs) == 0 {
 		_, err = m.value(nil)
 	}
@@ -94,6 +97,10 @@ func (f *Feed) checkMapping(m *Mapping, attribute *model.Attribute, in Surroundi
 		return errors.New("a mapping needs either field or value")
 	case m.Pad != nil && len(m.Pad) != len(m.Field):
 		return errors.New("pad needs one length for each field")
+	case slices.ContainsFunc(m.Pad, func(length int) bool { return length < 0 || length > MaxKeyBytes }):
+		return fmt.Errorf("pad is a number of digits, up to %d", MaxKeyBytes)
+	case attribute.Type == model.TypeCoordinates && len(m.Field) > 2:
+		return errors.New("coordinates take a latitude and a longitude, in two fields or in one")
 	case m.Expr != "" && (f.Type != nil || attribute.Type == model.TypeMoney):
 		return errors.New("expr is not for movements, which it would slow, nor for money, which it could round")
 	case (m.Units != "" || m.Times != nil || m.Per != nil) && !attribute.Numeric():
@@ -130,8 +137,7 @@ func (f *fault) Error() string { return f.cause }
 
 // blame returns the fault for an error in the mapper's own fields.
 func (m *mapper) blame(in fields, err error) error {
-	var already *fault
-	if err == nil || errors.As(err, &already) {
+	if _, already := errors.AsType[*fault](err); err == nil || already {
 		return err
 	}
 	f := &fault{field: strings.Join(m.Field, "+"), cause: err.Error()}
@@ -172,9 +178,9 @@ func (m *mapper) text(in fields, key bool) (text string, err error) {
 	if text == "" || m.Blank != nil && slices.Contains(m.Blank, text) {
 		text = m.Default
 	}
-	for _, valueMap := range m.through {
+	for i, valueMap := range m.through {
 		if text != "" && err == nil {
-			text, err = valueMap.lookUp(text)
+			text, err = valueMap.lookUp(text, i == 0 && len(m.slots) > 1 && m.Join == "/")
 		}
 	}
 	return text, err
@@ -198,7 +204,9 @@ func (m *mapper) joined(in fields, key bool) (text string, err error) {
 			}
 		}
 		if m.Pad != nil {
-			part = notation.Pad(part, m.Pad[i])
+			if part, err = notation.Pad(part, m.Pad[i]); err != nil {
+				return "", err
+			}
 		}
 		if i > 0 {
 			part = text + separator + part
@@ -246,10 +254,17 @@ func (m *mapper) required(in fields) (string, error) {
 	if err == nil && text == "" {
 		err = fmt.Errorf("the %s is blank", m.attribute.Name)
 	}
-	if err == nil && (len(text) > MaxKeyBytes || strings.IndexByte(text, 0) >= 0) {
-		err = fmt.Errorf("the %s is longer than %d bytes or holds a zero byte", m.attribute.Name, MaxKeyBytes)
+	if err == nil {
+		err = m.checkKey(text)
 	}
 	return text, m.blame(in, err)
+}
+
+func (m *mapper) checkKey(key string) error {
+	if len(key) > MaxKeyBytes || strings.IndexByte(key, 0) >= 0 {
+		return fmt.Errorf("the %s is longer than %d bytes or holds a zero byte", m.attribute.Name, MaxKeyBytes)
+	}
+	return nil
 }
 
 // MaxKeyBytes is the longest that a key or a line ID may be.
@@ -258,6 +273,9 @@ const MaxKeyBytes = 255
 // reference returns the key of another record. Sources fill the field with zeros where there is none.
 func (m *mapper) reference(in fields) (string, error) {
 	key, err := m.text(in, true)
+	if err == nil {
+		err = m.checkKey(key)
+	}
 	if err != nil || strings.Trim(key, "0"+m.Join) == "" {
 		return "", m.blame(in, err)
 	}
@@ -329,6 +347,22 @@ func (m *mapper) number(in fields) (n notation.Number, set bool, err error) {
 	return n, true, err
 }
 
+// checkOperands reads the factor and the divisor of a row that keeps the number itself. They will meet the stored
+// number when the record is folded, which is too late to quarantine the row.
+func (m *mapper) checkOperands(in fields) error {
+	if slices.ContainsFunc(m.slots, func(slot int) bool { return in[slot].stated }) {
+		return nil
+	}
+	for _, other := range [2]*mapper{m.times, m.per} {
+		if other != nil {
+			if _, _, err := other.number(in); err != nil {
+				return other.blame(in, err)
+			}
+		}
+	}
+	return nil
+}
+
 func (m *mapper) operand(in fields) (notation.Number, error) {
 	n, set, err := m.number(in)
 	if err == nil && !set {
@@ -337,13 +371,17 @@ func (m *mapper) operand(in fields) (notation.Number, error) {
 	return n, m.blame(in, err)
 }
 
+func withoutUnit(text string) string {
+	return strings.TrimRightFunc(text, func(r rune) bool { return !unicode.IsDigit(r) })
+}
+
 func (m *mapper) withUnit(text string, mark byte) (notation.Number, error) {
-	figure := strings.TrimRightFunc(text, func(r rune) bool { return !unicode.IsDigit(r) })
+	figure := withoutUnit(text)
 	n, err := notation.ReadNumber(figure, mark, m.attribute.Places())
 	if err != nil {
-		return n, fmt.Errorf("%q is not a number with a unit", text)
+		return n, fmt.Errorf("%q is not a number with a unit: %w", text, err)
 	}
-	factorText, err := m.units.lookUp(text[len(figure):])
+	factorText, err := m.units.lookUp(text[len(figure):], false)
 	if err != nil {
 		return n, fmt.Errorf("the unit of %q: %w", text, err)
 	}

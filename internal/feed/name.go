@@ -10,13 +10,14 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/nayose-mdm/nayose/connectors/unwrap"
 	"github.com/nayose-mdm/nayose/domain/model"
 )
 
 var (
-	nameParts = strings.NewReplacer(`\*`, `.*`, `\{date\}`, `(?P<date>\d{8})`, `\{time\}`, `(?P<time>\d{6})`, `\{scope\}`, `(?P<scope>.+?)`)
+	nameParts = strings.NewReplacer(`\*`, `.*`, `\{date\}`, `(?P<date>\d{8}|\d{4}-\d\d-\d\d)`, `\{time\}`, `(?P<time>\d{6})`, `\{scope\}`, `(?P<scope>.+?)`)
 	lineParts = strings.NewReplacer(`\*`, `.*`, `\{date\}`, ` *(?P<date>\d{8}) *`, `\{count\}`, ` *(?P<count>\d{1,18}) *`)
 )
 
@@ -24,7 +25,14 @@ func (f *Feed) compileNames() (err error) {
 	if len(f.Files) == 0 {
 		return errors.New("a feed needs at least one name pattern under files")
 	}
+	patterns := slices.Clone(f.Files)
 	for _, pattern := range f.Files {
+		// Windows zips a.csv as a.zip.
+		if extension := path.Ext(pattern); extension != "" && !strings.ContainsAny(extension, "*{") {
+			patterns = append(patterns, strings.TrimSuffix(pattern, extension)+".zip")
+		}
+	}
+	for _, pattern := range patterns {
 		compiled, err := compilePattern(lowerExtension(pattern), nameParts)
 		if err == nil && strings.Contains(pattern, "{scope}") && (!f.Snapshot || f.Scope != "") {
 			err = errors.New("{scope} is for a snapshot that has no scope field")
@@ -66,9 +74,11 @@ func submatch(pattern *regexp.Regexp, found []string, name string) string {
 
 // namePart returns one part of a file's name, and whether the name fits any pattern.
 func (f *Feed) namePart(file, part string) (string, bool) {
-	for _, pattern := range f.patterns {
-		if found := pattern.FindStringSubmatch(lowerExtension(unwrap.Name(file))); found != nil {
-			return submatch(pattern, found, part), true
+	for _, name := range [2]string{unwrap.Name(file), file} {
+		for _, pattern := range f.patterns {
+			if found := pattern.FindStringSubmatch(lowerExtension(name)); found != nil {
+				return submatch(pattern, found, part), true
+			}
 		}
 	}
 	return "", false
@@ -90,7 +100,7 @@ func (f *Feed) TimeOf(file string, modified time.Time) (time.Time, error) {
 	clock, _ := f.namePart(file, "time")
 	switch {
 	case date != "":
-		moment, err := time.ParseInLocation("20060102150405", date+cmp.Or(clock, "000000"), f.zone)
+		moment, err := time.ParseInLocation("20060102150405", strings.ReplaceAll(date, "-", "")+cmp.Or(clock, "000000"), f.zone)
 		if err != nil {
 			return moment, fmt.Errorf("%s in the name is no time on the calendar", date+clock)
 		}
@@ -134,6 +144,9 @@ func (f *Feed) ControlCount(file, text string, at time.Time) (int64, error) {
 		return 0, fmt.Errorf("its control file %s is missing or empty; send the two together", name)
 	}
 	found := f.control.FindStringSubmatch(text)
+	if found == nil && (strings.IndexByte(text, 0) >= 0 || !utf8.ValidString(text)) {
+		return 0, fmt.Errorf("its control file %s is not plain text, but UTF-16, EBCDIC or the like; have it sent as ASCII", name)
+	}
 	if found == nil {
 		return 0, fmt.Errorf("its control file %s holds %.60q, which is not of the form %s", name, text, f.Control.Line)
 	}

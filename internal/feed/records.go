@@ -138,8 +138,12 @@ func (r *recordScanner) recordKey() (model.RecordKey, error) {
 // which the row holds, if the feed has one.
 func (r *recordScanner) checkRow(entry *Entry) (model.Date, error) {
 	for _, m := range r.byName {
-		if _, err := m.value(r.in); err != nil {
-			if f := (*fault)(nil); !errors.As(err, &f) || !f.unstated {
+		_, err := m.value(r.in)
+		if err == nil {
+			err = m.checkOperands(r.in)
+		}
+		if err != nil {
+			if f, ok := errors.AsType[*fault](err); !ok || !f.unstated {
 				return 0, err
 			}
 		}
@@ -160,6 +164,9 @@ func (r *recordScanner) checkRow(entry *Entry) (model.Date, error) {
 	}
 	if r.sequence != nil {
 		n, _, err := r.sequence.number(r.in)
+		if err == nil && n.Scale > 0 {
+			err = fmt.Errorf("the sequence %s is not a whole number", n)
+		}
 		if err != nil {
 			return 0, r.sequence.blame(r.in, err)
 		}

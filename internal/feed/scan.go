@@ -49,6 +49,7 @@ type scanner struct {
 	corrections Corrections
 	binder      binder
 	in          fields
+	marks       marks
 	// take maps the row in s.in. It returns a *fault to quarantine it; any other error ends the scan.
 	take func(row *connectors.Row) error
 	// onQuarantine, if set, learns of each quarantined row while s.in still holds it.
@@ -109,6 +110,9 @@ func (s *scanner) try(row *connectors.Row) error {
 			found := strings.Clone(s.in[c.slot].text)
 			return &fault{field: c.Field, found: found, cause: fmt.Sprintf("%s: %q fails the rule that %s", c.Field, found, c)}
 		}
+	}
+	if err := s.marks.heed(s.figures, s.in, row.Place); err != nil {
+		return err
 	}
 	return s.take(row)
 }

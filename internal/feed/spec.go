@@ -13,7 +13,7 @@ type Spec struct {
 	Source string `yaml:"source"`
 	// What it holds, for people.
 	Description string `yaml:"description,omitempty"`
-	// Name patterns, whose extension may be in any case. * is any text; {date} (YYYYMMDD) and {time} (HHMMSS) give the file's time, and {scope} a snapshot's scope.
+	// Name patterns, whose extension may be in any case. * is any text; {date} (YYYYMMDD or YYYY-MM-DD) and {time} (HHMMSS) give the file's time, and {scope} a snapshot's scope.
 	Files List `yaml:"files"`
 	// The entity whose records it holds. A feed has this or movement.
 	Entity string `yaml:"entity,omitempty"`
@@ -23,7 +23,7 @@ type Spec struct {
 	Format formats.Spec `yaml:"format"`
 	// A control file that must come with each file.
 	Control *Control `yaml:"control,omitempty"`
-	// The source's decimal mark, "." or ",". Left out, a number that could be read both ways is quarantined.
+	// The source's decimal mark, "." or ",". Left out, 1.234 has a decimal point where three decimals are allowed, 1,234 has a thousands separator where they are not, and the other two cases are quarantined.
 	DecimalMark string `yaml:"decimal_mark,omitempty"`
 	// day_first or month_first, for dates such as 01/02/2026. Left out, they are quarantined.
 	DateOrder notation.DateOrder `yaml:"date_order,omitempty"`

@@ -11,8 +11,8 @@ import (
 	"github.com/nayose-mdm/nayose/domain/model"
 )
 
-// A ValueMap translates a source's codes. It ignores width, case and leading zeros. Codes of several parts are written
-// with slashes, and the longest listed run of leading parts wins, so "702" covers "702/0003".
+// A ValueMap translates a source's codes. It ignores width, case and leading zeros. Where a mapping joins several fields
+// with slashes, the longest listed run of leading fields wins, so "702" covers "702/0003".
 type ValueMap struct {
 	Name    string
 	Entries map[string]string
@@ -31,7 +31,8 @@ func NewValueMap(name string, entries map[string]string) (*ValueMap, error) {
 	return m, nil
 }
 
-func (m *ValueMap) lookUp(code string) (string, error) {
+// lookUp drops parts from the end only of a joined code: one field's "hot/cold" is not "hot".
+func (m *ValueMap) lookUp(code string, joined bool) (string, error) {
 	if value, ok := m.Entries[code]; ok {
 		return value, nil
 	}
@@ -40,7 +41,7 @@ func (m *ValueMap) lookUp(code string) (string, error) {
 			return value, nil
 		}
 		slash := strings.LastIndexByte(rest, '/')
-		if slash < 0 {
+		if slash < 0 || !joined {
 			return "", fmt.Errorf("%q is not in the value map %s; add it there, or correct the row", code, m.Name)
 		}
 		rest = rest[:slash]
@@ -48,10 +49,17 @@ func (m *ValueMap) lookUp(code string) (string, error) {
 }
 
 // fold returns the form in which codes are compared.
-func fold(code string) string {
-	parts := strings.Split(strings.ToLower(norm.NFKC.String(code)), "/")
+func fold(code string) string { return strings.ToLower(foldWidth(code)) }
+
+// foldWidth is fold, but for case. It allocates nothing for a plain code.
+func foldWidth(code string) string {
+	plain := func(part string) string { return model.CanonicalKey(strings.TrimSpace(part)) }
+	if code = norm.NFKC.String(code); !strings.Contains(code, "/") {
+		return plain(code)
+	}
+	parts := strings.Split(code, "/")
 	for i, part := range parts {
-		parts[i] = model.CanonicalKey(strings.TrimSpace(part))
+		parts[i] = plain(part)
 	}
 	return strings.Join(parts, "/")
 }
@@ -71,8 +79,8 @@ func newCondition(declared Condition, slot int) condition {
 }
 
 func (c *condition) holds(in fields) bool {
-	text := in[c.slot].text
-	return (slices.Contains(c.texts, text) || slices.Contains(c.folded, fold(text))) == (c.Is != nil)
+	text := foldWidth(in[c.slot].text)
+	return slices.ContainsFunc(c.folded, func(listed string) bool { return strings.EqualFold(listed, text) }) == (c.Is != nil)
 }
 
 func (c *condition) String() string {
