@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/danielgtaylor/huma/v2"
 	"github.com/gin-gonic/gin"
 
 	"github.com/nayose-mdm/nayose/api/shape"
@@ -24,7 +25,10 @@ const maxBodyBytes = 256 << 10
 // open are the only routes that need no token. They hold no data.
 var open = []string{"/", "/healthz", "/readyz"}
 
-func init() { gin.SetMode(gin.ReleaseMode) }
+func init() {
+	gin.SetMode(gin.ReleaseMode)
+	huma.DefaultArrayNullable = false
+}
 
 // Handler serves the hub. A route needs a bearer token unless it is listed as open.
 func Handler(h *hub.Hub) http.Handler {

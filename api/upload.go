@@ -32,7 +32,7 @@ type uploadInput struct {
 	c *gin.Context
 }
 
-// Resolve keeps the request, whose body huma would otherwise read into memory.
+// Resolve keeps the request, so that its body can be streamed.
 func (in *uploadInput) Resolve(ctx huma.Context) []error {
 	in.c = humagin.Unwrap(ctx)
 	return nil
@@ -47,15 +47,16 @@ func routeUpload(rest huma.API) {
 	file := &huma.Schema{Type: huma.TypeString, Format: "binary"}
 	op := operation("POST /feeds/{feed}/loads", "sendLoad", "Send a delivery")
 	op.Description = "Any 2xx means that it is stored durably. A load that is refused gets 422 with the cause. Location names the load."
-	op.RequestBody = &huma.RequestBody{Content: map[string]*huma.MediaType{
+	handle(rest, answering[shape.Load](rest, op, map[int]string{
+		http.StatusOK: "It had been applied before, and changed nothing.", http.StatusCreated: "Applied.", http.StatusAccepted: "Pending, or held for a person.",
+	}), sendLoad)
+	// Huma would read into memory a body that was described before the operation was registered.
+	rest.OpenAPI().Paths[op.Path].Post.RequestBody = &huma.RequestBody{Content: map[string]*huma.MediaType{
 		"application/octet-stream": {Schema: file},
 		"multipart/form-data": {Schema: &huma.Schema{
 			Type: huma.TypeObject, Properties: map[string]*huma.Schema{"file": file, "control": file}, Required: []string{"file"},
 		}},
 	}}
-	handle(rest, answering[shape.Load](rest, op, map[int]string{
-		http.StatusOK: "It had been applied before, and changed nothing.", http.StatusCreated: "Applied.", http.StatusAccepted: "Pending, or held for a person.",
-	}), sendLoad)
 }
 
 func sendLoad(ctx context.Context, caller *hub.Caller, in *uploadInput) (*uploadOutput, error) {

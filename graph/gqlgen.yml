@@ -1,11 +1,12 @@
 schema: [schema/*.graphqls]
-exec: {filename: generated/generated.go, package: generated}
+exec: {filename: generated/generated.go, package: generated, worker_limit: 4}
 omit_complexity: true
 omit_gqlgen_version_in_file_notice: true
 skip_mod_tidy: true
 skip_validation: true
 
-# Every field below the roots is a Go field or a method without a context, so none costs a goroutine.
+# Every field below the roots is a Go field or a method without a context, so none costs a goroutine. Items of lists
+# do, and worker_limit bounds those.
 autobind:
   - github.com/nayose-mdm/nayose/graph/resolve
   - github.com/nayose-mdm/nayose/api/shape

@@ -38,7 +38,9 @@ func New() *Executor {
 	e.SetQueryCache(lru.New[*ast.QueryDocument](cachedQueries))
 	e.SetParserTokenLimit(maxTokens)
 	e.SetErrorPresenter(present)
-	e.SetRecoverFunc(func(_ context.Context, cause any) error { return fmt.Errorf("panic: %v\n%s", cause, debug.Stack()) })
+	e.SetRecoverFunc(func(ctx context.Context, cause any) error {
+		return Error(shape.FaultOf(ctx, fmt.Errorf("panic: %v\n%s", cause, debug.Stack())))
+	})
 	e.Use(extension.Introspection{})
 	return &Executor{e}
 }
@@ -65,6 +67,9 @@ func (e *Executor) Run(ctx context.Context, caller *hub.Caller, request *graphql
 
 func present(ctx context.Context, err error) *gqlerror.Error {
 	placed := graphql.DefaultErrorPresenter(ctx, err)
+	if placed.Extensions["code"] != nil {
+		return placed
+	}
 	// A field whose arguments could not be read never reached the hub.
 	if field := graphql.GetFieldContext(ctx); field != nil && field.Field.Field != nil && len(field.Field.Arguments) > 0 && field.Args == nil {
 		err = shape.Invalid("%s", placed.Message)

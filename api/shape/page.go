@@ -10,7 +10,7 @@ import (
 
 // A Page is part of a list.
 type Page[T any] struct {
-	Items []T    `json:"items" nullable:"false"`
+	Items []T    `json:"items"`
 	Next  string `json:"next" doc:"The cursor to go on from."`
 	More  bool   `json:"more" doc:"Whether more may follow now."`
 	// Cursors resume after each item. The review queue has none.

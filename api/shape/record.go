@@ -100,7 +100,7 @@ type Event struct {
 	Revision int64      `json:"revision"`
 	At       *time.Time `json:"at,omitempty"`
 	Cause    *string    `json:"cause,omitempty"`
-	Load     *int64     `json:"load,omitempty"`
+	Loads    []int64    `json:"loads,omitempty"`
 	Act      *int64     `json:"act,omitempty"`
 	Actor    *string    `json:"actor,omitempty"`
 }
@@ -109,7 +109,7 @@ type Event struct {
 func EventOf(e hub.Event) Event {
 	return Event{
 		Cursor: e.Cursor, Kind: e.Kind, Entity: e.Entity, ID: e.ID, Related: list(e.Related), Revision: int64(e.Revision),
-		At: Optional(e.At), Cause: Optional(e.Cause), Load: Optional(int64(e.Load)), Act: Optional(int64(e.Act)), Actor: Optional(e.Actor),
+		At: Optional(e.At), Cause: Optional(e.Cause), Loads: Each(e.Loads, func(id model.LoadID) int64 { return int64(id) }), Act: Optional(int64(e.Act)), Actor: Optional(e.Actor),
 	}
 }
 

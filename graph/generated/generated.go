@@ -556,7 +556,8 @@ type Event {
   at: Time
   "load, undo_load, redo_load, apply, or the kind of a steward's act."
   cause: String
-  load: Int
+  "The loads that the revision applied or undid."
+  loads: [Int!]!
   act: Int
   actor: String
   before: Record
@@ -1024,8 +1025,8 @@ func (ec *executionContext) childFields_Event(ctx context.Context, field graphql
 		return ec.fieldContext_Event_at(ctx, field)
 	case "cause":
 		return ec.fieldContext_Event_cause(ctx, field)
-	case "load":
-		return ec.fieldContext_Event_load(ctx, field)
+	case "loads":
+		return ec.fieldContext_Event_loads(ctx, field)
 	case "act":
 		return ec.fieldContext_Event_act(ctx, field)
 	case "actor":
@@ -5563,26 +5564,26 @@ func (ec *executionContext) fieldContext_Event_cause(_ context.Context, field gr
 	return graphql.NewScalarFieldContext("Event", field, false, false, "String")
 }
 
-func (ec *executionContext) _Event_load(ctx context.Context, field graphql.CollectedField, obj *resolve.Event) (ret graphql.Marshaler) {
+func (ec *executionContext) _Event_loads(ctx context.Context, field graphql.CollectedField, obj *resolve.Event) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
 		field,
 		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
-			return ec.fieldContext_Event_load(ctx, field)
+			return ec.fieldContext_Event_loads(ctx, field)
 		},
 		func(ctx context.Context) (any, error) {
-			return obj.Load, nil
+			return obj.Loads, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *int64) graphql.Marshaler {
-			return ec.marshalOInt2ᚖint64(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v []int64) graphql.Marshaler {
+			return ec.marshalNInt2ᚕint64ᚄ(ctx, selections, v)
 		},
 		true,
-		false,
+		true,
 	)
 }
-func (ec *executionContext) fieldContext_Event_load(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+func (ec *executionContext) fieldContext_Event_loads(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Event", field, false, false, "Int")
 }
 
@@ -14988,9 +14989,9 @@ func (ec *executionContext) _Event(ctx context.Context, sel ast.SelectionSet, ob
 			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
-		case "load":
-			out.Values[i] = ec._Event_load(ctx, field, obj)
-			if out.Values[i] == graphql.RequiredNull {
+		case "loads":
+			out.Values[i] = ec._Event_loads(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
 		case "act":
@@ -17545,7 +17546,7 @@ func (ec *executionContext) ___Type(ctx context.Context, sel ast.SelectionSet, o
 // region    ***************************** type.gotpl *****************************
 
 func (ec *executionContext) marshalNAct2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐActᚄ(ctx context.Context, sel ast.SelectionSet, v []*resolve.Act) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNAct2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐAct(ctx, sel, v[i])
@@ -17577,7 +17578,7 @@ func (ec *executionContext) marshalNActConnection2ᚖgithubᚗcomᚋnayoseᚑmdm
 }
 
 func (ec *executionContext) marshalNActEdge2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*resolve.Edge[*resolve.Act]) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNActEdge2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐEdge(ctx, sel, v[i])
@@ -17601,7 +17602,7 @@ func (ec *executionContext) marshalNActEdge2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnay
 }
 
 func (ec *executionContext) marshalNAttribute2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐAttributeᚄ(ctx context.Context, sel ast.SelectionSet, v []*shape.Attribute) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNAttribute2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐAttribute(ctx, sel, v[i])
@@ -17653,7 +17654,7 @@ func (ec *executionContext) marshalNBytes2int64(ctx context.Context, sel ast.Sel
 }
 
 func (ec *executionContext) marshalNComparison2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐComparisonᚄ(ctx context.Context, sel ast.SelectionSet, v []*shape.Comparison) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNComparison2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐComparison(ctx, sel, v[i])
@@ -17691,7 +17692,7 @@ func (ec *executionContext) marshalNDate2githubᚗcomᚋnayoseᚑmdmᚋnayoseᚋ
 }
 
 func (ec *executionContext) marshalNDifference2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐDifferenceᚄ(ctx context.Context, sel ast.SelectionSet, v []*shape.Difference) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNDifference2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐDifference(ctx, sel, v[i])
@@ -17715,7 +17716,7 @@ func (ec *executionContext) marshalNDifference2ᚖgithubᚗcomᚋnayoseᚑmdmᚋ
 }
 
 func (ec *executionContext) marshalNDoubt2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐDoubtᚄ(ctx context.Context, sel ast.SelectionSet, v []*resolve.Doubt) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNDoubt2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐDoubt(ctx, sel, v[i])
@@ -17747,7 +17748,7 @@ func (ec *executionContext) marshalNDoubtConnection2ᚖgithubᚗcomᚋnayoseᚑm
 }
 
 func (ec *executionContext) marshalNEntity2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐEntityᚄ(ctx context.Context, sel ast.SelectionSet, v []*shape.Entity) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNEntity2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐEntity(ctx, sel, v[i])
@@ -17771,7 +17772,7 @@ func (ec *executionContext) marshalNEntity2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayo
 }
 
 func (ec *executionContext) marshalNEntry2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐEntryᚄ(ctx context.Context, sel ast.SelectionSet, v []*shape.Entry) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNEntry2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐEntry(ctx, sel, v[i])
@@ -17795,7 +17796,7 @@ func (ec *executionContext) marshalNEntry2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayos
 }
 
 func (ec *executionContext) marshalNEvent2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐEventᚄ(ctx context.Context, sel ast.SelectionSet, v []*resolve.Event) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNEvent2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐEvent(ctx, sel, v[i])
@@ -17827,7 +17828,7 @@ func (ec *executionContext) marshalNEventConnection2ᚖgithubᚗcomᚋnayoseᚑm
 }
 
 func (ec *executionContext) marshalNEventCount2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐEventCountᚄ(ctx context.Context, sel ast.SelectionSet, v []*shape.EventCount) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNEventCount2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐEventCount(ctx, sel, v[i])
@@ -17851,7 +17852,7 @@ func (ec *executionContext) marshalNEventCount2ᚖgithubᚗcomᚋnayoseᚑmdmᚋ
 }
 
 func (ec *executionContext) marshalNEventEdge2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*resolve.Edge[*resolve.Event]) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNEventEdge2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐEdge(ctx, sel, v[i])
@@ -17875,7 +17876,7 @@ func (ec *executionContext) marshalNEventEdge2ᚖgithubᚗcomᚋnayoseᚑmdmᚋn
 }
 
 func (ec *executionContext) marshalNFieldComparison2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐFieldComparisonᚄ(ctx context.Context, sel ast.SelectionSet, v []*shape.FieldComparison) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNFieldComparison2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐFieldComparison(ctx, sel, v[i])
@@ -17983,8 +17984,37 @@ func (ec *executionContext) marshalNInt2int64(ctx context.Context, sel ast.Selec
 	return res
 }
 
+func (ec *executionContext) unmarshalNInt2ᚕint64ᚄ(ctx context.Context, v any) ([]int64, error) {
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]int64, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNInt2int64(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
+func (ec *executionContext) marshalNInt2ᚕint64ᚄ(ctx context.Context, sel ast.SelectionSet, v []int64) graphql.Marshaler {
+	ret := make(graphql.Array, len(v))
+	for i := range v {
+		ret[i] = ec.marshalNInt2int64(ctx, sel, v[i])
+	}
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
 func (ec *executionContext) marshalNLoad2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐLoadᚄ(ctx context.Context, sel ast.SelectionSet, v []*resolve.Load) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNLoad2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐLoad(ctx, sel, v[i])
@@ -18016,7 +18046,7 @@ func (ec *executionContext) marshalNLoadConnection2ᚖgithubᚗcomᚋnayoseᚑmd
 }
 
 func (ec *executionContext) marshalNLoadEdge2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*resolve.Edge[*resolve.Load]) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNLoadEdge2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐEdge(ctx, sel, v[i])
@@ -18040,7 +18070,7 @@ func (ec *executionContext) marshalNLoadEdge2ᚖgithubᚗcomᚋnayoseᚑmdmᚋna
 }
 
 func (ec *executionContext) marshalNMachine2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐMachineᚄ(ctx context.Context, sel ast.SelectionSet, v []*resolve.Machine) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNMachine2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐMachine(ctx, sel, v[i])
@@ -18072,7 +18102,7 @@ func (ec *executionContext) marshalNMachineConnection2ᚖgithubᚗcomᚋnayose�
 }
 
 func (ec *executionContext) marshalNMachineEdge2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*resolve.Edge[*resolve.Machine]) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNMachineEdge2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐEdge(ctx, sel, v[i])
@@ -18118,7 +18148,7 @@ func (ec *executionContext) marshalNPageInfo2ᚖgithubᚗcomᚋnayoseᚑmdmᚋna
 }
 
 func (ec *executionContext) marshalNProduct2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐProductᚄ(ctx context.Context, sel ast.SelectionSet, v []*resolve.Product) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNProduct2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐProduct(ctx, sel, v[i])
@@ -18150,7 +18180,7 @@ func (ec *executionContext) marshalNProductConnection2ᚖgithubᚗcomᚋnayose�
 }
 
 func (ec *executionContext) marshalNProductEdge2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*resolve.Edge[*resolve.Product]) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNProductEdge2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐEdge(ctx, sel, v[i])
@@ -18174,7 +18204,7 @@ func (ec *executionContext) marshalNProductEdge2ᚖgithubᚗcomᚋnayoseᚑmdm�
 }
 
 func (ec *executionContext) marshalNQuarantinedRow2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐQuarantinedRowᚄ(ctx context.Context, sel ast.SelectionSet, v []*shape.QuarantinedRow) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNQuarantinedRow2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐQuarantinedRow(ctx, sel, v[i])
@@ -18206,7 +18236,7 @@ func (ec *executionContext) marshalNQuarantinedRowConnection2ᚖgithubᚗcomᚋn
 }
 
 func (ec *executionContext) marshalNQuarantinedRowEdge2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*resolve.Edge[*shape.QuarantinedRow]) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNQuarantinedRowEdge2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐEdge(ctx, sel, v[i])
@@ -18238,7 +18268,7 @@ func (ec *executionContext) marshalNRecord2githubᚗcomᚋnayoseᚑmdmᚋnayose�
 }
 
 func (ec *executionContext) marshalNRecord2ᚕgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐRecordᚄ(ctx context.Context, sel ast.SelectionSet, v []resolve.Record) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNRecord2githubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐRecord(ctx, sel, v[i])
@@ -18262,7 +18292,7 @@ func (ec *executionContext) marshalNRecordConnection2ᚖgithubᚗcomᚋnayoseᚑ
 }
 
 func (ec *executionContext) marshalNRecordEdge2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*resolve.Edge[resolve.Record]) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNRecordEdge2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐEdge(ctx, sel, v[i])
@@ -18286,7 +18316,7 @@ func (ec *executionContext) marshalNRecordEdge2ᚖgithubᚗcomᚋnayoseᚑmdmᚋ
 }
 
 func (ec *executionContext) marshalNReference2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐReferenceᚄ(ctx context.Context, sel ast.SelectionSet, v []*shape.Reference) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNReference2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐReference(ctx, sel, v[i])
@@ -18329,7 +18359,7 @@ func (ec *executionContext) unmarshalNReferenceInput2ᚖgithubᚗcomᚋnayoseᚑ
 }
 
 func (ec *executionContext) marshalNReread2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐRereadᚄ(ctx context.Context, sel ast.SelectionSet, v []*shape.Reread) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNReread2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐReread(ctx, sel, v[i])
@@ -18353,7 +18383,7 @@ func (ec *executionContext) marshalNReread2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayo
 }
 
 func (ec *executionContext) marshalNRoute2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐRouteᚄ(ctx context.Context, sel ast.SelectionSet, v []*resolve.Route) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNRoute2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐRoute(ctx, sel, v[i])
@@ -18385,7 +18415,7 @@ func (ec *executionContext) marshalNRouteConnection2ᚖgithubᚗcomᚋnayoseᚑm
 }
 
 func (ec *executionContext) marshalNRouteEdge2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*resolve.Edge[*resolve.Route]) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNRouteEdge2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐEdge(ctx, sel, v[i])
@@ -18409,7 +18439,7 @@ func (ec *executionContext) marshalNRouteEdge2ᚖgithubᚗcomᚋnayoseᚑmdmᚋn
 }
 
 func (ec *executionContext) marshalNScore2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐScoreᚄ(ctx context.Context, sel ast.SelectionSet, v []*shape.Score) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNScore2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐScore(ctx, sel, v[i])
@@ -18433,7 +18463,7 @@ func (ec *executionContext) marshalNScore2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayos
 }
 
 func (ec *executionContext) marshalNSetting2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐSettingᚄ(ctx context.Context, sel ast.SelectionSet, v []*resolve.Setting) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNSetting2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐSetting(ctx, sel, v[i])
@@ -18476,7 +18506,7 @@ func (ec *executionContext) unmarshalNSettingInput2ᚖgithubᚗcomᚋnayoseᚑmd
 }
 
 func (ec *executionContext) marshalNSourceRecord2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐSourceRecordᚄ(ctx context.Context, sel ast.SelectionSet, v []*shape.SourceRecord) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNSourceRecord2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐSourceRecord(ctx, sel, v[i])
@@ -18557,7 +18587,7 @@ func (ec *executionContext) marshalNTime2timeᚐTime(ctx context.Context, sel as
 }
 
 func (ec *executionContext) marshalNValue2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐValueᚄ(ctx context.Context, sel ast.SelectionSet, v []*shape.Value) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNValue2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐValue(ctx, sel, v[i])
@@ -18585,7 +18615,7 @@ func (ec *executionContext) marshalN__Directive2githubᚗcomᚋ99designsᚋgqlge
 }
 
 func (ec *executionContext) marshalN__Directive2ᚕgithubᚗcomᚋ99designsᚋgqlgenᚋgraphqlᚋintrospectionᚐDirectiveᚄ(ctx context.Context, sel ast.SelectionSet, v []introspection.Directive) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalN__Directive2githubᚗcomᚋ99designsᚋgqlgenᚋgraphqlᚋintrospectionᚐDirective(ctx, sel, v[i])
@@ -18629,7 +18659,7 @@ func (ec *executionContext) unmarshalN__DirectiveLocation2ᚕstringᚄ(ctx conte
 }
 
 func (ec *executionContext) marshalN__DirectiveLocation2ᚕstringᚄ(ctx context.Context, sel ast.SelectionSet, v []string) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalN__DirectiveLocation2string(ctx, sel, v[i])
@@ -18657,7 +18687,7 @@ func (ec *executionContext) marshalN__InputValue2githubᚗcomᚋ99designsᚋgqlg
 }
 
 func (ec *executionContext) marshalN__InputValue2ᚕgithubᚗcomᚋ99designsᚋgqlgenᚋgraphqlᚋintrospectionᚐInputValueᚄ(ctx context.Context, sel ast.SelectionSet, v []introspection.InputValue) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalN__InputValue2githubᚗcomᚋ99designsᚋgqlgenᚋgraphqlᚋintrospectionᚐInputValue(ctx, sel, v[i])
@@ -18685,7 +18715,7 @@ func (ec *executionContext) marshalN__Type2githubᚗcomᚋ99designsᚋgqlgenᚋg
 }
 
 func (ec *executionContext) marshalN__Type2ᚕgithubᚗcomᚋ99designsᚋgqlgenᚋgraphqlᚋintrospectionᚐTypeᚄ(ctx context.Context, sel ast.SelectionSet, v []introspection.Type) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalN__Type2githubᚗcomᚋ99designsᚋgqlgenᚋgraphqlᚋintrospectionᚐType(ctx, sel, v[i])
@@ -19046,7 +19076,7 @@ func (ec *executionContext) marshalO__EnumValue2ᚕgithubᚗcomᚋ99designsᚋgq
 	if v == nil {
 		return graphql.Null
 	}
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalN__EnumValue2githubᚗcomᚋ99designsᚋgqlgenᚋgraphqlᚋintrospectionᚐEnumValue(ctx, sel, v[i])
@@ -19065,7 +19095,7 @@ func (ec *executionContext) marshalO__Field2ᚕgithubᚗcomᚋ99designsᚋgqlgen
 	if v == nil {
 		return graphql.Null
 	}
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalN__Field2githubᚗcomᚋ99designsᚋgqlgenᚋgraphqlᚋintrospectionᚐField(ctx, sel, v[i])
@@ -19084,7 +19114,7 @@ func (ec *executionContext) marshalO__InputValue2ᚕgithubᚗcomᚋ99designsᚋg
 	if v == nil {
 		return graphql.Null
 	}
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalN__InputValue2githubᚗcomᚋ99designsᚋgqlgenᚋgraphqlᚋintrospectionᚐInputValue(ctx, sel, v[i])
@@ -19103,7 +19133,7 @@ func (ec *executionContext) marshalO__Type2ᚕgithubᚗcomᚋ99designsᚋgqlgen�
 	if v == nil {
 		return graphql.Null
 	}
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalN__Type2githubᚗcomᚋ99designsᚋgqlgenᚋgraphqlᚋintrospectionᚐType(ctx, sel, v[i])
