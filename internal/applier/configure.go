@@ -83,7 +83,7 @@ func (c *Commit) checkNothingLost(old *config.Config) error {
 func (c *Commit) forget(name string) error {
 	ofFeed := func(change feed.Change) bool { return change.Feed == name }
 	for _, w := range c.work {
-		w.unsaved = slices.DeleteFunc(w.unsaved, ofFeed)
+		w.unsaved = slices.DeleteFunc(w.unsaved, func(changes []feed.Change) bool { return slices.ContainsFunc(changes, ofFeed) })
 		for _, r := range w.dirty {
 			r.changes = slices.DeleteFunc(r.changes, ofFeed)
 		}

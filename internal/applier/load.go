@@ -161,14 +161,18 @@ func (w *work) ingest(d *Delivery) error {
 			}
 			continue
 		}
-		r.changes, changes = append(r.changes, change), append(changes, change)
+		if changes = append(changes, change); r.changes == nil {
+			r.changes = slices.Clip(changes[len(changes)-1:])
+		} else {
+			r.changes = append(r.changes, change)
+		}
 	}
 	d.Load.Applied = d.taken() - d.Load.Unchanged
 	return w.store(d, claim, changes)
 }
 
 func (w *work) store(d *Delivery, claim *feed.Claim, changes []feed.Change) error {
-	w.unsaved = append(w.unsaved, changes...)
+	w.unsaved = append(w.unsaved, changes)
 	return w.Tx.SaveClaim(w.entity.Name, claim, d.Feed.Snapshot || d.Load.Undone || !claim.Repeated.IsEmpty())
 }
 

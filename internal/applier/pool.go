@@ -47,6 +47,7 @@ func (w *work) poolAll(changed []*record) error {
 	if err := w.Tx.List(store.Page{Entity: w.entity.Name, WithRetired: true}, w.takeGolden); err != nil {
 		return err
 	}
+	w.pool = make([]*record, 0, len(w.byID))
 	var added []*record
 	for _, r := range changed {
 		added = w.enter(added[:0], r)

@@ -107,7 +107,7 @@ func (w *work) touchFollowers(versions []*store.Version) error {
 }
 
 func (w *work) saveRecords() error {
-	var rows []*store.Record
+	rows := make([]*store.Record, 0, len(w.dirty))
 	for _, r := range w.dirty {
 		if r.unstored && !r.pooled {
 			rows = append(rows, &r.Record)
@@ -160,7 +160,8 @@ func (w *work) saveLookups() error {
 			return err
 		}
 	}
-	var remove, add []store.Lookup
+	var remove []store.Lookup
+	add := make([]store.Lookup, 0, 4*len(w.dirty))
 	var had, has []store.Hash
 	for _, r := range w.pool {
 		if !r.changed && !w.rebuild {

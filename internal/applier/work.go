@@ -39,8 +39,8 @@ type work struct {
 	pool  []*record
 	whole bool
 
-	// unsaved are the new changes.
-	unsaved []feed.Change
+	// unsaved are the new changes, by load.
+	unsaved [][]feed.Change
 
 	// Counts of source records: new, and moved to another golden record; and by source, newly retired, and both new and retired.
 	born, moved          int
@@ -135,7 +135,7 @@ func (w *work) refoldKeys(source string, keys []model.RecordKey, wholeSource boo
 		model.RecordKey
 		position int
 	}
-	var newcomers []newcomer
+	newcomers := make([]newcomer, 0, max(len(keys)-len(known), 0))
 	records := make([]*record, len(keys))
 	for i, key := range keys {
 		if records[i] = known[key]; records[i] == nil {
@@ -145,6 +145,7 @@ func (w *work) refoldKeys(source string, keys []model.RecordKey, wholeSource boo
 	// IDs in the order of the keys let the table and its index both grow at their ends.
 	slices.SortFunc(newcomers, func(a, b newcomer) int { return cmp.Or(strings.Compare(a.Key, b.Key), cmp.Compare(a.From, b.From)) })
 	made := make([]record, 0, len(newcomers))
+	w.dirty = slices.Grow(w.dirty, len(newcomers))
 	for i, n := range newcomers {
 		if i == 0 || n.RecordKey != newcomers[i-1].RecordKey {
 			w.Tx.Head.LastRecord++
@@ -171,7 +172,7 @@ func (w *work) fold() error {
 	}
 	history := feed.NewHistory(w.Config.Feeds, claims)
 	var saving errgroup.Group
-	saving.Go(func() error { return w.Tx.AddChanges(w.unsaved) })
+	saving.Go(func() error { return w.Tx.AddChanges(w.unsaved...) })
 	err = inParallel(w.dirty, func(records []*record) (err error) {
 		var scratch []byte
 		for _, r := range records {

@@ -144,17 +144,23 @@ func (t *Tx) Changes(ids []model.RecordID, take func(feed.Change)) error {
 	return nil
 }
 
-// AddChanges stores source changes.
-func (t *Tx) AddChanges(changes []feed.Change) error {
-	// In the order of their records, those of one record lie together and the index grows at its end.
-	order := make([]uint64, len(changes))
-	for i := range changes {
-		order[i] = uint64(changes[i].Record)<<32 | uint64(i)
+// AddChanges stores the source changes of some loads.
+func (t *Tx) AddChanges(loads ...[]feed.Change) error {
+	for _, changes := range loads {
+		// In the order of their records, the index grows at its end.
+		order := make([]uint64, len(changes))
+		for i := range changes {
+			order[i] = uint64(changes[i].Record)<<32 | uint64(i)
+		}
+		slices.Sort(order)
+		err := write(t, "INSERT INTO changes (record_id, load_id, ordinal, serial, source_time, sequence, body) VALUES ...", 7, order,
+			func(args []any, position uint64) []any {
+				c := &changes[uint32(position)]
+				return append(args, int64(c.Record), int64(c.Load), c.Row, c.Serial, c.Time, c.Sequence, bytesOf(c.Body))
+			})
+		if err != nil {
+			return err
+		}
 	}
-	slices.Sort(order)
-	return write(t, "INSERT INTO changes (record_id, load_id, ordinal, serial, source_time, sequence, body) VALUES ...", 7, order,
-		func(args []any, position uint64) []any {
-			c := &changes[uint32(position)]
-			return append(args, int64(c.Record), int64(c.Load), c.Row, c.Serial, c.Time, c.Sequence, bytesOf(c.Body))
-		})
+	return nil
 }
