@@ -55,7 +55,7 @@ func rootCommand() *cobra.Command {
 			at.exportCommand(), at.reportCommand(), at.showCommand(), at.historyCommand(), at.explainCommand(), at.qualityCommand(),
 		}},
 		{"Steward it", []*cobra.Command{at.reviewCommand(), at.actCommand()}},
-		{"Work on files, with no hub", []*cobra.Command{decodeCommand()}},
+		{"Work on files, with no hub", []*cobra.Command{decodeCommand(), at.feedCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
 		for _, command := range group.commands {
