@@ -188,6 +188,13 @@ func (t *trial) settleNumbers(sample *record.Input) (*trial, error) {
 	return t, nil
 }
 
+// A MarginError refuses a file whose records fit their layout only if some bytes at its ends are left out.
+type MarginError struct{ Header, Trailer int }
+
+func (e *MarginError) Error() string {
+	return fmt.Sprintf("its records do not start at its first byte; it reads cleanly with header_bytes: %d and trailer_bytes: %d", e.Header, e.Trailer)
+}
+
 // checkAlignment refuses fixed records that read badly as they are and flawlessly after a header or at another length.
 // It only suggests the setting, since following it would drop bytes.
 func (t *trial) checkAlignment(sample *record.Input) error {
@@ -215,11 +222,11 @@ func (t *trial) checkAlignment(sample *record.Input) error {
 			return fmt.Errorf("%w; it reads cleanly with record_length: %d", cause, fixed.Length+shift)
 		}
 		if flawless(t.plan, shift) {
-			trailer := ""
-			if rest := (len(sample.Bytes()) - shift) % fixed.Length; sample.Whole() && rest > 0 {
-				trailer = fmt.Sprintf(" and trailer_bytes: %d", t.spec.TrailerBytes+rest)
+			margins := &MarginError{Header: t.spec.HeaderBytes + shift, Trailer: t.spec.TrailerBytes}
+			if sample.Whole() {
+				margins.Trailer += (len(sample.Bytes()) - shift) % fixed.Length
 			}
-			return fmt.Errorf("%w; it reads cleanly with header_bytes: %d%s", cause, t.spec.HeaderBytes+shift, trailer)
+			return margins
 		}
 	}
 	return nil

@@ -32,7 +32,7 @@ type Spec struct {
 	// Floats is the form of COMP-1 and COMP-2: ibm (hexadecimal) or ieee. The default is ibm in EBCDIC files and ieee in
 	// others.
 	Floats string `yaml:"floats,omitempty"`
-	// ByteOrder is that of COMP-5 and of IEEE floats: big or little. It is big in EBCDIC files by default.
+	// ByteOrder is the byte order of COMP-5 and of IEEE floats: big or little. It is big in EBCDIC files by default.
 	ByteOrder string `yaml:"byte_order,omitempty"`
 	// BinarySizes lists the sizes in bytes that binary numbers take: 2-4-8 (IBM, the default), 1-2-4-8 (GnuCOBOL) or
 	// 1-8 (Micro Focus).
@@ -41,7 +41,7 @@ type Spec struct {
 	Sync string `yaml:"sync,omitempty"`
 	// National is what PIC N holds: dbcs (the code page's double-byte characters, the default in Japanese pages) or utf16.
 	National string `yaml:"national,omitempty"`
-	// Signs is strict (the default), lenient (a sign is read even where the picture has no S) or netcobol (ASCII digits
+	// Signs is one of strict (the default), lenient (a sign is read even where the picture has no S) or netcobol (ASCII digits
 	// signed with 4x and 5x).
 	Signs string `yaml:"signs,omitempty"`
 	// BlankNumbers reads a zoned or packed number that is all blanks, LOW-VALUES or HIGH-VALUES as not set. Otherwise it

@@ -14,6 +14,7 @@ import (
 
 	"github.com/nayose-mdm/nayose/connectors"
 	"github.com/nayose-mdm/nayose/connectors/codepage"
+	"github.com/nayose-mdm/nayose/connectors/copybook"
 	"github.com/nayose-mdm/nayose/connectors/table"
 	"github.com/nayose-mdm/nayose/connectors/unwrap"
 )
@@ -43,7 +44,37 @@ type File struct {
 }
 
 // Open detects the format of a file and starts reading all its fields. Errors leave the file's name to the caller.
-func Open(name string, hints Hints) (_ *File, err error) {
+// Where fixed records fit only between a header and a trailer, which a feed would have to state, those bytes are left
+// out, and the first row is a skipped one that says so.
+func Open(name string, hints Hints) (*File, error) {
+	file, err := open(name, hints)
+	margins, found := errors.AsType[*copybook.MarginError](err)
+	if !found {
+		return file, err
+	}
+	hints.Settings = append(slices.Clip(hints.Settings), fmt.Sprint("header_bytes=", margins.Header), fmt.Sprint("trailer_bytes=", margins.Trailer))
+	if file, err = open(name, hints); err == nil {
+		rule := fmt.Sprintf("margins that fit no record (header_bytes: %d, trailer_bytes: %d)", margins.Header, margins.Trailer)
+		file.Reader = &prefaced{file.Reader, &connectors.Row{Place: connectors.Place{Unit: "byte", Number: 1}, Skip: rule}}
+	}
+	return file, err
+}
+
+// A prefaced reader gives one row before its own.
+type prefaced struct {
+	connectors.Reader
+	first *connectors.Row
+}
+
+func (p *prefaced) Next() (*connectors.Row, error) {
+	if first := p.first; first != nil {
+		p.first = nil
+		return first, nil
+	}
+	return p.Reader.Next()
+}
+
+func open(name string, hints Hints) (_ *File, err error) {
 	file, err := os.Open(name)
 	if err != nil {
 		return nil, errors.Unwrap(err)
@@ -105,6 +136,13 @@ func Detect(name string, head []byte, hints Hints, read connectors.ReadFile) (sp
 	default:
 		err = spec.set("layout", hints.Layouts[0])
 	}
+	// A hint that only repeats what a format does by itself is no mistake.
+	if page, unknown := codepage.Lookup(hints.Encoding); unknown == nil && page.Name() == "UTF-8" && (spec.JSON != nil || spec.XLSX != nil) {
+		hints.Encoding = ""
+	}
+	if spec.Copybook == nil && (strings.EqualFold(hints.Recfm, "text") || strings.EqualFold(hints.Recfm, "F")) {
+		hints.Recfm = ""
+	}
 	if err == nil && hints.Encoding != "" {
 		err = spec.set("encoding", hints.Encoding)
 	}
@@ -128,7 +166,9 @@ func Detect(name string, head []byte, hints Hints, read connectors.ReadFile) (sp
 
 var (
 	idocStart = regexp.MustCompile(`^(EDI_DC|<[?!]|<[^\s<>,;]+(\s[^<>]*)?>\s*<)`)
-	jsonStart = regexp.MustCompile(`^(\{\s*["}]|\[\s*[\[\]{"])`)
+	// The exports of WE60: parser text, XSD and WSDL.
+	exportStart = regexp.MustCompile(`^(BEGIN_(RECORD|SEGMENT)_SECTION\b|(<[?!][^>]*>\s*)*<(\w+:)?(schema|definitions)\s)`)
+	jsonStart   = regexp.MustCompile(`^(\{\s*["}]|\[\s*[\[\]{"])`)
 )
 
 func detectFormat(name string, head []byte, hints Hints) (string, error) {
@@ -142,6 +182,8 @@ func detectFormat(name string, head []byte, hints Hints) (string, error) {
 		layout = hints.Layouts[0]
 	}
 	switch {
+	case exportStart.Match(text) || unwrap.HasExtension(name, ".cpy", ".cbl"):
+		return "", errors.New("it is a layout, not data; name the data file, and give this one with --layout")
 	case idocStart.Match(text) && !unwrap.HasExtension(name, ".xls", ".xlsx") || unwrap.HasExtension(layout, ".xsd", ".wsdl", ".h"):
 		return "idoc", nil
 	case unwrap.HasExtension(layout, ".yaml", ".yml"):
@@ -155,7 +197,7 @@ func detectFormat(name string, head []byte, hints Hints) (string, error) {
 		return "json", nil
 	case unwrap.HasExtension(name, ".xml", ".idoc"):
 		return "idoc", nil
-	case hints.Recfm == "" && (unwrap.HasExtension(name, ".csv", ".tsv") || len(hints.Settings) > 0 || isSeparated(text, hints)):
+	case unwrap.HasExtension(name, ".csv", ".tsv") || hints.Recfm == "" && (len(hints.Settings) > 0 || isSeparated(text, hints)):
 		return "delimited", nil
 	}
 	return "", errors.New("its format cannot be told; give a copybook or a YAML file of fixed-width fields with --layout, or name the format with --format")

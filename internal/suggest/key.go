@@ -11,8 +11,9 @@ import (
 
 const controlRecord = "EDI_DC40"
 
-// objectKeys are the fields in which an IDoc's first segment names its object.
-var objectKeys = []string{"MATNR", "KUNNR", "LIFNR", "EQUNR", "TPLNR", "ANLN1", "KOSTL", "PRCTR", "BELNR", "VBELN", "EBELN", "AUFNR"}
+// objectKeys are the fields in which an IDoc's first segment names its object. An order also names its material, so
+// documents come first.
+var objectKeys = []string{"AUFNR", "BELNR", "VBELN", "EBELN", "EQUNR", "TPLNR", "ANLN1", "MATNR", "KUNNR", "LIFNR", "KOSTL", "PRCTR"}
 
 // objectKey returns the key of the object that IDocs describe, or failing that, their own number.
 func (s *sample) objectKey(data []*column) []*column {
@@ -31,8 +32,11 @@ func (s *sample) objectKey(data []*column) []*column {
 func (s *sample) rowKey(data []*column) []*column {
 	var full, gappy []*column
 	keys := map[*column][]string{}
-	for _, c := range data {
-		if keys[c] = c.asKeys(); keys[c] != nil && len(c.filled) == s.rows {
+	for _, c := range s.columns {
+		if c.segment == controlRecord {
+			continue
+		}
+		if keys[c] = c.asKeys(); keys[c] != nil && len(c.filled) == s.rows && slices.Contains(data, c) {
 			full = append(full, c)
 		} else if keys[c] != nil {
 			gappy = append(gappy, c)
@@ -48,7 +52,7 @@ func (s *sample) rowKey(data []*column) []*column {
 		for _, c := range columns {
 			g.split(keys[c])
 		}
-		return len(columns) > 0 && g.count >= whole.count
+		return slices.ContainsFunc(columns, func(c *column) bool { return len(c.filled) == s.rows }) && g.count >= whole.count
 	}
 	for _, c := range full {
 		if namedLike(c, identifiers) && tellApart([]*column{c}) {
@@ -77,7 +81,7 @@ func (s *sample) rowKey(data []*column) []*column {
 
 // asKeys returns the values as the hub would compare them, or nil if they cannot be keys.
 func (c *column) asKeys() []string {
-	if len(c.filled) == 0 || c.isList() {
+	if len(c.filled) == 0 || c.isList() || c.fault != "" {
 		return nil
 	}
 	keys := make([]string, len(c.values))

@@ -1,7 +1,6 @@
 package suggest
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -40,6 +39,9 @@ func (d *draft) agreeing(entity *config.Entity) map[string]feed.Mapping {
 		if other := d.known.Feeds[name]; other.Entity == entity.Name {
 			for attribute, mapping := range other.Map {
 				if fields := fieldsOf(&mapping); len(fields) > 0 && !slices.ContainsFunc(fields, func(field string) bool { return d.byName[field] == nil }) {
+					if entity.Attributes.Named(attribute).To != "" && other.SourceOf(attribute) != d.spec.Source {
+						mapping.Source = other.SourceOf(attribute)
+					}
 					found[attribute] = mapping
 				}
 			}
@@ -58,7 +60,7 @@ func fieldsOf(m *feed.Mapping) []string {
 // adopt replaces the proposed attributes by the entity's. Those that it lacks follow as comments.
 func (d *draft) adopt() {
 	found, used := d.agreeing(d.entity), slices.Clone(d.spec.Key.Field)
-	for mapping := range maps.Values(found) {
+	for _, mapping := range found {
 		used = append(used, fieldsOf(&mapping)...)
 	}
 	var entries []*entry

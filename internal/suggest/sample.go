@@ -39,6 +39,8 @@ type column struct {
 	written bool
 	// rows counts those that have the field at all.
 	rows int
+	// fault says why the field cannot be mapped, if so.
+	fault string
 }
 
 func readSample(file *formats.File) (*sample, error) {
@@ -129,7 +131,7 @@ func (s *sample) data() (columns []*column, repeats []string) {
 			}
 			return later || c.segment == "" && starts[array]
 		})
-		if repeat < 0 && (c.segment == "" || c.segment != controlRecord && c.field != "MSGFN" && len(c.filled) > 0) {
+		if repeat < 0 && (c.segment == "" || c.segment != controlRecord && c.field != "MSGFN" && len(c.filled) > 0 && !c.namesSegment()) {
 			columns = append(columns, c)
 		}
 	}
@@ -138,6 +140,11 @@ func (s *sample) data() (columns []*column, repeats []string) {
 
 func (c *column) all(test func(string) bool) bool {
 	return len(c.filled) > 0 && !slices.ContainsFunc(c.filled, func(value string) bool { return !test(value) })
+}
+
+// namesSegment reports whether an IDoc's field only repeats the key in its path.
+func (c *column) namesSegment() bool {
+	return c.field == "SPRAS_ISO" || !isDigits(c.filled[0]) && c.all(func(value string) bool { return strings.HasSuffix(c.segment, "["+value+"]") })
 }
 
 func (c *column) isList() bool {

@@ -91,9 +91,7 @@ func (d *draft) compose(options Options) error {
 	if len(data) == 0 {
 		return errors.New("its rows have no values to learn from; give a sample with data")
 	}
-	if d.spec.Format = file.Spec; file.Notice != "" {
-		d.check("Check header_bytes and trailer_bytes: those bytes fit no record.")
-	}
+	d.spec.Format = file.Spec
 	if repeats != nil {
 		d.check("These repeat, and only their first member is mapped: %s.", strings.Join(repeats, ", "))
 	}
@@ -103,6 +101,11 @@ func (d *draft) compose(options Options) error {
 		d.check("The name has no date, so files are ordered by when they were last changed. Better to have {date} in it.")
 	}
 	d.describeFormat(data)
+	if d.spec.Format.Copybook != nil {
+		if err := d.examineCopybook(); err != nil {
+			return err
+		}
+	}
 	if err := d.chooseKey(data); err != nil {
 		return err
 	}
@@ -143,6 +146,24 @@ func (d *draft) describeFormat(data []*column) {
 	d.spec.DateOrder = d.locale.order
 }
 
+func (d *draft) examineCopybook() error {
+	spec := d.spec.Format.Copybook
+	if spec.HeaderBytes > 0 {
+		d.check("Check header_bytes and trailer_bytes: those bytes are not read.")
+	}
+	if err := d.findAlternatives(); err != nil {
+		return err
+	}
+	garbled := func(c *column) bool {
+		return c.fault != "" || slices.ContainsFunc(c.filled, func(value string) bool { return strings.ContainsFunc(value, unicode.IsControl) })
+	}
+	if spec.Selectors == nil && slices.ContainsFunc(d.columns, garbled) {
+		d.check("Some fields are garbled in some records, as when REDEFINES are read without a selector. Suggest again with")
+		d.check("  --set 'selectors=[{field: FIELD, cases: {VALUE: GROUP}}]'")
+	}
+	return nil
+}
+
 func (d *draft) chooseKey(data []*column) error {
 	var key []*column
 	if d.spec.Format.IDoc != nil {
@@ -153,10 +174,10 @@ func (d *draft) chooseKey(data []*column) error {
 	if key == nil {
 		return errors.New("no field can be a key: each is blank, too long, or a number that a spreadsheet has rounded")
 	}
-	d.spec.Key = keyMapping(key...)
-	if last := key[len(key)-1]; len(key) > 1 && last.isDate(d.locale.order) {
-		d.check("The key ends in a date. If the other values hold from that day, move it to dated_from; if keys are reused, to valid_from.")
+	if last := len(key) - 1; last > 0 && key[last].isDate(d.locale.order) {
+		key, d.spec.ValidFrom = key[:last], &feed.Mapping{Field: feed.List{key[last].name}}
 	}
+	d.spec.Key = keyMapping(key...)
 	if flag := map[string]string{"E1MARAM": "LVORM", "E1KNA1M": "LOEVM", "E1LFA1M": "LOEVM"}[key[0].segment]; flag != "" {
 		d.spec.RetireWhen = []feed.Condition{{Field: key[0].segment + "." + flag, Is: feed.List{"X"}}}
 	}
@@ -167,7 +188,7 @@ func (d *draft) chooseKey(data []*column) error {
 func (d *draft) propose(data []*column) {
 	prefix, place := commonPrefix(data), findPlace(data)
 	for i, c := range data {
-		e := &entry{mapping: feed.Mapping{Field: feed.List{c.name}}}
+		e := &entry{mapping: feed.Mapping{Field: feed.List{c.name}}, off: c.fault}
 		words := snake(strings.TrimPrefix(c.english(), prefix) + c.qualifier())
 		switch slices.Index(place, c) {
 		case 0:
@@ -205,6 +226,7 @@ func isASCII(text string) bool {
 // chooseNames takes the source's name from the sample's folder, and the others from the file's title.
 func (d *draft) chooseNames(title, entity string) {
 	title = snake(title)
+	d.spec.Source = freshName(snake(filepath.Base(filepath.Dir(d.path))), "source", func(name string) bool { return name == model.Steward })
 	if d.entity = d.known.Entity(entity); entity == "" {
 		d.entity = d.likeliestEntity(title)
 	}
@@ -219,8 +241,6 @@ func (d *draft) chooseNames(title, entity string) {
 			return name == "crosswalk" || d.known.Entity(name) != nil || d.known.Movements[name] != nil
 		})
 	}
-	folder := snake(filepath.Base(filepath.Dir(d.path)))
-	d.spec.Source = freshName(folder, "source", func(name string) bool { return name == model.Steward })
 	d.name = freshName(snake(d.spec.Source+" "+cmp.Or(title, d.spec.Entity)), "feed", func(name string) bool { return d.known.Feeds[name] != nil })
 	if other, err := d.known.FeedFor(filepath.Base(d.path)); err == nil {
 		d.check("The feed %s already takes files of this name.", other.Name)

@@ -2,12 +2,15 @@ package suggest
 
 import (
 	"cmp"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/nayose-mdm/nayose/connectors"
+	"github.com/nayose-mdm/nayose/connectors/formats"
 	"github.com/nayose-mdm/nayose/connectors/unwrap"
 	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/internal/feed"
@@ -28,7 +31,7 @@ func (d *draft) try() error {
 		for _, q := range reading.Quarantined {
 			for _, e := range d.entries {
 				if e.off == "" && (slices.Contains(fieldsOf(&e.mapping), q.Field) || strings.Join(e.mapping.Field, "+") == q.Field) {
-					e.off, changed = "it would quarantine "+q.Place+": "+q.Cause, true
+					e.off, changed = wouldQuarantine(q.Place, q.Cause), true
 				}
 			}
 		}
@@ -63,14 +66,57 @@ func (d *draft) read() (*feed.Reading, error) {
 	if err != nil {
 		return nil, err
 	}
+	data, err := d.open()
+	if err != nil {
+		return nil, err
+	}
+	defer data.Close()
+	return f.ReadRecords(data, filepath.Base(d.path), nil)
+}
+
+func (d *draft) open() (io.ReadCloser, error) {
 	file, err := os.Open(d.path)
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
 	data, _, err := unwrap.Open(file, filepath.Base(d.path))
 	if err != nil {
-		return nil, err
+		file.Close()
 	}
-	return f.ReadRecords(data, filepath.Base(d.path), nil)
+	return data, err
+}
+
+// findAlternatives marks the columns that belong to a REDEFINES which only some records have. The reader passes over
+// such a field unless it is asked for it.
+func (d *draft) findAlternatives() error {
+	format, err := formats.New(d.spec.Format, os.ReadFile)
+	if err != nil {
+		return err
+	}
+	data, err := d.open()
+	if err != nil {
+		return err
+	}
+	defer data.Close()
+	var want []string
+	for _, c := range d.columns {
+		want = append(want, c.name)
+	}
+	rows, err := format.Open(data, want)
+	for i := 0; err == nil && i < d.rows; i++ {
+		var row *connectors.Row
+		if row, err = rows.Next(); err != nil {
+			break
+		}
+		for _, fault := range row.Faults {
+			if c := d.byName[fault.Field]; c != nil && c.fault == "" {
+				c.fault = wouldQuarantine(row.Place.String(), fault.Cause)
+			}
+		}
+	}
+	return err
+}
+
+func wouldQuarantine(place, cause string) string {
+	return "it would quarantine " + place + ": " + cause
 }

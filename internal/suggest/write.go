@@ -124,6 +124,9 @@ func (d *draft) writeFeed(p *page) {
 		p.line(2, "# snapshot", true, "if each file is complete, so that a record which it omits is retired")
 	}
 	p.line(2, "key", d.spec.Key, d.keyCheck)
+	if d.spec.ValidFrom != nil {
+		p.line(2, "valid_from", d.spec.ValidFrom, "if keys are reused; if it is one record whose values change on this day, make it dated_from")
+	}
 	if d.spec.RetireWhen != nil {
 		p.line(2, "retire_when", d.spec.RetireWhen, "")
 	}
