@@ -83,7 +83,7 @@ func ReadCoordinates(latitude, longitude string) (string, error) {
 	for i, text := range [2]string{latitude, longitude} {
 		plain, negative := cutSign(strings.Replace(width.Fold.String(text), ",", ".", 1))
 		n, err := strconv.ParseFloat(plain, 64)
-		if err != nil || strings.Trim(plain, ".0123456789") != "" || n > float64(90*(i+1)) {
+		if err != nil || strings.Trim(plain, ".0123456789Ee+-") != "" || n < 0 || n > float64(90*(i+1)) {
 			return "", fmt.Errorf("%q is not a %s in degrees", text, [2]string{"latitude", "longitude"}[i])
 		}
 		if degrees[i] = n; negative && n != 0 {

@@ -37,7 +37,7 @@ func TestReadValue(t *testing.T) {
 		model.TypeList:      {"b\x1f a\x1f\x1fb": "a\x1fb", "a\x1f4.5E+12": "!rounded"},
 		model.TypeCoordinates: {
 			"35.60, 139.7": "35.6,139.7", "35,6\x1f139,7": "35.6,139.7", "３３．９-\x1f-70": "-33.9,-70", "0\x1f0.0": "",
-			"139.7,35.6": "!latitude", "35.6": "!longitude", "NaN,1": "!latitude", "0x1p2,1": "!latitude", "3.6E+01,139": "!latitude", "35,6,139,7": "!longitude",
+			"139.7,35.6": "!latitude", "35.6": "!longitude", "NaN,1": "!latitude", "0x1p2,1": "!latitude", "3.56E+01,139": "35.6,139", "--1,1": "!latitude", "35,6,139,7": "!longitude",
 		},
 	} {
 		for text, want := range cases {

@@ -109,7 +109,7 @@ func TestCompileRefusesMistakes(t *testing.T) {
 		lines + "snapshot: true":                       "snapshot, …are for feeds of records",
 		lines + "map: {note: n}":                       "map: quantity is required",
 		lines + "map: {note: {field: n, expr: value}}": "map.note: expr is not for movements",
-		"reissue_replaces: true":                       "…are for feeds of movements",
+		"kind: {value: sale}":                          "…are for feeds of movements",
 		"scope: plant":                                 "scope: only a snapshot",
 		"sequence: n":                                  "sequence: …needs time",
 		"dated_from: d, time: t":                       "dated_from: dated_from cannot go with",
@@ -166,7 +166,7 @@ func TestControlFiles(t *testing.T) {
 	for text, want := range map[string]string{
 		"12|20260301": "12", "\ufeff000012 | 20260301\r\n\x1a": "12",
 		"": "refused: its control file a_20260301.ctrl is missing…", "12": "refused: …not of the form…",
-		"12|20260302": "refused: …different runs", "\xff\xfe1\x00": "refused: …UTF-16…", "\xf1\xf2\x4f": "refused: …EBCDIC…",
+		"12|20260302": "refused: …different runs",
 	} {
 		expect(t, text, outcome(f.ControlCount("a_20260301.csv.gz", text, time.Date(2026, 3, 1, 0, 0, 0, 0, tokyo))), want)
 	}

@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/nayose-mdm/nayose/connectors/unwrap"
 	"github.com/nayose-mdm/nayose/domain/model"
@@ -144,9 +143,6 @@ func (f *Feed) ControlCount(file, text string, at time.Time) (int64, error) {
 		return 0, fmt.Errorf("its control file %s is missing or empty; send the two together", name)
 	}
 	found := f.control.FindStringSubmatch(text)
-	if found == nil && (strings.IndexByte(text, 0) >= 0 || !utf8.ValidString(text)) {
-		return 0, fmt.Errorf("its control file %s is not plain text, but UTF-16, EBCDIC or the like; have it sent as ASCII", name)
-	}
 	if found == nil {
 		return 0, fmt.Errorf("its control file %s holds %.60q, which is not of the form %s", name, text, f.Control.Line)
 	}
