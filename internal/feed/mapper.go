@@ -30,6 +30,8 @@ type mapper struct {
 	units      *ValueMap
 	times, per *mapper
 	mark       byte
+	// zeros are the characters of a key that names nothing.
+	zeros string
 }
 
 // operands are what an expression may read.
@@ -45,7 +47,7 @@ func (f *Feed) compileMapping(mapping *Mapping, attribute *model.Attribute, in S
 	if err := f.checkMapping(mapping, attribute, in); err != nil {
 		return nil, err
 	}
-	m = &mapper{Mapping: mapping, feed: f, attribute: attribute}
+	m = &mapper{Mapping: mapping, feed: f, attribute: attribute, zeros: "0" + mapping.Join}
 	if f.DecimalMark != "" {
 		m.mark = f.DecimalMark[0]
 	}
@@ -137,7 +139,14 @@ func (f *fault) Error() string { return f.cause }
 
 // blame returns the fault for an error in the mapper's own fields.
 func (m *mapper) blame(in fields, err error) error {
-	if _, already := errors.AsType[*fault](err); err == nil || already {
+	if err == nil {
+		return nil
+	}
+	return m.faultOf(in, err)
+}
+
+func (m *mapper) faultOf(in fields, err error) error {
+	if _, already := errors.AsType[*fault](err); already {
 		return err
 	}
 	f := &fault{field: strings.Join(m.Field, "+"), cause: err.Error()}
@@ -276,7 +285,7 @@ func (m *mapper) reference(in fields) (string, error) {
 	if err == nil {
 		err = m.checkKey(key)
 	}
-	if err != nil || strings.Trim(key, "0"+m.Join) == "" {
+	if err != nil || strings.TrimLeft(key, m.zeros) == "" {
 		return "", m.blame(in, err)
 	}
 	return key, nil

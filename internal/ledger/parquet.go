@@ -20,8 +20,9 @@ const LineID = "line_id"
 // A layout is the columns of one feed's parts: those of every line, then the attributes that the feed maps.
 // A missing text is empty, and a missing number null.
 type layout struct {
-	schema *parquet.Schema
-	fields []field
+	schema  *parquet.Schema
+	options []parquet.WriterOption
+	fields  []field
 }
 
 // The positions in fields of the columns that every line has.
@@ -44,7 +45,7 @@ type field struct {
 
 func newLayout(f *feed.Feed) *layout {
 	l := &layout{fields: []field{rowField: {name: "line_row", numeric: true}, idField: {name: LineID}, kindField: {name: "kind"}}}
-	text := func() parquet.Node { return parquet.Encoded(parquet.String(), &parquet.Plain) }
+	text := func() parquet.Node { return parquet.Encoded(parquet.String(), &parquet.DeltaLengthByteArray) }
 	group := parquet.Group{
 		"line_row": parquet.Encoded(parquet.Int(64), &parquet.DeltaBinaryPacked), LineID: text(), "kind": text(),
 		dateColumn: parquet.Encoded(parquet.Date(), &parquet.DeltaBinaryPacked),
@@ -61,6 +62,11 @@ func newLayout(f *feed.Feed) *layout {
 		}
 	}
 	l.schema = parquet.NewSchema(f.Type.Name, group)
+	l.options = []parquet.WriterOption{l.schema, parquet.Compression(&parquet.Snappy), parquet.DataPageStatistics(false)}
+	// Queries pick parts by the manifest, and bounds cost a comparison for every value.
+	for name := range group {
+		l.options = append(l.options, parquet.SkipPageBounds(name))
+	}
 	return l
 }
 
@@ -110,7 +116,7 @@ func (b *batch) append(l *layout, m *model.Movement) {
 }
 
 func (b *batch) encode(l *layout, out io.Writer) error {
-	w := parquet.NewWriter(out, l.schema, parquet.Compression(&parquet.Snappy), parquet.DataPageStatistics(false))
+	w := parquet.NewWriter(out, l.options...)
 	values := make([]parquet.Value, min(b.rows, 1024))
 	// put writes a column in runs, which fill sets to the values from a row on.
 	put := func(name string, fill func(run []parquet.Value, row int, optional bool)) error {
