@@ -62,6 +62,13 @@ func (c *Config) FeedFor(file string) (*feed.Feed, error) {
 	}
 	switch len(fitting) {
 	case 0:
+		if stem, ok := strings.CutSuffix(file, ".xlsx"); ok {
+			for _, name := range c.FeedNames() {
+				if f := c.Feeds[name]; f.Format.Delimited != nil && (f.Takes(stem+".csv") || f.Takes(stem+".tsv")) {
+					return nil, fmt.Errorf("it is a workbook, but the feed %s takes delimited text; save it as CSV, or add a feed with the format xlsx", name)
+				}
+			}
+		}
 		return nil, fmt.Errorf("the name fits no feed's pattern (%s); rename the file or name its feed", strings.Join(patterns, ", "))
 	case 1:
 		return c.Feeds[fitting[0]], nil

@@ -40,7 +40,8 @@ func (c *Config) takeFingerprints() (err error) {
 
 func (c *Config) feedPrint(f *feed.Feed, layouts [][]byte) (string, error) {
 	reading := f.Spec
-	reading.Description, reading.HoldAbove, reading.Control, reading.ReissueReplaces = "", nil, nil, false
+	reading.Description, reading.HoldAbove, reading.Control = "", nil, nil
+	reading.ReissueReplaces = f.ReissueReplaces && f.Type == nil
 	if !f.Snapshot {
 		reading.Files = nil
 	}

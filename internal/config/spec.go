@@ -20,7 +20,7 @@ type Spec struct {
 	Entities map[string]EntitySpec `yaml:"entities"`
 	// The families of movements.
 	Movements map[string]MovementSpec `yaml:"movements,omitempty"`
-	// Tables that translate sources' codes. Lookups ignore width, case and leading zeros, and the code "702" covers "702/0003".
+	// Tables that translate sources' codes. Lookups ignore width, case and leading zeros, and for fields joined with "/", the code "702" covers "702/0003".
 	ValueMaps map[string]map[string]string `yaml:"value_maps,omitempty"`
 	// The kinds of delivery.
 	Feeds map[string]feed.Spec `yaml:"feeds"`
