@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 	"golang.org/x/text/width"
@@ -35,7 +36,7 @@ func CheckText(text string) error {
 func ReadKey(text string) (string, error) {
 	for i := range len(text) {
 		if c := text[i]; c < '0' && c != '-' || c > 'z' || c >= 'a' && strings.IndexByte(text, '-') > 0 {
-			key := unformat(hyphens.Replace(norm.NFC.String(width.Fold.String(text))))
+			key := unformat(hyphens.Replace(norm.NFC.String(narrow(text))))
 			if keyAsDate.MatchString(key) {
 				return "", fmt.Errorf("%q is a key that a spreadsheet has turned into a date; format the column as text and type it again", text)
 			}
@@ -81,7 +82,7 @@ func ReadFlag(text string) (bool, error) {
 func ReadCoordinates(latitude, longitude string) (string, error) {
 	var degrees [2]float64
 	for i, text := range [2]string{latitude, longitude} {
-		plain, negative := cutSign(strings.Replace(width.Fold.String(text), ",", ".", 1))
+		plain, negative := cutSign(strings.Replace(narrow(text), ",", ".", 1))
 		n, err := strconv.ParseFloat(plain, 64)
 		if err != nil || strings.Trim(plain, ".0123456789Ee+-") != "" || n < 0 || n > float64(90*(i+1)) {
 			return "", fmt.Errorf("%q is not a %s in degrees", text, [2]string{"latitude", "longitude"}[i])
@@ -94,4 +95,14 @@ func ReadCoordinates(latitude, longitude string) (string, error) {
 		return "", nil
 	}
 	return strconv.FormatFloat(degrees[0], 'f', -1, 64) + "," + strconv.FormatFloat(degrees[1], 'f', -1, 64), nil
+}
+
+// narrow folds full-width letters and digits. The library allocates even for text that has none.
+func narrow(text string) string {
+	for i := range len(text) {
+		if text[i] >= utf8.RuneSelf {
+			return width.Fold.String(text)
+		}
+	}
+	return text
 }

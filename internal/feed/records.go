@@ -94,6 +94,10 @@ func (r *recordScanner) takeRecord(row *connectors.Row) error {
 			r.reading.Scopes = append(r.reading.Scopes, strings.Clone(scope))
 		}
 	}
+	if entries := r.reading.Entries; len(entries) == cap(entries) {
+		// Left to append, a large list grows by a quarter, and is copied five times over.
+		r.reading.Entries = slices.Grow(entries, len(entries))
+	}
 	if r.time != nil {
 		r.reading.Entries = append(r.reading.Entries, entry)
 		return nil
