@@ -79,7 +79,7 @@ func (l *loading) load(ctx context.Context, files []*hub.File) error {
 	for j := range jobs {
 		bar.showUntil(j.done, j.Name)
 		if j.err != nil && j.Err == nil && !errors.As(j.err, new(*hub.Error)) {
-			return fmt.Errorf("%s: %w", j.Path, j.err)
+			return fmt.Errorf("%s: the hub could not store it: %w; nothing is half loaded, so mend that and run the command again", j.Path, j.err)
 		}
 		if l.report(j.File, j.load, j.err) && j.load.Quarantined > 0 {
 			if err := l.showQuarantine(ctx, j.File, j.load); err != nil {
@@ -111,8 +111,10 @@ func (l *loading) report(file *hub.File, load *hub.Load, err error) bool {
 		l.fail(file, fmt.Sprintf("held: %s; if that is right, run nayose load release %d", load.Cause, load.ID))
 	case load.Status == hub.Undone:
 		l.fail(file, fmt.Sprintf("it is load %d, which was undone; to put it back, run nayose load redo %[1]d", load.ID))
+	case load.Status == hub.Discarded:
+		l.fail(file, fmt.Sprintf("it is load %d, which was %s; to try it again, give it another name", load.ID, load.Cause))
 	case load.Status != hub.Applied:
-		l.fail(file, fmt.Sprintf("%s: %s", load.Status, load.Cause))
+		l.fail(file, fmt.Sprintf("%s: %s (load %d)", load.Status, load.Cause, load.ID))
 	case load.Repeat:
 		l.repeats++
 		fmt.Fprintf(l.out, "%s: already loaded as load %d; nothing changed\n", plain(file.Path), load.ID)

@@ -21,7 +21,7 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"nayose": mai
 var exampleConfig = testenv.Root("examples/vending/nayose.yaml")
 
 // TestScripts runs the business cases in testdata/scripts on each database. $VENDING is the example configuration,
-// and $CUSTOMERS a small one for customers.
+// $LAYOUTS the folder of its copybooks, and $CUSTOMERS a small one for customers.
 func TestScripts(t *testing.T) {
 	testdb.Each(t, func(t *testing.T, database testdb.Maker) {
 		testscript.Run(t, testscript.Params{
@@ -29,6 +29,7 @@ func TestScripts(t *testing.T) {
 			Cmds: map[string]func(*testscript.TestScript, bool, []string){"replace": replace},
 			Setup: func(env *testscript.Env) error {
 				env.Setenv("VENDING", exampleConfig)
+				env.Setenv("LAYOUTS", testenv.Root("examples/vending/layouts"))
 				env.Setenv("CUSTOMERS", testenv.Root("cmd/nayose/testdata/customers.yaml"))
 				env.Setenv("NAYOSE_DATA", testdb.Folder(t))
 				env.Setenv("NAYOSE_DATABASE", database(t))

@@ -29,7 +29,8 @@ type Report struct {
 	Scrapped []Scrap
 	// Loads are the applied loads that have movements or quarantined rows in the period.
 	Loads []LoadCount
-	// Quarantined are the rows that may belong to the period and are in no figure.
+	// Quarantined are the rows that are in no figure, and may be lines of the period or the costs, case sizes and
+	// branches of its lines.
 	Quarantined []QuarantinedRow
 	// Unapplied are the deliveries that are in no figure.
 	Unapplied []UnappliedLoad
@@ -150,8 +151,8 @@ type LoadCount struct {
 
 // A QuarantinedRow is a row that could not be read.
 type QuarantinedRow struct {
-	Load               model.LoadID
-	File, Place, Cause string
+	Load                     model.LoadID
+	Feed, File, Place, Cause string
 }
 
 // An UnappliedLoad is a delivery that is "held", "refused" or "pending".

@@ -102,7 +102,7 @@ func (c *Commit) on(entity string) *work {
 		c.work[entity] = &work{
 			Commit: c, entity: c.Config.Entity(entity),
 			byID: map[model.RecordID]*record{}, goldens: map[model.GoldenID]*store.Version{},
-			retired: map[string]int{}, bornRetired: map[string]int{},
+			bornOf: map[string]int{}, retired: map[string]int{}, bornRetired: map[string]int{},
 		}
 	}
 	return c.work[entity]
@@ -151,7 +151,7 @@ func (c *Commit) SetUndone(id model.LoadID, undone bool) error {
 	if claim == nil {
 		return refuse("load %d cannot be read under the present configuration", id)
 	}
-	if f.Snapshot {
+	if f.Whole() {
 		err = w.refoldSource(f.Source)
 	} else {
 		err = w.refoldIDs(recordIDs(claim.Asserted))

@@ -1,6 +1,7 @@
 package applier
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -30,7 +31,7 @@ func (c *Commit) Load(released bool, deliveries ...*Delivery) error {
 		}) {
 			return refuse("load %d cannot share a revision with the others", d.Load.ID)
 		}
-		if err := c.checkTimes(d); err != nil && !released {
+		if err := cmp.Or(c.checkTimes(d), c.checkReissue(d)); err != nil && !released {
 			return err
 		}
 	}
@@ -98,7 +99,7 @@ const (
 
 func (w *work) checkUsual(d *Delivery) error {
 	kept, retired, late := len(d.Records.Entries)+len(d.Records.Present), w.retired[d.Feed.Source], w.bornRetired[d.Feed.Source]
-	switch held := retired + kept - late; {
+	switch held := retired + kept - w.bornOf[d.Feed.Source]; {
 	case !d.Feed.Snapshot:
 	case kept == 0 && d.Load.Quarantined == 0:
 		return Hold{fmt.Errorf("the snapshot is empty, and would retire %d records", retired)}
@@ -173,7 +174,7 @@ func (w *work) ingest(d *Delivery) error {
 
 func (w *work) store(d *Delivery, claim *feed.Claim, changes []feed.Change) error {
 	w.unsaved = append(w.unsaved, changes)
-	return w.Tx.SaveClaim(w.entity.Name, claim, d.Feed.Snapshot || d.Load.Undone || !claim.Repeated.IsEmpty())
+	return w.Tx.SaveClaim(w.entity.Name, claim, d.Feed.Whole() || d.Load.Undone || !claim.Repeated.IsEmpty())
 }
 
 func (w *work) undone() (map[model.LoadID]bool, error) {
@@ -191,13 +192,13 @@ func (w *work) admit(d *Delivery) ([]*record, error) {
 	for _, entry := range d.Records.Entries {
 		keys = append(keys, entry.Key)
 	}
-	return w.refoldKeys(d.Feed.Source, append(keys, d.Records.Present...), d.Feed.Snapshot)
+	return w.refoldKeys(d.Feed.Source, append(keys, d.Records.Present...), d.Feed.Whole())
 }
 
 func (w *work) newClaim(d *Delivery, records []*record) *feed.Claim {
 	w.Tx.Head.LastSerial++
 	claim := &feed.Claim{
-		Load: d.Load.ID, Feed: d.Load.Feed, Serial: w.Tx.Head.LastSerial, Moment: d.Load.Moment(), Undone: d.Load.Undone,
+		Load: d.Load.ID, Feed: d.Load.Feed, File: d.Load.File, Serial: w.Tx.Head.LastSerial, Moment: d.Load.Moment(), Undone: d.Load.Undone,
 		Asserted: roaring.New(), Repeated: roaring.New(), Complete: d.Feed.Snapshot && !d.Records.Partial, Scopes: d.Records.Scopes,
 	}
 	for _, r := range records {

@@ -137,6 +137,7 @@ func (w *work) count(r *record) {
 	}
 	if r.old == nil {
 		w.born++
+		w.bornOf[r.now.Source]++
 	} else if r.next != r.Golden && w.placed(r.Golden) && w.placed(r.next) {
 		w.moved++
 	}

@@ -104,7 +104,7 @@ func (b *rebuild) readFeed(name string) error {
 			return err
 		}
 		claim := &feed.Claim{
-			Load: load.ID, Feed: name, Moment: load.Moment(), Asserted: roaring.New(), Repeated: roaring.New(),
+			Load: load.ID, Feed: name, File: load.File, Moment: load.Moment(), Asserted: roaring.New(), Repeated: roaring.New(),
 			Complete: d.Feed.Snapshot && !d.Records.Partial, Scopes: d.Records.Scopes,
 		}
 		for _, key := range d.Records.Present {
@@ -126,7 +126,7 @@ func (b *rebuild) readFeed(name string) error {
 			}
 			r.changes = append(r.changes, change)
 		}
-		if d.Feed.Snapshot {
+		if d.Feed.Whole() {
 			b.claims = append(b.claims, claim)
 		}
 		if d.Load.Quarantined != load.Quarantined || d.Load.Total != load.Total {

@@ -42,9 +42,9 @@ type work struct {
 	// unsaved are the new changes, by load.
 	unsaved [][]feed.Change
 
-	// Counts of source records: new, and moved to another golden record; and by source, newly retired, and both new and retired.
-	born, moved          int
-	retired, bornRetired map[string]int
+	// Counts of source records: new, and moved to another golden record; and by source, new, newly retired, and both.
+	born, moved                  int
+	bornOf, retired, bornRetired map[string]int
 }
 
 // A record is a source record on its way through a commit.

@@ -136,13 +136,13 @@ func (m *masters) Product(key model.Reference, day model.Date) *writeoff.Terms {
 	if terms, known := m.terms[dated{product, day}]; known || product == nil {
 		return terms
 	}
-	entity := m.products.entity
+	entity, members := m.products.entity, pricing(product.Members, day)
 	number := func(attribute string) decimal.Decimal {
-		n, _ := decimal.NewFromString(entity.Text(product.Members, attribute, day, nil)) // No value is zero.
+		n, _ := decimal.NewFromString(entity.Text(members, attribute, day, nil)) // No value is zero.
 		return n
 	}
 	terms := &writeoff.Terms{Party: m.products.party(product, day), CaseSize: number(writeoff.UnitsPerCase)}
-	if cost := entity.Survival.On(product.Members, entity.Attributes.Index(writeoff.Cost), day, nil); cost.Text != "" {
+	if cost := entity.Survival.On(members, entity.Attributes.Index(writeoff.Cost), day, nil); cost.Text != "" {
 		terms.Cost, terms.Per, terms.CostSource = number(writeoff.Cost), decimal.New(1, 0), cost.Source()
 		if entity.Attributes.Named(writeoff.CostPer) != nil {
 			terms.Per = number(writeoff.CostPer)
@@ -150,4 +150,19 @@ func (m *masters) Product(key model.Reference, day model.Date) *writeoff.Terms {
 	}
 	m.terms[dated{product, day}] = terms
 	return terms
+}
+
+// pricing returns a product's source records as they count for its cost and case size. Stock is often written off after
+// its product is dropped, so a retired record keeps its say unless its source still holds another.
+func pricing(members []*model.SourceRecord, day model.Date) []*model.SourceRecord {
+	counting := slices.Clone(members)
+	for i, member := range members {
+		if !slices.ContainsFunc(members, func(m *model.SourceRecord) bool {
+			return m.Source == member.Source && m.HeldOn(day) && m.Valid.From <= day
+		}) {
+			kept := *member
+			kept.Retired, counting[i] = 0, &kept
+		}
+	}
+	return counting
 }

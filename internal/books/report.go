@@ -2,7 +2,6 @@ package books
 
 import (
 	"context"
-	"math"
 	"slices"
 	"time"
 
@@ -67,6 +66,13 @@ func Report(ctx context.Context, tx *store.Tx, cfg *config.Config, l *ledger.Led
 			return nil, err
 		}
 	}
+	for _, d := range []*directory{masters.products, masters.routes} {
+		gaps, err := d.gaps(tx, cfg, period.To)
+		if err != nil {
+			return nil, err
+		}
+		r.Quarantined = append(r.Quarantined, listed(gaps)...)
+	}
 	return r, nil
 }
 
@@ -99,23 +105,17 @@ func (s *shelf) account(tx *store.Tx, cfg *config.Config, r *writeoff.Report, ta
 			count.NoWriteOff += part.Total
 		}
 	}
+	var all []gap
 	for i, load := range s.loads {
-		count, listed := counts[i], len(r.Quarantined)
+		count := counts[i]
 		hasLines := count.Superseded+count.NoWriteOff > 0
-		if load.Quarantined > 0 {
-			rows, err := tx.Quarantine(load.ID, 0, math.MaxInt32)
-			if err != nil {
-				return err
-			}
-			// A row with no readable date may be of any day up to its file's.
-			undatedFits := hasLines || count.OtherPeriods == 0 && model.DateOf(time.Unix(load.SourceTime, 0).In(cfg.Zone)) >= r.Period.From
-			for _, row := range rows {
-				if r.Period.Holds(row.Date) || row.Date == 0 && undatedFits {
-					r.Quarantined = append(r.Quarantined, writeoff.QuarantinedRow{Load: load.ID, File: load.File, Place: row.Place, Cause: row.Cause})
-				}
-			}
+		// A row with no readable date may be of any day up to its file's.
+		undatedFits := hasLines || count.OtherPeriods == 0 && dayOf(cfg, load) >= r.Period.From
+		gaps, err := gapsOf(tx, cfg, load, func(day model.Date) bool { return r.Period.Holds(day) || day == 0 && undatedFits })
+		if err != nil {
+			return err
 		}
-		if !hasLines && len(r.Quarantined) == listed {
+		if all = append(all, gaps...); !hasLines && gaps == nil {
 			continue
 		}
 		count.Load, count.Feed, count.File, count.Control = load.ID, load.Feed, load.File, load.Control
@@ -124,5 +124,7 @@ func (s *shelf) account(tx *store.Tx, cfg *config.Config, r *writeoff.Report, ta
 		count.NoWriteOff += tallies[load.ID].noWriteOff
 		r.Loads = append(r.Loads, count)
 	}
-	return nil
+	all, err := s.unfilled(all)
+	r.Quarantined = append(r.Quarantined, listed(all)...)
+	return err
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"github.com/nayose-mdm/nayose/connectors/unwrap"
 	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/domain/writeoff"
 	"github.com/nayose-mdm/nayose/internal/config"
@@ -55,8 +54,8 @@ func openShelf(ctx context.Context, tx *store.Tx, cfg *config.Config, l *ledger.
 // standing returns the loads, given in the sources' order, that are neither undone nor replaced by a re-issue.
 func standing(cfg *config.Config, loads []*store.Load) []*store.Load {
 	loads = slices.DeleteFunc(loads, func(load *store.Load) bool { return load.Undone })
-	issue := func(load *store.Load) [2]string { return [2]string{load.Feed, unwrap.Name(load.File)} }
-	newest := map[[2]string]*store.Load{}
+	issue := func(load *store.Load) feed.Issue { return cfg.Feeds[load.Feed].Issue(load.File) }
+	newest := map[feed.Issue]*store.Load{}
 	for _, load := range loads {
 		newest[issue(load)] = load
 	}
@@ -199,13 +198,11 @@ func (s *shelf) drawPeriod(period model.Period) error {
 
 // drawRelated enters the lines, of any month, that decide how the period's are valued.
 func (s *shelf) drawRelated() error {
-	everywhere := func(store.Part) bool { return true }
-	writeOffs := func(part store.Part) bool { return part.WriteOff }
 	asked := map[model.Reference]bool{}
 	if err := s.drawOriginals(asked); err != nil {
 		return err
 	}
-	if err := s.draw(everywhere, writeoff.Twin, idsOf(s.book.Lines())); err != nil {
+	if err := s.drawNaming(func(store.Part) bool { return true }, writeoff.Twin, idsOf(s.book.Lines())); err != nil {
 		return err
 	}
 	if err := s.drawOriginals(asked); err != nil {
@@ -217,7 +214,19 @@ func (s *shelf) drawRelated() error {
 			reversible = append(reversible, e.ID)
 		}
 	}
-	return s.draw(writeOffs, writeoff.Reverses, reversible)
+	return s.drawNaming(func(part store.Part) bool { return part.WriteOff }, writeoff.Reverses, reversible)
+}
+
+// drawNaming enters the lines that name one of the keys in a column, and any newer issue of them, which may not.
+func (s *shelf) drawNaming(wanted func(store.Part) bool, column string, keys []model.Reference) error {
+	known := map[*writeoff.Entry]bool{}
+	for _, e := range s.book.Lines() {
+		known[e] = true
+	}
+	if err := s.draw(wanted, column, keys); err != nil {
+		return err
+	}
+	return s.draw(wanted, ledger.LineID, idsOf(slices.DeleteFunc(s.book.Lines(), func(e *writeoff.Entry) bool { return known[e] })))
 }
 
 // drawOriginals enters the lines that reversals name, and those that these name in turn. Sales are searched only for

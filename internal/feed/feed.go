@@ -92,8 +92,8 @@ func (f *Feed) check(in Surroundings) error {
 		return errors.New("snapshot, valid_from, valid_to, dated_from, time, sequence, retire_when and hold_above are for feeds of records")
 	case f.Movement != "" && (f.Date == nil || f.Kind == nil):
 		return errors.New("a feed of movements needs date and kind")
-	case f.Entity != "" && (f.Date != nil || f.Kind != nil || f.ReissueReplaces):
-		return errors.New("date, kind and reissue_replaces are for feeds of movements")
+	case f.Entity != "" && (f.Date != nil || f.Kind != nil):
+		return errors.New("date and kind are for feeds of movements")
 	case f.Scope != "" && (!f.Snapshot || f.DatedFrom != nil):
 		return model.At(errors.New("only a snapshot without dated_from has a scope"), "scope")
 	case f.Sequence != nil && f.Time == nil:

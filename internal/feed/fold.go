@@ -185,9 +185,10 @@ func (f *folding) mapValues(s *state, step step, day model.Date) {
 	}
 }
 
-// setFromNow sets a dated value that has no stated start: it holds from the day of the change, or always if it is the first.
+// setFromNow sets a dated value that has no stated start: it holds from the day of the change, or always if it
+// is the first or corrects the first at the same time.
 func (f *folding) setFromNow(value model.Value, step step) {
-	if f.record.Timeline(value.Attribute) != nil {
+	if timeline := f.record.Timeline(value.Attribute); len(timeline) > 1 || len(timeline) == 1 && (timeline[0].From != 0 || timeline[0].Changed != step.Time) {
 		value.From = step.day()
 	}
 	if held := f.record.On(value.Attribute, value.From); held == nil && value.Text != "" || held != nil && held.Text != value.Text {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/RoaringBitmap/roaring/v2"
 
+	"github.com/nayose-mdm/nayose/connectors/unwrap"
 	"github.com/nayose-mdm/nayose/domain/model"
 )
 
@@ -38,9 +39,9 @@ type Change struct {
 
 // A Claim is what a load says beyond its changes.
 type Claim struct {
-	Load   model.LoadID
-	Feed   string
-	Serial int64
+	Load       model.LoadID
+	Feed, File string
+	Serial     int64
 	Moment
 	// Undone loads say nothing, though other loads may repeat their changes.
 	Undone bool
@@ -67,6 +68,15 @@ func (c *Claim) Precedent(changes []Change) *Change {
 	return last
 }
 
+// An Issue is what a file and its re-issues share.
+type Issue struct{ feed, name string }
+
+// Issue returns the issue of one of the feed's files, packed or not.
+func (f *Feed) Issue(file string) Issue { return Issue{f.Name, unwrap.Name(file)} }
+
+// Whole reports whether a load of the feed can change records that it does not name.
+func (f *Feed) Whole() bool { return f.Snapshot || f.ReissueReplaces }
+
 // A History folds the changes of one entity's records. It is safe for concurrent use.
 type History struct {
 	feeds  map[string]*Feed
@@ -74,11 +84,20 @@ type History struct {
 	undone map[model.LoadID]bool
 }
 
-// NewHistory takes the claims of at least those loads that are snapshots, repeat a record or were undone.
+// NewHistory takes the claims of at least those loads that are of a Whole feed, repeat a record or were undone. A load
+// that a re-issue replaces says as little as an undone one.
 func NewHistory(feeds map[string]*Feed, claims []*Claim) *History {
 	h := &History{feeds: feeds, undone: map[model.LoadID]bool{}}
+	newest := map[Issue]*Claim{}
 	for _, claim := range claims {
-		if claim.Undone {
+		if !claim.Undone && feeds[claim.Feed].ReissueReplaces {
+			if issue := feeds[claim.Feed].Issue(claim.File); newest[issue] == nil || claim.Compare(newest[issue].Moment) > 0 {
+				newest[issue] = claim
+			}
+		}
+	}
+	for _, claim := range claims {
+		if claim.Undone || feeds[claim.Feed].ReissueReplaces && newest[feeds[claim.Feed].Issue(claim.File)] != claim {
 			h.undone[claim.Load] = true
 		} else {
 			h.claims = append(h.claims, claim)

@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -155,7 +156,7 @@ func (s *scanner) readableKey(row *connectors.Row) string {
 func (s *scanner) quarantine(row *connectors.Row, q Quarantined) error {
 	q.Row, q.Place, q.Raw = s.Rows, row.Place.String(), slices.Clone(row.Raw[:min(len(row.Raw), maxRawBytes)])
 	if q.Key != "" {
-		q.Date, _ = s.date.day(s.in)
+		q.Date, _ = cmp.Or(s.date, s.datedFrom).day(s.in)
 	}
 	s.Quarantined = append(s.Quarantined, q)
 	if s.onQuarantine != nil {

@@ -60,7 +60,7 @@ type Spec struct {
 	Date *Mapping `yaml:"date,omitempty"`
 	// Movements: the line's kind.
 	Kind *Mapping `yaml:"kind,omitempty"`
-	// Movements: a newer file of the same name replaces the older whole. Otherwise it replaces only the lines that it repeats.
+	// A newer file of the same name replaces the older whole. Otherwise it replaces only the lines or values that it repeats.
 	ReissueReplaces bool `yaml:"reissue_replaces,omitempty"`
 }
 

@@ -54,7 +54,14 @@ func (c *Caller) prepare(ctx context.Context, request Request) (*store.Act, erro
 	if err != nil {
 		return nil, err
 	}
-	if act.Status = Pending; slices.Contains(v.config.Spec.NeedApproval, act.Kind) {
+	// What took two people to do takes two to undo.
+	undone := act
+	if act.Kind == model.ActUndo {
+		if undone, err = v.visibleAct(act.Request.Undoes); err != nil {
+			return nil, err
+		}
+	}
+	if act.Status = Pending; slices.Contains(v.config.Spec.NeedApproval, act.Kind) || slices.Contains(v.config.Spec.NeedApproval, undone.Kind) {
 		act.Status = Held
 	}
 	return act, nil

@@ -76,16 +76,13 @@ func describeLoad(r *store.Receipt, applied *store.Load, zone *time.Location) *L
 // seesRows reports whether the subject may see a feed's loads. Their causes and quarantined rows quote the files, so a
 // steward must be allowed every attribute that the feed maps.
 func (d *door) seesRows(f *feed.Feed) bool {
-	target := access.Target{Entity: f.Entity + f.Movement, Source: f.Source}
-	if d.mayLoad(f) {
-		return true
-	}
-	if !d.wholly(access.Steward, target) {
-		return false
-	}
+	return d.mayLoad(f) || d.wholly(access.Steward, access.Target{Entity: f.Entity + f.Movement, Source: f.Source}) && d.readsAll(f)
+}
+
+// readsAll reports whether the subject may read every attribute that a feed maps, for every bottler.
+func (d *door) readsAll(f *feed.Feed) bool {
 	return !slices.ContainsFunc(f.Attributes(), func(attribute *model.Attribute) bool {
-		target.Attribute = attribute
-		return !d.wholly(access.Read, target)
+		return !d.wholly(access.Read, access.Target{Entity: f.Entity + f.Movement, Source: f.Source, Attribute: attribute})
 	})
 }
 
@@ -210,7 +207,8 @@ func (c *Caller) Release(ctx context.Context, id model.LoadID, reason string) (*
 	return c.Load(ctx, id)
 }
 
-// Discard turns down a held or refused load, so that reports no longer list it as missing. Its bytes stay.
+// Discard turns down a held or refused load, so that reports no longer list it as missing. Its bytes stay, and sending
+// it again under the same name does not bring it back.
 func (c *Caller) Discard(ctx context.Context, id model.LoadID, reason string) (*Load, error) {
 	if err := c.operated(ctx, id, Held, Refused); err != nil {
 		return nil, err

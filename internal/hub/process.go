@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -95,7 +96,7 @@ func (h *Hub) process(ctx context.Context, ids []model.LoadID, how processing) e
 	for _, a := range attempts {
 		errs = append(errs, h.settle(ctx, a))
 	}
-	return errors.Join(errs...)
+	return cmp.Or(errs...) // What fails one, such as a full disk, fails the rest.
 }
 
 // lockLoad only saves two processes from reading one file; the applier's own lock keeps a load from counting twice.

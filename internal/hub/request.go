@@ -253,7 +253,10 @@ func (v *View) authorise(act *store.Act) error {
 		target := access.Target{Entity: act.Entity, Source: model.Steward, Scope: scopeOf(entity, scope)}
 		allowed := v.grants.Allows(access.Steward, target)
 		for name := range act.Request.Values {
-			target.Attribute = entity.Attributes.Named(name)
+			// An attribute that has left the configuration no longer has the tags that would hide it.
+			if target.Attribute = entity.Attributes.Named(name); target.Attribute == nil && !v.wholly(access.Operate, access.Target{}) {
+				return forbidden
+			}
 			allowed = allowed && v.grants.Allows(access.Steward, target) && v.grants.Allows(access.Read, target)
 		}
 		if !allowed || slices.ContainsFunc(act.Request.Keys, func(key model.RecordKey) bool { return !v.class(entity, scope).SeesSource(key.Source) }) {

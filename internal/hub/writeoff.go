@@ -116,6 +116,11 @@ func (v *View) confine(r *writeoff.Report) {
 			r.Unapplied[i].Cause = "" // It quotes the file.
 		}
 	}
+	for i, row := range r.Quarantined {
+		if f := v.config.Feeds[row.Feed]; f.Type == nil && !v.readsAll(f) {
+			r.Quarantined[i].Cause = ""
+		}
+	}
 	if !r.Partial {
 		return
 	}

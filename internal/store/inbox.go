@@ -47,8 +47,9 @@ type Receipt struct {
 	Cause      string
 }
 
-// Receive records a delivery, and returns the one receipt of its feed, time and content. One that was refused or
-// discarded is pending again under its new name and control file, since either may be what was mended.
+// Receive records a delivery, and returns the one receipt of its feed, time and content. One that was refused is
+// pending again under its new name and control file, since either may be what was mended; one that was discarded, only
+// if either differs.
 func (i Inbox) Receive(ctx context.Context, r Receipt) (*Receipt, error) {
 	r.Status, r.ReceivedAt = Pending, time.Now().Unix()
 	err := i.db.WithContext(ctx).Transaction(func(db *gorm.DB) error {
@@ -64,7 +65,7 @@ func (i Inbox) Receive(ctx context.Context, r Receipt) (*Receipt, error) {
 		if err != nil {
 			return err
 		}
-		if known.Status == Refused || known.Status == Discarded {
+		if known.Status == Refused || known.Status == Discarded && (known.File != r.File || known.Control != r.Control) {
 			r.ID = known.ID
 			return db.Save(&r).Error
 		}

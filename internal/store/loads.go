@@ -143,12 +143,12 @@ func (t *Tx) Claim(load model.LoadID) (*feed.Claim, error) {
 }
 
 func (t *Tx) claims(where string, arg any) (claims []*feed.Claim, err error) {
-	err = t.query(`SELECT l.id, l.feed, l.source_time, l.sequence, l.hash, l.undone, c.serial, c.complete, c.scopes, c.asserted, c.repeated
+	err = t.query(`SELECT l.id, l.feed, l.file, l.source_time, l.sequence, l.hash, l.undone, c.serial, c.complete, c.scopes, c.asserted, c.repeated
 		FROM claims c JOIN loads l ON l.id = c.load_id WHERE `+where, []any{arg}, func(rows *sql.Rows) error {
 		var load Load
 		var scopes, asserted, repeated []byte
 		claim := &feed.Claim{Asserted: roaring.New(), Repeated: roaring.New()}
-		err := rows.Scan(&claim.Load, &claim.Feed, &load.SourceTime, &load.Sequence, &load.Hash, &claim.Undone,
+		err := rows.Scan(&claim.Load, &claim.Feed, &claim.File, &load.SourceTime, &load.Sequence, &load.Hash, &claim.Undone,
 			&claim.Serial, &claim.Complete, &scopes, &asserted, &repeated)
 		if err != nil {
 			return err

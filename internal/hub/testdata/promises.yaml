@@ -25,7 +25,7 @@ feeds:
   a: {source: a, entity: thing, files: "a_{date}.csv", format: {delimited: {}}, key: id, snapshot: true, hold_above: 100,
       map: &map {code: code, name: name, size: size, grade: grade, shelf: {field: shelf, source: a}}}
   b: {source: b, entity: thing, files: "b_{date}.csv", format: {delimited: {}}, key: id, hold_above: 100, map: *map,
-      retire_when: [{field: gone, is: x}]}
+      retire_when: [{field: gone, is: x}], reissue_replaces: true}
   c: {source: c, entity: thing, files: "c_{date}.csv", format: {delimited: {}}, key: id, hold_above: 100, map: *map, time: at}
   shelves: {source: a, entity: shelf, files: "shelves_{date}.csv", format: {delimited: {}}, key: id, map: {owner: name}}
 policies:
