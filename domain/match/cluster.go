@@ -56,6 +56,9 @@ func (m *Matcher) Cluster(records []*Record, oversized map[Block]bool, decisions
 	for rule := range m.rules {
 		p.applyRule(rule, oversized)
 	}
+	if m.scorer != nil {
+		p.applyScores(p.scoredLinks(oversized))
+	}
 	return Result{p.clusters(given), p.openDoubts(given)}
 }
 

@@ -1,6 +1,10 @@
 package match
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/nayose-mdm/nayose/domain/match/compare"
+)
 
 // An Explanation says why two records are or are not linked. Each part names the attributes that it rests on, so that
 // it can be withheld from a reader who may not see them.
@@ -44,10 +48,22 @@ type Reason struct {
 
 // A Score is the scored model's opinion of two records, before their rivals are weighed.
 type Score struct {
-	// Weight is the prior plus the fields' weights, in bits.
-	Weight      float64
-	Probability float64
-	Attributes  []string
+	// Weight is the sum, in bits, of Prior and the weights of Pooled and of the explanation's Fields.
+	Weight, Prior float64
+	Probability   float64
+	// Neighbours says that the likeliest alternative is that the two are different things with much in common. Every
+	// weight is then evidence against that, so what neighbours also share counts for little.
+	Neighbours bool
+	// Pooled are the fields that are read from several attributes.
+	Pooled []PooledComparison
+	// Attributes are those of every scored field.
+	Attributes []string
+}
+
+// A PooledComparison compares a field that rests on all of Attributes.
+type PooledComparison struct {
+	FieldComparison
+	Attributes []string
 }
 
 // Explain compares two records, whether or not they share a block.
@@ -76,7 +92,57 @@ func (m *Matcher) Explain(a, b *Record) Explanation {
 			e.Conflicts = append(e.Conflicts, Reason{name, m.attributes(append([]int{c.differ}, c.same...))})
 		}
 	}
+	if m.scorer != nil {
+		m.scorer.explain(&e, a, b)
+	}
 	return e
+}
+
+// explain adds the score. A scored field takes the place of a rule's value that has its name and attribute, unless one
+// of them sees a difference where the other does not.
+func (s *scorer) explain(e *Explanation, a, b *Record) {
+	total := s.evidence(a, b)
+	alternative := 1 + slices.Index(total[1:], slices.Max(total[1:]))
+	net := func(part evidence) float64 {
+		if total[alternative] > 0 {
+			return (part[matches] - part[alternative]).bits()
+		}
+		return part[matches].bits()
+	}
+	score := &Score{Weight: net(total), Prior: net(s.prior(a, b)), Probability: total.score().probability(), Neighbours: total[alternative] > 0}
+	for i := range s.fields {
+		f, o := &s.fields[i], s.observe(&a.profile, &b.profile, i)
+		var part evidence
+		f.weigh(&part, o)
+		c := FieldComparison{f.name, f.attribute, a.value(i).Text, b.value(i).Text, verdictOf(o.Similarity), net(part)}
+		attributes := append([]string{f.attribute}, f.with...)
+		score.Attributes = append(score.Attributes, attributes...)
+		ruled := slices.IndexFunc(e.Fields, func(other FieldComparison) bool {
+			return other.Name == c.Name && other.Attribute == c.Attribute && (other.Verdict == Same) == (c.Verdict == Same)
+		})
+		switch {
+		case len(f.with) > 0:
+			score.Pooled = append(score.Pooled, PooledComparison{c, attributes})
+		case ruled >= 0:
+			e.Fields[ruled] = c
+		default:
+			e.Fields = append(e.Fields, c)
+		}
+	}
+	slices.Sort(score.Attributes)
+	score.Attributes, e.Score = slices.Compact(score.Attributes), score
+}
+
+func verdictOf(s compare.Similarity) Verdict {
+	switch {
+	case s == compare.Missing:
+		return Missing
+	case s == compare.Same:
+		return Same
+	case s >= compare.Closest/2:
+		return Similar
+	}
+	return Differs
 }
 
 // attributes returns, in order and once each, the attributes from which values come.

@@ -2,6 +2,7 @@ package match
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 )
 
@@ -45,7 +46,7 @@ func newPartition(m *Matcher, records []*Record) *partition {
 func (p *partition) clustersOf(l link) link { return newLink(p.cluster[l.a], p.cluster[l.b]) }
 
 // members yields a cluster's records.
-func (p *partition) members(cluster int32) func(func(int32) bool) {
+func (p *partition) members(cluster int32) iter.Seq[int32] {
 	return func(yield func(int32) bool) {
 		for i := cluster; i >= 0 && yield(i); i = p.next[i] {
 		}
@@ -67,8 +68,14 @@ func (p *partition) separated(clusters link) bool {
 
 // compatible reports whether no constraint or decision keeps two clusters apart.
 func (p *partition) compatible(clusters link) bool {
-	for i := range p.members(clusters.a) {
-		for j := range p.members(clusters.b) {
+	if len(p.conflicts) == 0 && len(p.onePerSource) == 0 {
+		return !p.separated(clusters)
+	}
+	for i := clusters.a; i >= 0; i = p.next[i] {
+		if len(p.conflicts) == 0 && !p.records[i].single {
+			continue
+		}
+		for j := clusters.b; j >= 0; j = p.next[j] {
 			if p.apart(p.records[i], p.records[j]) {
 				return false
 			}

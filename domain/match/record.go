@@ -20,7 +20,10 @@ type Record struct {
 	Blocks []Block
 	// single says that the record's source holds no second record of the same thing.
 	single bool
+	// ruled counts the Blocks that are the rules'. Those of the scored model follow.
+	ruled  int32
 	values []string
+	profile
 }
 
 // Prepare normalises a source record. Dated attributes are compared by their newest value. A retired record still
@@ -28,21 +31,36 @@ type Record struct {
 func (m *Matcher) Prepare(source *model.SourceRecord) *Record {
 	r := &Record{
 		Key:    source.Identity(),
-		Blocks: make([]Block, 0, len(m.rules)),
 		single: source.HeldOn(model.LastDate) && slices.Contains(m.onePerSource, source.Source),
 		values: make([]string, len(m.values)),
 	}
 	for i := range m.values {
-		if found := source.On(m.values[i].attribute, model.LastDate); found != nil {
-			r.values[i] = m.values[i].normalise(found.Text)
+		if text := newest(source, m.values[i].attribute); text != "" {
+			r.values[i] = m.values[i].normalise(text)
 		}
 	}
+	blocks := make([]Block, 0, 32)
 	for i := range m.rules {
 		if block, ok := m.block(r, i); ok {
-			r.Blocks = append(r.Blocks, block)
+			blocks = append(blocks, block)
 		}
 	}
+	r.ruled = int32(len(blocks))
+	if s := m.scorer; s != nil {
+		r.profile = s.profile(source)
+		for i := range s.blockings {
+			blocks = s.appendBlocks(blocks, &r.profile, i)
+		}
+	}
+	r.Blocks = append(make([]Block, 0, len(blocks)), blocks...)
 	return r
+}
+
+func newest(source *model.SourceRecord, attribute string) string {
+	if found := source.On(attribute, model.LastDate); found != nil {
+		return found.Text
+	}
+	return ""
 }
 
 // block returns the record's block under one rule, if it has all the rule's values. Blocks are stored, so changing how
@@ -63,7 +81,8 @@ func (m *Matcher) BlockLimit() int { return m.blockLimit }
 
 // Linked reports whether either of two records that share a block can affect the other's cluster.
 func (m *Matcher) Linked(a, b *Record) bool {
-	return slices.ContainsFunc(m.rules, func(r rule) bool { return r.links(a, b) })
+	return slices.ContainsFunc(m.rules, func(r rule) bool { return r.links(a, b) }) ||
+		m.scorer != nil && m.scorer.score(a, b) >= m.scorer.review
 }
 
 func (r *rule) links(a, b *Record) bool {

@@ -1,7 +1,6 @@
 package match
 
 import (
-	"cmp"
 	"slices"
 )
 
@@ -73,35 +72,4 @@ func (p *partition) undisputed(links []link) []link {
 		p.doubt(l, unscored, CauseRival)
 		return true
 	})
-}
-
-// An entry says that a record, by position, is in a block.
-type entry struct {
-	block  Block
-	record int32
-}
-
-// blocksOf sorts entries and yields the blocks that have from two to limit records.
-func blocksOf(entries []entry, limit int) func(func([]entry) bool) {
-	slices.SortFunc(entries, func(a, b entry) int { return cmp.Compare(a.block, b.block) })
-	return func(yield func([]entry) bool) {
-		for block := range runs(entries, func(a, b entry) bool { return a.block == b.block }) {
-			if len(block) > 1 && len(block) <= limit && !yield(block) {
-				return
-			}
-		}
-	}
-}
-
-// runs yields each longest stretch of items that are alike.
-func runs[Item any](items []Item, alike func(a, b Item) bool) func(func([]Item) bool) {
-	return func(yield func([]Item) bool) {
-		for start, end := 0, 0; start < len(items); start = end {
-			for end++; end < len(items) && alike(items[start], items[end]); end++ {
-			}
-			if !yield(items[start:end]) {
-				return
-			}
-		}
-	}
 }

@@ -22,7 +22,9 @@ type Spec struct {
 	Never []Conflict `yaml:"never,omitempty"`
 	// Sources that hold each thing at most once.
 	OnePerSource []string `yaml:"one_per_source,omitempty"`
-	// A rule ignores values that more records than this share, since they identify nothing. 100 unless set.
+	// Evidence that is weighed after the rules. The train command writes it.
+	Scored *Scored `yaml:"scored,omitempty"`
+	// Matching ignores values that more records than this share, since they identify nothing. 100 unless set.
 	BlockLimit int `yaml:"block_limit,omitempty"`
 }
 
@@ -63,6 +65,8 @@ type Matcher struct {
 	conflicts    []conflict
 	onePerSource []string
 	blockLimit   int
+	// scorer is nil where only rules link.
+	scorer *scorer
 }
 
 type value struct {
@@ -116,29 +120,44 @@ func Compile(spec Spec, attributes model.Attributes, sources []string) (*Matcher
 		}
 		m.conflicts = append(m.conflicts, conflict{all[0], all[1:]})
 	}
+	if spec.Scored != nil {
+		var err error
+		if m.scorer, err = compileScored(spec.Scored, attributes); err != nil {
+			return nil, model.At(err, "scored")
+		}
+	}
 	return m, nil
 }
 
 func (m *Matcher) addValue(name string, declared Value, attributes model.Attributes) error {
+	v, err := compileValue(name, declared, attributes)
+	m.values = append(m.values, v)
+	return err
+}
+
+func compileValue(name string, declared Value, attributes model.Attributes) (value, error) {
 	v := value{name: name, attribute: cmp.Or(declared.From, name)}
-	attribute := attributes.Named(v.attribute)
-	if attribute == nil {
-		return attributes.Unknown(v.attribute)
-	}
-	if attribute.Type == model.TypeReference {
-		return fmt.Errorf("%s is a reference, which each source writes in its own keys, so it cannot be compared", v.attribute)
-	}
 	for _, step := range declared.As {
 		f, ok := normalise.Lookup(step)
 		if !ok {
-			return model.Unknown("normaliser", step, normalise.Names())
+			return v, model.Unknown("normaliser", step, normalise.Names())
 		}
 		v.steps = append(v.steps, f)
 	}
 	for _, placeholder := range declared.Ignore {
 		v.ignore = append(v.ignore, v.normalise(placeholder))
 	}
-	m.values = append(m.values, v)
+	return v, checkComparable(v.attribute, attributes)
+}
+
+func checkComparable(name string, attributes model.Attributes) error {
+	attribute := attributes.Named(name)
+	if attribute == nil {
+		return attributes.Unknown(name)
+	}
+	if attribute.Type == model.TypeReference {
+		return fmt.Errorf("%s is a reference, which each source writes in its own keys, so it cannot be compared", name)
+	}
 	return nil
 }
 
