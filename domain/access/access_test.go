@@ -97,3 +97,15 @@ func TestMisspeltClaimIsRefused(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestClaimThatWouldNotConfineIsRefused(t *testing.T) {
+	compiled, err := access.Compile(policies, known)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for role, accepted := range map[string]bool{"erp": true, "viewer": false} {
+		if err := compiled.CheckClaims(access.Claims{"role": {role}, "source": {"sap"}}); (err == nil) != accepted {
+			t.Errorf("%s with a source: %v", role, err)
+		}
+	}
+}

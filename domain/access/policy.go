@@ -159,14 +159,26 @@ func (p *Policy) speaksOf(claims Claims) bool {
 	return !slices.ContainsFunc(p.Own, func(claim string) bool { return len(claims[claim]) == 0 })
 }
 
-// CheckClaims refuses a claim that no policy reads, since a misspelt one would fail to confine its subject.
+// CheckClaims refuses a claim that no policy reads, or that none of the subject's own policies reads, since either
+// would fail to confine the subject.
 func (p *Policies) CheckClaims(claims Claims) error {
-	var known []string
+	var known, heeded []string
 	for _, policy := range p.all {
-		known = slices.Concat(known, slices.Collect(maps.Keys(policy.Subject)), policy.NarrowBy, policy.Own)
+		read := slices.Concat(slices.Collect(maps.Keys(policy.Subject)), policy.NarrowBy, policy.Own)
+		if known = append(known, read...); policy.speaksOf(claims) {
+			heeded = append(heeded, read...)
+		}
 	}
 	slices.Sort(known)
-	return model.AllKnown("claim", slices.Sorted(maps.Keys(claims)), slices.Compact(known))
+	if err := model.AllKnown("claim", slices.Sorted(maps.Keys(claims)), slices.Compact(known)); err != nil {
+		return err
+	}
+	for _, claim := range []string{claimBottler, claimBranch, claimSource} {
+		if claims[claim] != nil && heeded != nil && !slices.Contains(heeded, claim) {
+			return fmt.Errorf("no policy for this subject confines it by %s; leave the claim out, or add it to a policy's narrow_by", claim)
+		}
+	}
+	return nil
 }
 
 // Grants returns what the policies give a subject. It is worth keeping for as long as the configuration stands.

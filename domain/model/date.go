@@ -9,6 +9,9 @@ import (
 // means "always", and as an end "still".
 type Date int32
 
+// FirstDate is earlier than or equal to every date.
+const FirstDate Date = 10101
+
 // LastDate is later than or equal to every date. Sources write it for an open end.
 const LastDate Date = 99991231
 

@@ -127,10 +127,11 @@ type CrosswalkEntry struct {
 }
 
 // EntryOn returns the entry, among those of one key, that holds on the day: where periods overlap, the one that began
-// last. On LastDate that is the key's newest meaning even if it has ended.
+// last. On LastDate, if all have ended, it is the key's newest meaning.
 func EntryOn(entries []CrosswalkEntry, day Date) (found CrosswalkEntry, ok bool) {
+	ended := day == LastDate && !slices.ContainsFunc(entries, func(entry CrosswalkEntry) bool { return entry.Valid.Holds(day) })
 	for _, entry := range entries {
-		if (day == LastDate || entry.Valid.Holds(day)) && (!ok || entry.Valid.From > found.Valid.From) {
+		if (ended || entry.Valid.Holds(day)) && (!ok || entry.Valid.From > found.Valid.From) {
 			found, ok = entry, true
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/internal/blob"
@@ -140,8 +141,13 @@ func (c *Commit) SetUndone(id model.LoadID, undone bool) error {
 		return err
 	}
 	f := c.Config.Feeds[load.Feed]
+	unreadable := refuse("load %d cannot be read under the present configuration", id)
 	if f.Type != nil {
-		return nil
+		parts, err := c.Tx.Parts(f.Name)
+		if err == nil && load.Applied > 0 && !slices.ContainsFunc(parts, func(part store.Part) bool { return part.LoadID == id }) {
+			return unreadable
+		}
+		return err
 	}
 	w := c.on(f.Entity)
 	claim, err := c.Tx.Claim(id)
@@ -149,7 +155,7 @@ func (c *Commit) SetUndone(id model.LoadID, undone bool) error {
 		return err
 	}
 	if claim == nil {
-		return refuse("load %d cannot be read under the present configuration", id)
+		return unreadable
 	}
 	if f.Whole() {
 		err = w.refoldSource(f.Source)

@@ -65,13 +65,31 @@ func (d *directory) party(l *listing, day model.Date) *writeoff.Party {
 	return party
 }
 
+// scope returns whose a record was on a day, under one of its keys. Records are matched by their newest values, so
+// those that agree now may have been apart then; the key's own past counts, unless a steward pinned another.
+func (d *directory) scope(l *listing, key model.Reference, day model.Date) model.Scope {
+	if d.entity.Follows != nil {
+		return l.Scope
+	}
+	named := slices.Clone(l.Members)
+	for i, member := range named {
+		if member.Canonical() != key.Canonical() {
+			named[i] = &model.SourceRecord{Alias: true, Pins: member.Pins}
+		}
+	}
+	if own := d.entity.OwnScope(named, day); own != (model.Scope{}) && d.entity.OwnScope(named, model.LastDate) == l.Scope {
+		return own
+	}
+	return d.entity.OwnScope(l.Members, day)
+}
+
 // masters implements writeoff.Masters.
 type masters struct {
 	machines, products, routes *directory
 	// routeOf is the machine's reference to its route, if it has one.
 	routeOf string
 	terms   map[dated]*writeoff.Terms
-	scopes  map[dated]model.Scope
+	scopes  map[datedKey]model.Scope
 }
 
 type dated struct {
@@ -79,8 +97,13 @@ type dated struct {
 	day     model.Date
 }
 
+type datedKey struct {
+	key model.Reference
+	day model.Date
+}
+
 func readMasters(tx *store.Tx, cfg *config.Config, present Present, entries []*writeoff.Entry) (m *masters, err error) {
-	m = &masters{terms: map[dated]*writeoff.Terms{}, scopes: map[dated]model.Scope{}}
+	m = &masters{terms: map[dated]*writeoff.Terms{}, scopes: map[datedKey]model.Scope{}}
 	entity := func(role string) *config.Entity {
 		return cfg.Entity(cfg.Movements[cfg.Spec.WriteOff.Stock].Attributes.Named(role).To)
 	}
@@ -115,18 +138,17 @@ func readMasters(tx *store.Tx, cfg *config.Config, present Present, entries []*w
 
 func (m *masters) Place(machineKey, routeKey model.Reference, day model.Date) (*writeoff.Party, *writeoff.Party, model.Scope) {
 	machine, route := m.machines.find(machineKey, day), m.routes.find(routeKey, day)
-	owner := route
+	owner, ownerKey := route, routeKey
 	if owner == nil && machine != nil {
-		if owner = m.routes.find(model.ParseReference(m.machines.entity.Text(machine.Members, m.routeOf, day, nil)), day); routeKey.Key == "" {
+		ownerKey = model.ParseReference(m.machines.entity.Text(machine.Members, m.routeOf, day, nil))
+		if owner = m.routes.find(ownerKey, day); routeKey.Key == "" {
 			route = owner
 		}
 	}
-	scope, known := m.scopes[dated{owner, day}]
+	scope, known := m.scopes[datedKey{ownerKey, day}]
 	if owner != nil && !known {
-		if scope = owner.Scope; m.routes.entity.Follows == nil {
-			scope = m.routes.entity.OwnScope(owner.Members, day)
-		}
-		m.scopes[dated{owner, day}] = scope
+		scope = m.routes.scope(owner, ownerKey, day)
+		m.scopes[datedKey{ownerKey, day}] = scope
 	}
 	return m.machines.party(machine, day), m.routes.party(route, day), scope
 }

@@ -147,14 +147,32 @@ func (v *View) checkDecision(r Request, act *store.Act) error {
 		if len(r.Keys) != 1 || r.Keys[0].Key == "" || len(r.Keys[0].Key) > feed.MaxKeyBytes || strings.ContainsRune(r.Keys[0].Key, 0) {
 			return fail(Invalid, "map_key needs one key, written as source:key")
 		}
+		// With a start of its own, the mapping is not the record that the source may later send under the key.
+		if r.During.To != 0 {
+			r.During.From = max(r.During.From, model.FirstDate)
+		}
 		act.Request.Keys, act.Request.During = []model.RecordKey{{Source: r.Keys[0].Source, Key: r.Keys[0].Key}}, r.During
 		err = invalid(model.AllKnown("source", []string{r.Keys[0].Source}, v.config.Sources[:len(v.config.Sources)-1]))
 	case model.ActPin, model.ActClear, model.ActCreate:
 		if act.Request.Values, err = readValues(entity, r); r.Kind != model.ActCreate {
 			act.Request.During = r.During
 		}
+		if err == nil {
+			err = v.checkReferences(entity, act.Request.Values)
+		}
 	}
 	return err
+}
+
+// checkReferences refuses a reference that could never name anything. Its key may be one that has yet to be sent.
+func (v *View) checkReferences(entity *config.Entity, values map[string]string) error {
+	var sources []string
+	for _, attribute := range entity.Attributes {
+		if text := values[attribute.Name]; attribute.Type == model.TypeReference && text != "" {
+			sources = append(sources, model.ParseReference(text).Source)
+		}
+	}
+	return invalid(model.AllKnown("source", sources, v.config.Sources))
 }
 
 // leaving returns the source records of a golden record that have the given keys.
