@@ -2,6 +2,7 @@ package match
 
 import (
 	"cmp"
+	"encoding/binary"
 	"slices"
 )
 
@@ -42,11 +43,7 @@ const (
 //
 // Decisions apply first, then rules in their order, then scores.
 func (m *Matcher) Cluster(records []*Record, oversized map[Block]bool, decisions []Decision) Result {
-	given := make([]int, len(records))
-	for i := range given {
-		given[i] = i
-	}
-	slices.SortFunc(given, func(a, b int) int { return records[a].Key.Compare(records[b].Key) })
+	given := keyOrder(records)
 	sorted, rank := make([]*Record, len(records)), make([]int32, len(records))
 	for i, position := range given {
 		sorted[i], rank[position] = records[position], int32(i)
@@ -60,6 +57,35 @@ func (m *Matcher) Cluster(records []*Record, oversized map[Block]bool, decisions
 		p.applyScores(p.scoredLinks(oversized))
 	}
 	return Result{p.clusters(given), p.openDoubts(given)}
+}
+
+// keyOrder returns positions in the order of the records' keys. It sorts copies of the keys' starts, which lie together
+// in memory as the records do not.
+func keyOrder(records []*Record) []int {
+	type start struct {
+		source   string
+		key      [8]byte
+		position int
+	}
+	starts := make([]start, len(records))
+	for i, r := range records {
+		starts[i] = start{source: r.Key.Source, position: i}
+		copy(starts[i].key[:], r.Key.Key)
+	}
+	slices.SortFunc(starts, func(a, b start) int {
+		if a.source != b.source {
+			return cmp.Compare(a.source, b.source)
+		}
+		if a.key != b.key {
+			return cmp.Compare(binary.BigEndian.Uint64(a.key[:]), binary.BigEndian.Uint64(b.key[:]))
+		}
+		return records[a.position].Key.Compare(records[b.position].Key)
+	})
+	positions := make([]int, len(starts))
+	for i, s := range starts {
+		positions[i] = s.position
+	}
+	return positions
 }
 
 func (p *partition) applyDecisions(decisions []Decision, rank []int32) {

@@ -88,8 +88,16 @@ type line struct {
 func (f *file) adopt(lines []line) error {
 	slices.SortFunc(lines, func(a, b line) int { return strings.Compare(a.row, b.row) })
 	f.rows = make([]string, len(lines))
+	var stretch strings.Builder
 	for i, l := range lines {
-		if f.rows[i] = l.row; i > 0 && firstCell(l.row) == firstCell(f.rows[i-1]) {
+		// Rows are copied end to end, so that they are read quickly in this order and their memory goes as they are.
+		if stretch.Cap()-stretch.Len() < len(l.row) {
+			stretch.Reset()
+			stretch.Grow(max(len(l.row), 64<<10))
+		}
+		stretch.WriteString(l.row)
+		f.rows[i] = stretch.String()[stretch.Len()-len(l.row):]
+		if i > 0 && firstCell(l.row) == firstCell(f.rows[i-1]) {
 			other := lines[i-1].number
 			return fmt.Errorf("%s line %d: the ID %.80q is also on line %d; the first column must differ in every row",
 				f.path, max(l.number, other), firstCell(l.row), min(l.number, other))

@@ -54,9 +54,11 @@ func (x *mixture) valley() float64 {
 	if x.exclusive() || len(x.Neighbours) > 0 {
 		last = 0
 	}
-	for bits := valley; bits <= last && density(bits) <= 1.25*density(valley); bits++ {
-		if density(bits) < density(valley) && sum(counts[bits-lowest:]) > sum(counts[-lowest:])/2 {
-			valley = bits
+	// Of a flat floor it takes the far side, since a wrong link does more harm than a missed one.
+	floor := density(valley)
+	for bits := valley; bits <= last && density(bits) <= 1.25*floor; bits++ {
+		if density(bits) < 1.1*floor && sum(counts[bits-lowest:]) > sum(counts[-lowest:])/2 {
+			valley, floor = bits, min(floor, density(bits))
 		}
 	}
 	return float64(valley)
