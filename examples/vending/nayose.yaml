@@ -304,6 +304,7 @@ feeds:
     entity: product
     files: COSTS_{date}*.csv
     format: {delimited: {}}
+    reissue_replaces: true
     key: {field: MATNR, pad: [18]}
     dated_from: DATAB
     require: [{field: WAERS, is: JPY}]
@@ -354,6 +355,7 @@ feeds:
     files: RETIRE_{date}*.csv
     # The last column is money, which would be misread if the file were cut off inside it.
     format: {delimited: {ends_with_newline: true}}
+    reissue_replaces: true
     key: {field: EQUNR, pad: [18]}
     date: BZDAT
     kind: {value: scrapped}
@@ -436,3 +438,4 @@ policies:
     subject: {role: [erp]}
     allow: [load]
     own: [source]
+    narrow_by: [bottler, branch] # A file can hold any bottler's rows, so such a token sends none.

@@ -70,10 +70,7 @@ func contradiction(decisions []match.Decision, acts []model.ActID, failed int, o
 // An ID follows its anchor. Of the IDs whose anchors a cluster holds, the oldest that is in use wins and the others
 // lead to it; failing those the oldest that was merged away comes back; failing those the cluster is new.
 func (w *work) identify(clusters [][]*record) ([]*store.Version, error) {
-	anchored, err := w.anchors()
-	if err != nil {
-		return nil, err
-	}
+	anchored := w.anchors()
 	var unnamed []model.RecordID
 	heirs := make([]*store.Version, len(clusters))
 	for i, cluster := range clusters {
@@ -86,7 +83,7 @@ func (w *work) identify(clusters [][]*record) ([]*store.Version, error) {
 		}
 	}
 	dormant := map[model.RecordID]*store.Version{}
-	err = w.Tx.Dormant(unnamed, func(v *store.Version) {
+	err := w.Tx.Dormant(unnamed, func(v *store.Version) {
 		if other := dormant[v.Anchor]; other == nil || v.ID < other.ID {
 			dormant[v.Anchor] = v
 		}
@@ -113,37 +110,50 @@ func (w *work) identify(clusters [][]*record) ([]*store.Version, error) {
 	return versions, nil
 }
 
-// anchors returns the pool's golden records by their anchors. When a record is gone, the oldest of its fellow members
-// takes over the IDs that followed it.
-func (w *work) anchors() (map[model.RecordID]*store.Version, error) {
+// anchors returns the pool's golden records by their anchors.
+func (w *work) anchors() map[model.RecordID]*store.Version {
 	anchored := make(map[model.RecordID]*store.Version, len(w.goldens))
-	for _, r := range w.pool {
-		golden := w.goldens[r.Golden]
-		if golden == nil || r.now != nil {
-			continue
-		}
-		var heir model.RecordID
-		for _, member := range golden.Members {
-			if w.byID[member.ID].now != nil && (heir == 0 || member.ID < heir) {
-				heir = member.ID
-			}
-		}
-		if heir == 0 {
-			continue
-		}
-		if golden.Anchor == r.ID {
-			golden.Anchor = heir
-		}
-		if err := w.Tx.Reanchor(r.ID, heir); err != nil {
-			return nil, err
-		}
-	}
 	for _, r := range w.pool {
 		if golden := w.goldens[r.Golden]; golden != nil && golden.Anchor == r.ID {
 			anchored[r.ID] = golden
 		}
 	}
-	return anchored, nil
+	return anchored
+}
+
+// bequeath passes the IDs and the pins that followed a record which is gone to the oldest of its fellow members.
+func (w *work) bequeath(decisions map[model.RecordID][]store.Decision) error {
+	for _, r := range w.pool {
+		golden := w.goldens[r.Golden]
+		if golden == nil || r.now != nil {
+			continue
+		}
+		var heir *record
+		for _, member := range golden.Members {
+			if other := w.byID[member.ID]; other.now != nil && (heir == nil || other.ID < heir.ID) {
+				heir = other
+			}
+		}
+		if heir == nil {
+			continue
+		}
+		if golden.Anchor == r.ID {
+			golden.Anchor = heir.ID
+		}
+		if err := w.Tx.Reanchor(w.entity.Name, r.ID, heir.ID); err != nil {
+			return err
+		}
+		notPin := func(d store.Decision) bool { return d.Kind != store.Pinned }
+		if pins := slices.DeleteFunc(slices.Clone(decisions[r.ID]), notPin); len(pins) > 0 {
+			decisions[heir.ID] = append(decisions[heir.ID], pins...)
+			slices.SortStableFunc(decisions[heir.ID], func(a, b store.Decision) int { return cmp.Compare(a.ActID, b.ActID) })
+			unpinned := *heir.now
+			unpinned.Pins = nil
+			heir.now = overlay(w.entity, heir.ID, heir.prepared.Key, &unpinned, slices.DeleteFunc(slices.Clone(decisions[heir.ID]), notPin))
+			heir.changed, heir.Digest = true, store.Digest(heir.now, new([]byte))
+		}
+	}
+	return nil
 }
 
 func oldest(cluster []*record, anchored map[model.RecordID]*store.Version) (found *store.Version) {

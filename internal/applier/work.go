@@ -274,6 +274,9 @@ func (w *work) settle() error {
 	if err != nil {
 		return err
 	}
+	if err := w.bequeath(decisions); err != nil {
+		return err
+	}
 	var saving errgroup.Group
 	saving.Go(w.saveLookups)
 	clusters, doubts, err := w.cluster(oversized, decisions)

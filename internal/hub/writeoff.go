@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"cmp"
 	"io"
 	"slices"
 	"time"
@@ -26,6 +27,10 @@ func (v *View) WriteOffs(period model.Period) (*writeoff.Report, error) {
 	}
 	v.mutex.Lock()
 	defer v.mutex.Unlock()
+	// A report of zeros from a mistyped folder would look like a quiet month.
+	if empty, err := v.tx.Empty(); err != nil || empty {
+		return nil, cmp.Or(err, fail(Conflict, "nothing has been loaded into this hub; load some files, or check which hub is meant"))
+	}
 	r, err := books.Report(v.ctx, v.tx, v.config, v.caller.hub.ledger, period, v.party)
 	if err != nil {
 		return nil, err

@@ -151,7 +151,7 @@ func (l Language) explainLoad(status string) explanation {
 		return explanation{
 			l.say("Held load", "保留中のファイル"),
 			l.say("It waits for a person's decision.", "担当者の判断待ちです。"),
-			l.say("Check the delivery and have it released, or load a corrected one.", "内容を確認して保留を解除するか、訂正したファイルを取り込んでください。"),
+			l.say("Check the delivery and have it released (nayose load release), or load a corrected one.", "内容を確認して保留を解除（nayose load release）するか、訂正したファイルを取り込んでください。"),
 		}
 	case "refused":
 		return explanation{

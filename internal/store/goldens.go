@@ -168,8 +168,11 @@ func (t *Tx) SaveVersions(versions []*Version) error {
 	})
 }
 
-// Reanchor makes the IDs without members that followed one record follow another.
-func (t *Tx) Reanchor(from, to model.RecordID) error {
+// Reanchor makes the pins, and the IDs without members, that followed one record follow another.
+func (t *Tx) Reanchor(entity string, from, to model.RecordID) error {
+	if err := t.db.Exec("UPDATE decisions SET record_id = ? WHERE entity = ? AND record_id = ? AND kind = ?", to, entity, from, Pinned).Error; err != nil {
+		return err
+	}
 	return t.db.Exec("UPDATE goldens SET anchor = ? WHERE status = 2 AND anchor = ?", to, from).Error
 }
 
