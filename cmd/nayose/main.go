@@ -54,8 +54,8 @@ func rootCommand() *cobra.Command {
 		{"Read it", []*cobra.Command{
 			at.exportCommand(), at.reportCommand(), at.showCommand(), at.historyCommand(), at.explainCommand(), at.qualityCommand(),
 		}},
-		{"Steward it", []*cobra.Command{at.reviewCommand(), at.actCommand()}},
-		{"Work on files, with no hub", []*cobra.Command{decodeCommand(), at.feedCommand()}},
+		{"Steward it", []*cobra.Command{at.reviewCommand(), at.actCommand(), at.trainCommand()}},
+		{"Work on files, with no hub", []*cobra.Command{decodeCommand(), matchCommand(), at.feedCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
 		for _, command := range group.commands {

@@ -19,15 +19,16 @@ type Entity struct {
 	Spec       EntitySpec
 	Attributes model.Attributes
 	// Title is the position of the attribute that names a record.
-	Title    int
+	Title int
+	// Match is the Spec's, with the model from its file.
+	Match    match.Spec
 	Matcher  *match.Matcher
 	Survival *survive.Rules
 	Checks   []quality.Check
 	// Follows is the reference whose target's scope the entity shares, or nil.
 	Follows *model.Attribute
 
-	matchSpec match.Spec
-	print     string
+	print string
 }
 
 // Scoped reports whether the entity's records belong to bottlers and branches.
@@ -73,9 +74,8 @@ func (c *Config) compileEntities(doc document, read connectors.ReadFile) error {
 	return nil
 }
 
-func (c *Config) compileEntity(name string, doc document, _ connectors.ReadFile) (e *Entity, err error) {
+func (c *Config) compileEntity(name string, doc document, read connectors.ReadFile) (e *Entity, err error) {
 	e = &Entity{Name: name, Spec: c.Spec.Entities[name]}
-	e.matchSpec = e.Spec.Match
 	order, err := names(doc, e.Spec.Attributes, []string{"id"}, "entities", name, "attributes")
 	if err != nil {
 		return nil, within(err, 2)
@@ -96,14 +96,37 @@ func (c *Config) compileEntity(name string, doc document, _ connectors.ReadFile)
 	if err := c.compileScope(e); err != nil {
 		return nil, model.At(err, "scope")
 	}
-	if e.Matcher, err = match.Compile(e.matchSpec, e.Attributes, c.Sources); err != nil {
-		return nil, model.At(err, "match")
+	if err := c.compileMatch(e, read); err != nil {
+		return nil, err
 	}
 	if e.Survival, err = survive.Compile(e.Spec.Survivorship, e.Attributes, c.Sources); err != nil {
 		return nil, model.At(err, "survivorship")
 	}
 	e.Checks, err = quality.Compile(e.Spec.Quality, e.Attributes)
 	return e, model.At(err, "quality")
+}
+
+func (c *Config) compileMatch(e *Entity, read connectors.ReadFile) (err error) {
+	e.Match = e.Spec.Match
+	if e.Spec.Model == "" {
+		e.Matcher, err = match.Compile(e.Match, e.Attributes, c.Sources)
+		return model.At(err, "match")
+	}
+	text, err := read(e.Spec.Model)
+	if err != nil {
+		return model.At(err, "model")
+	}
+	e.Match.Scored = &match.Scored{}
+	doc, err := decode(e.Spec.Model, text, e.Match.Scored)
+	if err != nil {
+		return model.At(err, "model")
+	}
+	e.Matcher, err = match.Compile(e.Match, e.Attributes, c.Sources)
+	if located, ok := errors.AsType[*model.SpecError](err); ok && located.Path[0] == "scored" {
+		_, line := doc.find(located.Path[1:]...)
+		return model.At(fmt.Errorf("%s line %d: %w", e.Spec.Model, line, located.Err), "model")
+	}
+	return model.At(err, "match")
 }
 
 // within drops the first keys of an error's path, for a caller that will put them back.

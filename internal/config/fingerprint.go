@@ -25,7 +25,7 @@ func (c *Config) takeFingerprints() (err error) {
 		for _, attribute := range entity.Attributes {
 			order = append(order, attribute.Name)
 		}
-		if entity.print, err = fingerprint(entity.Spec, entity.matchSpec); err != nil {
+		if entity.print, err = fingerprint(entity.Spec, entity.Match); err != nil {
 			return err
 		}
 	}

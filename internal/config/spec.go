@@ -44,6 +44,8 @@ type EntitySpec struct {
 	Scope *ScopeSpec `yaml:"scope,omitempty"`
 	// Which source records are the same thing.
 	Match match.Spec `yaml:"match,omitempty"`
+	// A file that nayose train wrote, which takes the place of scored under match.
+	Model string `yaml:"model,omitempty"`
 	// Which source's value wins.
 	Survivorship survive.Spec `yaml:"survivorship,omitempty"`
 	// A money attribute that says how much is at stake when a match is in doubt.

@@ -117,8 +117,19 @@ func compare(a, b side) Comparison {
 	fields := len(c.Fields)
 	c.Fields = slices.DeleteFunc(c.Fields, func(field match.FieldComparison) bool { return hidden(field.Attribute) })
 	c.Rules, c.Conflicts, c.Withheld = slices.DeleteFunc(c.Rules, withheld), slices.DeleteFunc(c.Conflicts, withheld), len(c.Fields) < fields
-	if c.Score != nil && slices.ContainsFunc(c.Score.Attributes, hidden) {
-		c.Score = nil
+	if c.Score == nil {
+		return c
+	}
+	if slices.ContainsFunc(c.Score.Attributes, hidden) {
+		// Even a visible field's weight depends on what the others make of the pair.
+		c.Score, c.Withheld = nil, true
+		for i := range c.Fields {
+			c.Fields[i].Weight = 0
+		}
+		return c
+	}
+	for _, pooled := range c.Score.Pooled {
+		c.Fields = append(c.Fields, pooled.FieldComparison)
 	}
 	return c
 }
