@@ -15,6 +15,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -41,6 +42,9 @@ func must[T any](value T, err error) T {
 func measure(b *testing.B, name string, cmd *exec.Cmd) string {
 	b.Helper()
 	cmd.Stderr = os.Stderr
+	// On Linux a child's peak starts at its parent's, so this process's is reset first.
+	debug.FreeOSMemory()
+	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)
 	began := time.Now()
 	out := must(cmd.Output())
 	b.ReportMetric(time.Since(began).Seconds(), name+"-s")
