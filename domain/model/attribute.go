@@ -16,7 +16,7 @@ const (
 	TypeFlag        Type = "flag"        // true or false
 	TypeCoordinates Type = "coordinates" // 35.6,139.7
 	TypeReference   Type = "reference"   // source:key
-	TypeList        Type = "list"        // members joined by ListSeparator
+	TypeList        Type = "list"        // members joined by ListSeparator; with To, each is source:key
 )
 
 // Types lists every type.
@@ -34,7 +34,7 @@ type Attribute struct {
 	Description string `yaml:"description,omitempty"`
 	// Keeps a value for each business date rather than only the newest.
 	Dated bool `yaml:"dated,omitempty"`
-	// The entity or movement type that a reference names.
+	// The entity or movement type that a reference names. A list that has it is a list of references to that entity.
 	To string `yaml:"to,omitempty"`
 	// The most decimal places that a value may have: 3 for a number and 2 for money unless set. More are never rounded away.
 	Scale *int32 `yaml:"scale,omitempty"`

@@ -36,22 +36,49 @@ func ReadValue(attribute *model.Attribute, text string) (string, error) {
 		}
 		return ReadCoordinates(strings.TrimSpace(latitude), strings.TrimSpace(longitude))
 	case model.TypeReference:
-		if reference := model.ParseReference(text); reference.Key == "" {
-			return "", fmt.Errorf("%q is not a reference written as source:key", text)
+		if err := checkReference(text); err != nil {
+			return "", err
 		}
 	case model.TypeList:
-		members := strings.Split(text, model.ListSeparator)
-		for i := range members {
-			members[i] = strings.TrimSpace(members[i])
-			if err := CheckText(members[i]); err != nil {
-				return "", err
-			}
-		}
-		slices.Sort(members)
-		members = slices.DeleteFunc(slices.Compact(members), func(member string) bool { return member == "" })
-		return strings.Join(members, model.ListSeparator), nil
+		return readList(text, attribute.To != "")
 	case model.TypeText:
 		text = strings.ReplaceAll(text, "\u00a0", " ")
 	}
 	return text, CheckText(text)
+}
+
+func checkReference(text string) error {
+	if model.ParseReference(text).Key == "" {
+		return fmt.Errorf("%q is not a reference written as source:key", text)
+	}
+	return nil
+}
+
+// readList sorts a list's members and keeps one of each. References that differ in leading zeros are one.
+func readList(text string, ofReferences bool) (string, error) {
+	var members []string
+	for member := range strings.SplitSeq(text, model.ListSeparator) {
+		if member = strings.TrimSpace(member); member == "" {
+			continue
+		}
+		err := CheckText(member)
+		if err == nil && ofReferences {
+			err = checkReference(member)
+		}
+		if err != nil {
+			return "", err
+		}
+		members = append(members, member)
+	}
+	slices.Sort(members)
+	if !ofReferences {
+		return strings.Join(slices.Compact(members), model.ListSeparator), nil
+	}
+	seen := make(map[model.Reference]bool, len(members))
+	return strings.Join(slices.DeleteFunc(members, func(member string) bool {
+		reference := model.ParseReference(member).Canonical()
+		repeated := seen[reference]
+		seen[reference] = true
+		return repeated
+	}), model.ListSeparator), nil
 }

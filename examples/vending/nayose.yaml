@@ -80,6 +80,7 @@ entities:
       acquisition_cost: {type: money, tags: [finance]}
       commission: {type: number, scale: 1, tags: [finance], description: "The site owner's share, in percent."}
       contact_phone: {type: text, tags: [personal]}
+      lineup: {type: list, to: product, dated: true, description: The products that it offers.}
     scope: {follows: route}
     match:
       one_per_source: [sap, host] # The field service may enter a machine twice.
@@ -406,6 +407,18 @@ feeds:
       location: {field: [緯度, 経度]}
       route: ルートID
       contact_phone: 担当者電話
+
+  field_lineups:
+    description: Each machine's products, from a day until its next row.
+    source: field
+    entity: machine
+    files: lineups_{date}*.csv
+    format: *typed_in_excel
+    reissue_replaces: true
+    key: 管理番号
+    dated_from: 開始日
+    map:
+      lineup: {field: 商品ID, split: ;}
 
 # ---------------------------------------------------------------------------------------------------------------------
 # Who may do what. A token with a bottler or a branch is confined to it.

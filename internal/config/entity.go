@@ -189,8 +189,8 @@ func attributes(order []string, block map[string]*model.Attribute, targets []str
 			err = errors.New("an attribute needs a type")
 		case !slices.Contains(model.Types, a.Type):
 			err = model.Unknown("type", a.Type, model.Types)
-		case (a.Type == model.TypeReference) != (a.To != ""):
-			err = errors.New("a reference needs to, and nothing else has it")
+		case (a.Type == model.TypeReference) != (a.To != "") && a.Type != model.TypeList:
+			err = errors.New("a reference needs to, and nothing else has it but a list of references")
 		case a.To != "" && !slices.Contains(targets, a.To):
 			err = model.Unknown("entity", a.To, targets)
 		case a.Scale != nil && (!a.Numeric() || *a.Scale < 0 || *a.Scale > maxScale):
@@ -236,6 +236,9 @@ func (c *Config) compileMovement(name string, doc document) (*model.MovementType
 		return nil, model.At(err, "movements", name, "required")
 	}
 	for _, attribute := range order {
+		if a := spec.Attributes[attribute]; a.Type == model.TypeList && a.To != "" {
+			return nil, model.At(errors.New("a list of references is for entities; give each reference a line of its own"), "movements", name, "attributes", attribute)
+		}
 		t.Required = append(t.Required, slices.Contains(spec.Required, attribute))
 	}
 	if order, err = names(doc, spec.Kinds, nil, "movements", name, "kinds"); err != nil {

@@ -58,7 +58,7 @@ func (c *Config) feedPrint(f *feed.Feed, layouts [][]byte) (string, error) {
 	}
 	mapped := map[string]model.Attribute{}
 	for name := range f.Map {
-		mapped[name] = model.Attribute{Type: attributes[name].Type, Dated: attributes[name].Dated, Scale: attributes[name].Scale}
+		mapped[name] = model.Attribute{Type: attributes[name].Type, To: attributes[name].To, Dated: attributes[name].Dated, Scale: attributes[name].Scale}
 	}
 	texts := make([]string, len(layouts))
 	for i, layout := range layouts {

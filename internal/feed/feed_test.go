@@ -21,6 +21,7 @@ var (
 		{Name: "name", Type: model.TypeText}, {Name: "size", Type: model.TypeNumber}, {Name: "price", Type: model.TypeMoney},
 		{Name: "cost", Type: model.TypeMoney, Dated: true}, {Name: "since", Type: model.TypeDate}, {Name: "hot", Type: model.TypeFlag},
 		{Name: "place", Type: model.TypeCoordinates}, {Name: "parent", Type: model.TypeReference, To: "item"}, {Name: "tags", Type: model.TypeList},
+		{Name: "parts", Type: model.TypeList, To: "item"},
 	}
 	stock = &model.MovementType{
 		Name: "stock", Kinds: []*model.Kind{{Name: "sale"}, {Name: "expired", Effect: model.Loss}},

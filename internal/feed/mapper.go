@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/expr-lang/expr"
 	"github.com/expr-lang/expr/vm"
+	"golang.org/x/text/width"
 
 	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/domain/notation"
@@ -109,7 +111,9 @@ func (f *Feed) checkMapping(m *Mapping, attribute *model.Attribute, in Surroundi
 		return errors.New("units, times and per are for numbers and money")
 	case m.Split != "" && attribute.Type != model.TypeList:
 		return errors.New("split is for lists")
-	case m.Source != "" && attribute.Type != model.TypeReference:
+	case m.Expr != "" && attribute.Type == model.TypeList && attribute.To != "":
+		return errors.New("expr is not for a list of references, whose other steps run on each member")
+	case m.Source != "" && attribute.To == "":
 		return errors.New("source is for references")
 	case m.Source != "" && !slices.Contains(in.Sources, m.Source):
 		return model.Unknown("source", m.Source, in.Sources)
@@ -171,16 +175,25 @@ func (m *mapper) text(in fields, key bool) (text string, err error) {
 		return "", err
 	}
 	if m.program != nil {
-		all := operands{Value: text}
-		for _, slot := range m.slots {
-			all.Fields = append(all.Fields, in[slot].text)
-		}
-		result, err := expr.Run(m.program, all)
-		if err != nil {
+		if text, err = m.evaluate(in, text); err != nil {
 			return "", err
 		}
-		text, _ = result.(string)
 	}
+	return m.translate(text)
+}
+
+func (m *mapper) evaluate(in fields, joined string) (string, error) {
+	all := operands{Value: joined}
+	for _, slot := range m.slots {
+		all.Fields = append(all.Fields, in[slot].text)
+	}
+	result, err := expr.Run(m.program, all)
+	text, _ := result.(string)
+	return text, err
+}
+
+// translate runs the steps from trim_suffix to through.
+func (m *mapper) translate(text string) (_ string, err error) {
 	if m.TrimSuffix != "" {
 		text = strings.TrimSpace(strings.TrimSuffix(text, m.TrimSuffix))
 	}
@@ -207,13 +220,8 @@ func (m *mapper) joined(in fields, key bool) (text string, err error) {
 	for i, slot := range m.slots {
 		part := in[slot].text
 		anySet = anySet || part != ""
-		if key {
-			if part, err = notation.ReadKey(part); err != nil {
-				return "", err
-			}
-		}
-		if m.Pad != nil {
-			if part, err = notation.Pad(part, m.Pad[i]); err != nil {
+		if key || m.Pad != nil {
+			if part, err = m.spell(part, i, key); err != nil {
 				return "", err
 			}
 		}
@@ -226,6 +234,17 @@ func (m *mapper) joined(in fields, key bool) (text string, err error) {
 		return "", nil
 	}
 	return text, nil
+}
+
+// spell mends the text of the mapper's ith field, and restores its zeros.
+func (m *mapper) spell(text string, i int, key bool) (_ string, err error) {
+	if key {
+		text, err = notation.ReadKey(text)
+	}
+	if m.Pad != nil && err == nil {
+		return notation.Pad(text, m.Pad[i])
+	}
+	return text, err
 }
 
 // value returns the canonical text of the attribute's value, or nothing.
@@ -246,6 +265,11 @@ func (m *mapper) value(in fields) (string, error) {
 			return "", err
 		}
 		return model.Reference{Source: m.feed.SourceOf(m.attribute.Name), Key: key}.String(), nil
+	case model.TypeList:
+		if m.attribute.To != "" {
+			text, err := m.references(in)
+			return text, m.blame(in, err)
+		}
 	}
 	text, err := m.text(in, m.Pad != nil)
 	if text != "" && err == nil {
@@ -289,6 +313,39 @@ func (m *mapper) reference(in fields) (string, error) {
 		return "", m.blame(in, err)
 	}
 	return key, nil
+}
+
+// references returns a list of references. Each member is read as a reference's field would be.
+func (m *mapper) references(in fields) (string, error) {
+	var list strings.Builder
+	source := m.feed.SourceOf(m.attribute.Name)
+	for i := range max(len(m.slots), 1) {
+		cell := m.Value
+		if len(m.slots) > 0 {
+			cell = in[m.slots[i]].text
+		}
+		for _, member := range m.members(cell) {
+			key, err := m.spell(strings.TrimSpace(member), i, true)
+			if err == nil {
+				key, err = m.translate(key)
+			}
+			if err = cmp.Or(err, m.checkKey(key)); err != nil {
+				return "", err
+			}
+			if strings.TrimLeft(key, m.zeros) != "" {
+				list.WriteString(model.Reference{Source: source, Key: key}.String() + model.ListSeparator)
+			}
+		}
+	}
+	return notation.ReadValue(m.attribute, list.String())
+}
+
+// members splits a cell of keys. People type the separator in either width.
+func (m *mapper) members(cell string) []string {
+	if m.Split != "" {
+		cell = strings.ReplaceAll(strings.ReplaceAll(cell, m.Split, model.ListSeparator), width.Widen.String(m.Split), model.ListSeparator)
+	}
+	return strings.Split(cell, model.ListSeparator)
 }
 
 // day returns a date. A mapper that is not configured has none.

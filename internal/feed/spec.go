@@ -101,7 +101,7 @@ type Mapping struct {
 	Times *Mapping `yaml:"times,omitempty"`
 	// Numbers: a divisor. The quotient must be exact.
 	Per *Mapping `yaml:"per,omitempty"`
-	// References: the source whose key it is, if not the feed's own.
+	// References, and lists of them: the source whose key it is, if not the feed's own.
 	Source string `yaml:"source,omitempty"`
 }
 

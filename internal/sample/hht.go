@@ -25,6 +25,7 @@ func (b *books) sell(m *machine) {
 		s.kind, s.inCases = refillKind, true
 	} else {
 		s.takings = s.count * (100 + p.ml/70*10)
+		b.noteSale(m, p)
 	}
 	b.writeSlip(&s)
 }

@@ -56,6 +56,8 @@ type books struct {
 	// These hold only the products whose host codes are valid today.
 	hostProducts, sharedProducts, reusedProducts []*product
 	hostReversals, sapReversals                  map[day][]reversal
+	// lineups holds each machine's, by its ID: the first, and the one from the changeover.
+	lineups [][2]lineup
 
 	notes                   [][]byte
 	scratch                 [88]byte
@@ -70,6 +72,7 @@ func (w *world) writeMovements(out *folder) *books {
 	b := &books{
 		world: w, out: out, mseg: out.createSAP("MSEG", w.last, ".tsv"), truth: out.create("expected/writeoff-" + month + ".csv"),
 		hostReversals: map[day][]reversal{}, sapReversals: map[day][]reversal{}, totals: map[*reason]int{},
+		lineups: make([][2]lineup, len(w.machines)),
 	}
 	defer b.mseg.close()
 	defer b.truth.close()

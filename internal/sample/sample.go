@@ -56,6 +56,7 @@ func Write(dir string, o Options) (Summary, error) {
 	w.writeCrosswalk(out)
 	w.writeGoldenProducts(out)
 	books := w.writeMovements(out)
+	books.writeLineups()
 	books.writeTotals(out, w.writeRetirements(out))
 	if out.err != nil {
 		return Summary{}, fmt.Errorf("the sample in %s is incomplete: %w", dir, out.err)
