@@ -38,6 +38,10 @@ type Attribute struct {
 	To string `yaml:"to,omitempty"`
 	// The most decimal places that a value may have: 3 for a number and 2 for money unless set. More are never rounded away.
 	Scale *int32 `yaml:"scale,omitempty"`
+	// Lets records be sorted by the attribute, and filtered by it or found near a point without reading them all. A reference always is.
+	Index bool `yaml:"index,omitempty"`
+	// Lets a search find records by any part of the attribute's text.
+	Search bool `yaml:"search,omitempty"`
 	// Labels such as finance or personal, of which policies speak.
 	Tags []string `yaml:"tags,omitempty"`
 }

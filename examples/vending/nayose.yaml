@@ -17,10 +17,10 @@ entities:
   route:
     description: A filler's round of machines.
     attributes:
-      name: {type: text}
-      branch: {type: text, dated: true}
+      name: {type: text, index: true, search: true}
+      branch: {type: text, dated: true, search: true}
       bottler: {type: text, dated: true}
-      number: {type: number, scale: 0, description: Its number within the branch.}
+      number: {type: number, scale: 0, index: true, description: Its number within the branch.}
     scope: {bottler: bottler, branch: branch}
     match:
       rules:
@@ -33,9 +33,9 @@ entities:
   product:
     description: One drink in one size, sold hot or cold.
     attributes:
-      name: {type: text}
-      jan: {type: text, description: Its barcode.}
-      volume_ml: {type: number, scale: 1}
+      name: {type: text, index: true, search: true}
+      jan: {type: text, index: true, search: true, description: Its barcode.}
+      volume_ml: {type: number, scale: 1, index: true}
       temperature: {type: text, description: cold or hot.}
       units_per_case: {type: number, scale: 0, dated: true}
       shelf_life_days: {type: number, scale: 0}
@@ -67,17 +67,17 @@ entities:
     description: One physical vending machine.
     title: site
     attributes:
-      serial: {type: text}
-      maker: {type: text}
-      model: {type: text}
-      site: {type: text, description: The name of the place where it stands.}
-      address: {type: text}
+      serial: {type: text, index: true, search: true}
+      maker: {type: text, index: true}
+      model: {type: text, index: true}
+      site: {type: text, search: true, description: The name of the place where it stands.}
+      address: {type: text, search: true}
       spot: {type: text, description: Where in the site it stands.}
-      location: {type: coordinates}
-      installed: {type: date}
+      location: {type: coordinates, index: true}
+      installed: {type: date, index: true}
       route: {type: reference, to: route, dated: true}
       host_number: {type: text, description: "The mainframe's number, which SAP holds where someone entered it."}
-      acquisition_cost: {type: money, tags: [finance]}
+      acquisition_cost: {type: money, index: true, tags: [finance]}
       commission: {type: number, scale: 1, tags: [finance], description: "The site owner's share, in percent."}
       contact_phone: {type: text, tags: [personal]}
       lineup: {type: list, to: product, dated: true, description: The products that it offers.}

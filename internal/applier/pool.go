@@ -24,7 +24,7 @@ func (w *work) fillPool() (map[match.Block]bool, error) {
 		return nil, w.poolAll(changed)
 	}
 	seeds := slices.Clone(changed)
-	var ids []model.GoldenID
+	ids := slices.Clone(w.rescoped)
 	if err := w.Tx.Records(w.touched, func(row store.Record) { ids = append(ids, row.Golden) }); err != nil {
 		return nil, err
 	}
@@ -39,12 +39,17 @@ func (w *work) fillPool() (map[match.Block]bool, error) {
 			seeds = append(seeds, r)
 		}
 	}
+	for _, id := range w.rescoped {
+		if golden := w.goldens[id]; golden != nil {
+			seeds = append(seeds, w.byID[golden.Members[0].ID])
+		}
+	}
 	s := &search{work: w, blocks: map[match.Block]*block{}}
 	return s.run(changed, seeds)
 }
 
 func (w *work) poolAll(changed []*record) error {
-	if err := w.Tx.List(store.Page{Entity: w.entity.Name, WithRetired: true}, w.takeGolden); err != nil {
+	if err := w.Tx.List(w.entity.Name, w.takeGolden); err != nil {
 		return err
 	}
 	w.pool = make([]*record, 0, len(w.byID))
@@ -60,6 +65,9 @@ func (w *work) poolAll(changed []*record) error {
 }
 
 func (w *work) takeGolden(golden *store.Version) {
+	if len(golden.Members) == 0 {
+		return
+	}
 	w.goldens[golden.ID] = golden
 	for _, member := range golden.Members {
 		r := w.byID[member.ID]

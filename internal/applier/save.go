@@ -1,17 +1,21 @@
 package applier
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strconv"
 
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"github.com/nayose-mdm/nayose/domain/index"
 	"github.com/nayose-mdm/nayose/domain/match"
 	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/internal/config"
 	"github.com/nayose-mdm/nayose/internal/store"
 )
 
-// save stores what changed: versions, the crosswalk, lookups and the review queue.
+// save stores what changed: versions, the crosswalk, postings and the review queue.
 func (w *work) save(versions []*store.Version, doubts []doubt) error {
 	if err := setScopes(w.Tx, w.entity, versions); err != nil {
 		return err
@@ -20,10 +24,24 @@ func (w *work) save(versions []*store.Version, doubts []doubt) error {
 		return err
 	}
 	versions = slices.DeleteFunc(versions, w.unchanged)
-	if err := w.Tx.SaveVersions(versions); err != nil {
-		return err
+	slices.SortFunc(versions, func(a, b *store.Version) int { return cmp.Compare(a.ID, b.ID) })
+	listed := make(chan store.Postings, 1)
+	go func() {
+		defer close(listed)
+		if !w.rebuild {
+			listed <- postings(w.entity, versions, func(v *store.Version) *store.Version { return w.goldens[v.ID] })
+		}
+	}()
+	err := w.Tx.SaveVersions(versions)
+	if err == nil {
+		err = w.saveRecords()
 	}
-	if err := w.saveRecords(); err != nil {
+	if lists := <-listed; err == nil && w.rebuild {
+		err = w.relist()
+	} else if err == nil {
+		err = w.Tx.AddPostings(w.entity.Name, lists)
+	}
+	if err != nil {
 		return err
 	}
 	return w.touchFollowers(versions)
@@ -84,7 +102,7 @@ func (w *work) touchFollowers(versions []*store.Version) error {
 		for _, v := range versions {
 			scopes[v.ID] = v.Scope
 		}
-		var hashes []store.Hash
+		var terms []string
 		for _, r := range w.pool {
 			scope, rewritten := scopes[r.next]
 			if r.old == nil && r.now == nil || r.old != nil && r.now != nil && (!rewritten || scope == w.goldens[r.Golden].Scope) {
@@ -94,13 +112,14 @@ func (w *work) touchFollowers(versions []*store.Version) error {
 			if named == nil {
 				named = r.old
 			}
-			hashes = append(hashes, store.ReferenceHash(follower.Name, follower.Follows.Name, named.Reference))
+			terms = append(terms, index.Term(follower.Follows, named.String()))
 		}
-		err := w.Tx.Look(hashes, func(found store.Lookup, _ model.GoldenID) {
-			w.on(follower.Name).touched = append(w.on(follower.Name).touched, found.Record)
-		})
+		ids, err := w.Tx.ListedUnder(follower.Name, follower.Follows.Name, terms...)
 		if err != nil {
 			return err
+		}
+		for id := range roaring.Values(ids) {
+			w.on(follower.Name).rescoped = append(w.on(follower.Name).rescoped, model.GoldenID(id))
 		}
 	}
 	return nil
@@ -163,55 +182,28 @@ func (w *work) saveLookups() error {
 	}
 	var remove []store.Lookup
 	add := make([]store.Lookup, 0, 4*len(w.dirty))
-	var had, has []store.Hash
+	lookups := func(list []store.Lookup, id model.RecordID, these, lacking []match.Block) []store.Lookup {
+		for _, block := range these {
+			if !slices.Contains(lacking, block) {
+				list = append(list, store.Lookup{Hash: store.BlockHash(w.entity.Name, block), Record: id})
+			}
+		}
+		return list
+	}
 	for _, r := range w.pool {
 		if !r.changed && !w.rebuild {
 			continue
 		}
-		if had = had[:0]; r.old != nil && !w.rebuild {
-			had = hashes(had, w.entity, r.old, w.entity.Matcher.Prepare(r.old))
+		var had, has []match.Block
+		if r.old != nil && !w.rebuild {
+			had = w.entity.Matcher.Prepare(r.old).Blocks
 		}
-		if has = has[:0]; r.now != nil {
-			has = hashes(has, w.entity, r.now, r.prepared)
+		if r.now != nil {
+			has = r.prepared.Blocks
 		}
-		remove, add = appendMissing(remove, r.ID, had, has), appendMissing(add, r.ID, has, had)
+		remove, add = lookups(remove, r.ID, had, has), lookups(add, r.ID, has, had)
 	}
 	return w.Tx.ChangeLookups(remove, add)
-}
-
-// hashes appends all that a record can be looked up by, without repeats.
-func hashes(found []store.Hash, entity *config.Entity, r *model.SourceRecord, prepared *match.Record) []store.Hash {
-	for _, block := range prepared.Blocks {
-		found = append(found, store.BlockHash(entity.Name, block))
-	}
-	refer := func(attribute, text string) {
-		if hash := store.ReferenceHash(entity.Name, attribute, model.ParseReference(text)); text != "" && !slices.Contains(found, hash) {
-			found = append(found, hash)
-		}
-	}
-	for _, attribute := range entity.Attributes {
-		if attribute.Type != model.TypeReference {
-			continue
-		}
-		for _, value := range r.Timeline(attribute.Name) {
-			refer(attribute.Name, value.Text)
-		}
-		for _, pin := range r.Pins {
-			if pin.Attribute == attribute.Name {
-				refer(attribute.Name, pin.Text)
-			}
-		}
-	}
-	return found
-}
-
-func appendMissing(lookups []store.Lookup, id model.RecordID, these, from []store.Hash) []store.Lookup {
-	for _, hash := range these {
-		if !slices.Contains(from, hash) {
-			lookups = append(lookups, store.Lookup{Hash: hash, Record: id})
-		}
-	}
-	return lookups
 }
 
 func (w *work) saveDoubts(versions []*store.Version, doubts []doubt) error {

@@ -172,7 +172,7 @@ func (b *rebuild) compare(decisions map[model.RecordID][]store.Decision) error {
 	if err := setScopes(b.Tx, b.entity, rebuilt); err != nil {
 		return err
 	}
-	err = b.Tx.List(store.Page{Entity: b.entity.Name, WithRetired: true}, func(stored *store.Version) {
+	err = b.Tx.List(b.entity.Name, func(stored *store.Version) {
 		b.Goldens++
 		b.compareGolden(stored, byFirst[stored.Members[0].ID], w.byID)
 		delete(byFirst, stored.Members[0].ID)

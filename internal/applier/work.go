@@ -33,6 +33,8 @@ type work struct {
 	// dirty records are folded again, and touched ones are matched again even if they have not changed.
 	dirty   []*record
 	touched []model.RecordID
+	// rescoped golden records follow one whose scope may have changed.
+	rescoped []model.GoldenID
 	// goldens are the versions, from before the commit, that have been read.
 	goldens map[model.GoldenID]*store.Version
 	// pool is the records that are matched again. No link leads out of it. It is whole if it has them all.

@@ -107,27 +107,18 @@ func (v *View) versionsOf(entity, id string, from model.Revision, limit int) (ve
 // AsOf returns a record as it was known at a revision, or nil. An ID that had been merged by then gives the record
 // that it led to.
 func (v *View) AsOf(entity, id string, revision model.Revision) (*Record, error) {
-	if _, err := v.entity(entity); err != nil {
+	if _, err := v.entity(entity); err != nil || revision == 0 {
 		return nil, err
 	}
-	if revision < 0 || revision > v.Revision() {
-		return nil, fail(Invalid, "the hub's revisions go up to %d, not %d", v.Revision(), revision)
+	past, err := v.At(revision)
+	if err != nil {
+		return nil, err
 	}
-	v.mutex.Lock()
-	defer v.mutex.Unlock()
-	for seen := []string{id}; ; seen = append(seen, id) {
-		versions, err := v.versionsOf(entity, id, revision, 1)
-		if err != nil || len(versions) == 0 {
-			return nil, err
-		}
-		if versions[0].Kind != store.Merged {
-			records, _, err := v.past(versions)
-			return records[versions[0].Number], err
-		}
-		if id = versions[0].Related[0].Format(entity); slices.Contains(seen, id) {
-			return nil, nil
-		}
+	records, err := past.ByID(entity, id)
+	if err != nil {
+		return nil, err
 	}
+	return records[0], nil
 }
 
 // Diff compares a record as it was known at two revisions. A zero to is the newest.

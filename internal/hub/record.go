@@ -106,8 +106,10 @@ func (r *Record) Keys() (keys []model.CrosswalkEntry) {
 	return keys
 }
 
-func (r *Record) entry(m *model.SourceRecord) model.CrosswalkEntry {
-	return model.CrosswalkEntry{Reference: m.Reference, Valid: m.Valid, Retired: m.Retired, Golden: r.version.ID}
+func (r *Record) entry(m *model.SourceRecord) model.CrosswalkEntry { return entryOf(m, r.version.ID) }
+
+func entryOf(m *model.SourceRecord, golden model.GoldenID) model.CrosswalkEntry {
+	return model.CrosswalkEntry{Reference: m.Reference, Valid: m.Valid, Retired: m.Retired, Golden: golden}
 }
 
 // A SourceRecord is what one source says of a golden record, whether or not its values won.

@@ -45,7 +45,7 @@ func (c *Caller) Train(ctx context.Context, entityName string) (*Training, error
 	var records []*model.SourceRecord
 	positions := map[model.RecordID]int{}
 	withheld := sensitive(entity)
-	err = v.tx.List(store.Page{Entity: entityName, WithRetired: true}, func(golden *store.Version) {
+	err = v.tx.List(entityName, func(golden *store.Version) {
 		for _, member := range golden.Members {
 			member.Values = slices.DeleteFunc(member.Values, func(value model.Value) bool { return slices.Contains(withheld, value.Attribute) })
 			if !member.Alias {

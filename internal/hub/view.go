@@ -20,9 +20,46 @@ type View struct {
 	ctx    context.Context
 	today  model.Date
 
+	// revision is the one at which records are read, and then the configuration that was in force at it.
+	revision model.Revision
+	then     *config.Config
+
 	// mutex guards tx, which is one connection.
-	mutex sync.Mutex
+	mutex *sync.Mutex
 	tx    *store.Tx
+}
+
+// At returns the view as it was known at an earlier revision: records are found, listed and followed as they were then,
+// under today's policies. It shares this view's transaction, and is not closed itself.
+func (v *View) At(revision model.Revision) (*View, error) {
+	if revision < 1 || revision > v.tx.Head.Revision {
+		return nil, fail(Invalid, "the hub's revisions go from 1 to %d, not %d", v.tx.Head.Revision, revision)
+	}
+	if revision == v.revision {
+		return v, nil
+	}
+	v.mutex.Lock()
+	defer v.mutex.Unlock()
+	revisions, err := v.tx.Revisions(revision)
+	if err != nil {
+		return nil, err
+	}
+	then, err := v.tx.Configuration(revisions[revision].Configuration)
+	if err != nil {
+		return nil, err
+	}
+	past := *v
+	past.revision, past.then = revision, then.Config
+	return &past, nil
+}
+
+// entity returns an entity as it was at the view's revision. One that did not exist then had no records.
+func (v *View) entity(name string) (*config.Entity, error) {
+	entity, err := v.door.entity(name)
+	if then := v.then.Entity(name); then != nil && err == nil {
+		return then, nil
+	}
+	return entity, err
 }
 
 // View opens a view of the newest revision.
@@ -44,14 +81,17 @@ func (c *Caller) viewOf(ctx context.Context, tx *store.Tx) (*View, error) {
 		return nil, err
 	}
 	d, err := c.door(stored.Config)
-	return &View{door: d, caller: c, ctx: ctx, tx: tx, today: model.DateOf(time.Now().In(stored.Config.Zone))}, err
+	return &View{
+		door: d, caller: c, ctx: ctx, today: model.DateOf(time.Now().In(stored.Config.Zone)),
+		revision: tx.Head.Revision, then: stored.Config, mutex: new(sync.Mutex), tx: tx,
+	}, err
 }
 
 // Close ends the view.
 func (v *View) Close() { v.tx.Close() }
 
 // Revision returns the revision that the view sees.
-func (v *View) Revision() model.Revision { return v.tx.Head.Revision }
+func (v *View) Revision() model.Revision { return v.revision }
 
 // Today returns the date in the hub's time zone. A zero date given to a view or a record means this one.
 func (v *View) Today() model.Date { return v.today }

@@ -15,7 +15,7 @@ func Digest(record *model.SourceRecord, scratch *[]byte) int64 {
 	if record == nil {
 		return 0
 	}
-	*scratch = appendMember((*scratch)[:0], record)
+	*scratch = appendValues(appendKey((*scratch)[:0], record), record)
 	return int64(xxh3.Hash(*scratch) | 1)
 }
 
@@ -30,14 +30,21 @@ func appendVersion(dst []byte, v *Version) []byte {
 	}
 	dst = wire.AppendInt(dst, len(v.Members))
 	for _, member := range v.Members {
-		dst = appendMember(dst, member)
+		dst = appendKey(dst, member)
+	}
+	// Values come after all the keys, which can then be read alone.
+	for _, member := range v.Members {
+		dst = appendValues(dst, member)
 	}
 	return dst
 }
 
-func appendMember(dst []byte, r *model.SourceRecord) []byte {
+func appendKey(dst []byte, r *model.SourceRecord) []byte {
 	dst = wire.AppendText(wire.AppendText(wire.AppendInt(dst, r.ID), r.Source), r.Key)
-	dst = wire.AppendBool(wire.AppendInt(appendPeriod(dst, r.Valid), r.Retired), r.Alias)
+	return wire.AppendBool(wire.AppendInt(appendPeriod(dst, r.Valid), r.Retired), r.Alias)
+}
+
+func appendValues(dst []byte, r *model.SourceRecord) []byte {
 	dst = wire.AppendInt(dst, len(r.Values))
 	var last model.Value
 	for _, value := range r.Values {
@@ -58,7 +65,7 @@ func appendPeriod(dst []byte, p model.Period) []byte {
 	return wire.AppendInt(wire.AppendInt(dst, p.From), p.To)
 }
 
-func (v *Version) decode(body string) error {
+func (v *Version) decode(body string, keysOnly bool) error {
 	d := &wire.Decoder{Rest: body}
 	if d.Int() != bodyFormat {
 		return wire.ErrDamaged
@@ -70,15 +77,18 @@ func (v *Version) decode(body string) error {
 	members := make([]model.SourceRecord, d.Len())
 	v.Members = make([]*model.SourceRecord, len(members))
 	for i := range members {
-		decodeMember(d, &members[i])
-		v.Members[i] = &members[i]
+		r := &members[i]
+		r.ID, r.Source, r.Key = model.RecordID(d.Int()), d.Text(), d.Text()
+		r.Valid, r.Retired, r.Alias = decodePeriod(d), model.Date(d.Int()), d.Bool()
+		v.Members[i] = r
+	}
+	for i := 0; i < len(members) && !keysOnly; i++ {
+		decodeValues(d, &members[i])
 	}
 	return d.Err
 }
 
-func decodeMember(d *wire.Decoder, r *model.SourceRecord) {
-	r.ID, r.Source, r.Key = model.RecordID(d.Int()), d.Text(), d.Text()
-	r.Valid, r.Retired, r.Alias = decodePeriod(d), model.Date(d.Int()), d.Bool()
+func decodeValues(d *wire.Decoder, r *model.SourceRecord) {
 	r.Values = make([]model.Value, d.Len())
 	var value model.Value
 	for i := range r.Values {

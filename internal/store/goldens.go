@@ -1,11 +1,9 @@
 package store
 
 import (
-	"cmp"
 	"database/sql"
 	"slices"
 
-	"github.com/nayose-mdm/nayose/domain/access"
 	"github.com/nayose-mdm/nayose/domain/model"
 )
 
@@ -51,7 +49,9 @@ const (
 	selectVersions = "SELECT v.id, v.golden_id, v.revision, v.previous, v.body, 0 FROM versions v WHERE "
 )
 
-func scanVersion(take func(*Version)) func(*sql.Rows) error {
+func scanVersion(take func(*Version)) func(*sql.Rows) error { return scanBody(false, take) }
+
+func scanBody(keysOnly bool, take func(*Version)) func(*sql.Rows) error {
 	var golden, revision, anchor int64
 	var body string
 	return func(rows *sql.Rows) error {
@@ -60,7 +60,7 @@ func scanVersion(take func(*Version)) func(*sql.Rows) error {
 			return err
 		}
 		v.ID, v.Revision, v.Anchor = model.GoldenID(golden), model.Revision(revision), model.RecordID(anchor)
-		if err := v.decode(body); err != nil {
+		if err := v.decode(body, keysOnly); err != nil {
 			return err
 		}
 		take(v)
@@ -70,8 +70,7 @@ func scanVersion(take func(*Version)) func(*sql.Rows) error {
 
 // Goldens passes the current versions of the given IDs, which may repeat, to take.
 func (t *Tx) Goldens(ids []model.GoldenID, take func(*Version)) error {
-	ids = slices.Compact(slices.Sorted(slices.Values(ids)))
-	return among(t, selectCurrent+"g.id IN (...)", nil, ids, appendID, scanVersion(take))
+	return t.GoldensAt(t.Head.Revision, ids, take)
 }
 
 // Dormant passes to take the IDs without members that are anchored on the given records.
@@ -79,45 +78,50 @@ func (t *Tx) Dormant(anchors []model.RecordID, take func(*Version)) error {
 	return among(t, selectCurrent+"g.status = 2 AND g.anchor IN (...)", nil, anchors, appendID, scanVersion(take))
 }
 
-// A Page picks golden records that have members, in the order of their IDs.
-type Page struct {
-	Entity string
-	// Regions, unless nil, limits it to records in any of them.
-	Regions     []access.Region
-	WithRetired bool
-	After       model.GoldenID
-	// Limit is zero for all.
-	Limit int
+// List passes the current versions of all an entity's records that have members to take, which must not use the
+// transaction.
+func (t *Tx) List(entity string, take func(*Version)) error {
+	return t.query(selectCurrent+"g.entity = ? AND g.status <> 2 ORDER BY g.id", []any{entity}, scanVersion(take))
 }
 
-// List passes the current versions of a page's records to take, which must not use the transaction.
-func (t *Tx) List(page Page, take func(*Version)) error {
-	status := statusLive
-	if page.WithRetired {
+// Census counts an entity's records in each scope.
+func (t *Tx) Census(entity string, withRetired bool) (map[model.Scope]int, error) {
+	status, counts := statusLive, map[model.Scope]int{}
+	if withRetired {
 		status = statusRetired
 	}
-	query, args := selectCurrent+"g.entity = ? AND g.id > ? AND g.status <= ?", []any{page.Entity, int64(page.After), status}
-	if page.Regions != nil {
-		predicate := "1 = 0"
-		for _, region := range page.Regions {
-			predicate += " OR (" + oneOf("g.bottler", region.Bottlers, &args) + " AND " + oneOf("g.branch", region.Branches, &args) + ")"
-		}
-		query += " AND (" + predicate + ")"
-	}
-	if query += " ORDER BY g.id"; page.Limit > 0 {
-		query, args = query+" LIMIT ?", append(args, page.Limit)
-	}
-	return t.query(query, args, scanVersion(take))
+	return counts, t.query("SELECT bottler, branch, count(*) FROM goldens WHERE entity = ? AND status <= ? GROUP BY bottler, branch",
+		[]any{entity, status}, func(rows *sql.Rows) error {
+			var scope model.Scope
+			var n int
+			err := rows.Scan(&scope.Bottler, &scope.Branch, &n)
+			counts[scope] = n
+			return err
+		})
 }
 
-func oneOf(column string, values []string, args *[]any) string {
-	if len(values) == 0 {
-		return "1 = 1"
+// GoldensAt passes the versions that the given IDs had at a revision to take.
+func (t *Tx) GoldensAt(revision model.Revision, ids []model.GoldenID, take func(*Version)) error {
+	return t.goldensAt(revision, ids, scanVersion(take))
+}
+
+// KeysAt is GoldensAt without the members' values and pins.
+func (t *Tx) KeysAt(revision model.Revision, ids []model.GoldenID, take func(*Version)) error {
+	return t.goldensAt(revision, ids, scanBody(true, take))
+}
+
+func (t *Tx) goldensAt(revision model.Revision, ids []model.GoldenID, scan func(*sql.Rows) error) error {
+	if ids = slices.Compact(slices.Sorted(slices.Values(ids))); revision == t.Head.Revision {
+		return among(t, selectCurrent+"g.id IN (...)", nil, ids, appendID, scan)
 	}
-	for _, value := range values {
-		*args = append(*args, printable(value))
-	}
-	return column + " IN (" + marks(len(values)) + ")"
+	return among(t, selectVersions+`v.id IN (SELECT (SELECT h.id FROM versions h WHERE h.golden_id = g.id AND h.revision <= ?
+		ORDER BY h.revision DESC LIMIT 1) FROM goldens g WHERE g.id IN (...))`, []any{int64(revision)}, ids, appendID, scan)
+}
+
+// Histories passes every version of an entity's records in a range of IDs to take, in the order of those.
+func (t *Tx) Histories(entity string, first, last model.GoldenID, take func(*Version)) error {
+	return t.query(selectVersions+"v.golden_id IN (SELECT id FROM goldens WHERE entity = ? AND id BETWEEN ? AND ?) ORDER BY v.golden_id",
+		[]any{entity, int64(first), int64(last)}, scanVersion(take))
 }
 
 // Versions passes the versions with the given numbers to take.
@@ -138,7 +142,6 @@ func (t *Tx) History(id model.GoldenID, from model.Revision, limit int, take fun
 
 // SaveVersions numbers and stores new versions, and makes each its record's current one.
 func (t *Tx) SaveVersions(versions []*Version) error {
-	slices.SortFunc(versions, func(a, b *Version) int { return cmp.Compare(a.ID, b.ID) })
 	for _, v := range versions {
 		t.Head.LastVersion++
 		v.Number, v.Revision = t.Head.LastVersion, t.Head.Revision

@@ -19,15 +19,6 @@ func BlockHash(entity string, block match.Block) Hash {
 	return Hash(xxh3.HashString(entity) ^ uint64(block))
 }
 
-// ReferenceHash finds the records of an entity whose attribute refers, on any day, to a key.
-func ReferenceHash(entity, attribute string, reference model.Reference) Hash {
-	var hash uint64
-	for _, part := range [...]string{entity, attribute, reference.Source, model.CanonicalKey(reference.Key)} {
-		hash = xxh3.HashStringSeed(part, hash)
-	}
-	return Hash(hash)
-}
-
 // A Lookup is one record under one hash.
 type Lookup struct {
 	Hash   Hash

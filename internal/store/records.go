@@ -74,24 +74,28 @@ func (c Crosswalk) On(reference model.Reference, day model.Date) (model.Crosswal
 	return model.EntryOn(c[reference.Canonical()], day)
 }
 
-// Crosswalk returns the entries of the given keys, which may repeat.
-func (t *Tx) Crosswalk(entity string, references []model.Reference) (Crosswalk, error) {
+// RecordsNamed passes to take the records, of every period, of some keys, which may repeat.
+func (t *Tx) RecordsNamed(entity string, references []model.Reference, take func(Record)) error {
 	keys := map[string][]string{}
 	for _, reference := range references {
 		keys[reference.Source] = append(keys[reference.Source], model.CanonicalKey(reference.Key))
 	}
-	found := Crosswalk{}
-	for _, source := range slices.Sorted(maps.Keys(keys)) {
-		err := t.RecordsByKey(entity, source, keys[source], func(r Record) {
-			if reference := (model.Reference{Source: source, Key: r.Key}); r.Golden != 0 {
-				found[reference] = append(found[reference], r.Entry())
-			}
-		})
-		if err != nil {
-			return nil, err
+	for source := range keys {
+		if err := t.RecordsByKey(entity, source, keys[source], take); err != nil {
+			return err
 		}
 	}
-	return found, nil
+	return nil
+}
+
+// Crosswalk returns the entries of the given keys.
+func (t *Tx) Crosswalk(entity string, references []model.Reference) (Crosswalk, error) {
+	found := make(Crosswalk, len(references))
+	return found, t.RecordsNamed(entity, references, func(r Record) {
+		if reference := (model.Reference{Source: r.Source, Key: r.Key}); r.Golden != 0 {
+			found[reference] = append(found[reference], r.Entry())
+		}
+	})
 }
 
 // CountRecords returns how many of an entity's records are in the crosswalk.

@@ -9,7 +9,6 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/nayose-mdm/nayose/domain/access"
 	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/testenv/testdb"
 )
@@ -47,9 +46,8 @@ func version(id model.GoldenID, bottler string) *Version {
 	}}
 }
 
-func list(tx *Tx, page Page) (found []*Version) {
-	page.Entity = "thing"
-	must(0, tx.List(page, func(v *Version) { found = append(found, v) }))
+func list(tx *Tx) (found []*Version) {
+	must(0, tx.List("thing", func(v *Version) { found = append(found, v) }))
 	return found
 }
 
@@ -75,14 +73,14 @@ func TestARevisionShowsWholeAndOnlyOnceCommitted(t *testing.T) {
 
 		late := must(s.Read(ctx))
 		defer late.Close()
-		if got := list(early, Page{}); early.Head.Revision != 0 || got != nil {
+		if got := list(early); early.Head.Revision != 0 || got != nil {
 			t.Errorf("a reader of revision %d saw %d records of a later one", early.Head.Revision, len(got))
 		}
-		if got := list(late, Page{}); late.Head.Revision != 1 || !reflect.DeepEqual(got, versions) {
+		if got := list(late); late.Head.Revision != 1 || !reflect.DeepEqual(got, versions) {
 			t.Errorf("revision %d has %d records, not as they were saved", late.Head.Revision, len(got))
 		}
-		if got := list(late, Page{Regions: []access.Region{{Bottlers: []string{"east"}}}, After: 1, Limit: 2}); len(got) != 2 || got[0].ID != 4 || got[1].ID != 7 {
-			t.Errorf("the east page is %v", got)
+		if got := must(late.Census("thing", false)); len(got) != 3 || got[model.Scope{Bottler: "east"}] != 111 {
+			t.Errorf("the census is %v", got)
 		}
 	})
 }
@@ -106,7 +104,7 @@ func TestWritersTakeTurns(t *testing.T) {
 		s := must(open())
 		tx := must(s.Read(ctx))
 		defer tx.Close()
-		found := list(tx, Page{})
+		found := list(tx)
 		for i, v := range found {
 			if int(v.ID) != i+1 || int(v.Revision) != i+1 || int(v.Number) != i+1 {
 				t.Fatalf("record %d has the ID %d, revision %d and version %d", i+1, v.ID, v.Revision, v.Number)
@@ -143,7 +141,7 @@ func TestANewerStoreIsRefused(t *testing.T) {
 func TestADamagedVersionIsAnError(t *testing.T) {
 	body := string(appendVersion(nil, version(1, "east")))
 	for end := range len(body) {
-		if err := new(Version).decode(body[:end]); err == nil {
+		if err := new(Version).decode(body[:end], false); err == nil {
 			t.Fatalf("the first %d of %d bytes decoded", end, len(body))
 		}
 	}
@@ -157,13 +155,14 @@ func TestHotReadsUseIndexes(t *testing.T) {
 	for query, index := range map[string]string{
 		selectRecords + "entity = 'e' AND source = 's' AND record_key IN ('a', 'b')":    "records_by_key (entity=? AND source=? AND record_key=?)",
 		selectCurrent + "g.id IN (1, 2)":                                                "g USING INTEGER PRIMARY KEY",
-		selectCurrent + "g.entity = 'e' AND g.id > 1 AND g.status <= 0 ORDER BY g.id":   "goldens_by_entity (entity=? AND id>?)",
+		selectCurrent + "g.entity = 'e' AND g.status <> 2 ORDER BY g.id":                "goldens_by_entity (entity=?)",
+		selectPostings + "term BETWEEN 1 AND 2 ORDER BY term DESC, chunk DESC":          "PRIMARY KEY (field=? AND term>? AND term<?)",
 		selectCurrent + "g.status = 2 AND g.anchor IN (1, 2)":                           "goldens_dormant",
 		selectVersions + "v.golden_id = 1 AND v.revision <= 9 ORDER BY v.revision DESC": "versions_by_golden",
 		"SELECT 1 FROM claims c WHERE c.entity = 'e' AND c.notable":                     "claims_notable",
 	} {
 		var plan string
-		must(0, tx.query("EXPLAIN QUERY PLAN "+query, nil, func(rows *sql.Rows) error {
+		must(0, tx.query("EXPLAIN QUERY PLAN "+strings.ReplaceAll(query, "?", "'f'"), nil, func(rows *sql.Rows) error {
 			var id, parent, cost int
 			var step string
 			err := rows.Scan(&id, &parent, &cost, &step)

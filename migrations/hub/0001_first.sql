@@ -116,11 +116,20 @@ CREATE TABLE changes (
     PRIMARY KEY (record_id, load_id, ordinal)
 );
 
--- Finds records by the hash of a matching block, or of a key that they refer to.
+-- Finds records by the hash of a matching block.
 CREATE TABLE lookups (
     hash      BIGINT NOT NULL,
     record_id BIGINT NOT NULL,
     PRIMARY KEY (hash, record_id)
+) {CLUSTERED};
+
+-- Finds golden records by their values. A list only grows, so it serves every revision; readers check what it gives.
+CREATE TABLE postings (
+    field TEXT   NOT NULL,
+    term  {BLOB} NOT NULL,
+    chunk BIGINT NOT NULL,
+    ids   {BLOB} NOT NULL,
+    PRIMARY KEY (field, term, chunk)
 ) {CLUSTERED};
 
 -- An ID with no members leads to wherever its anchor is now.

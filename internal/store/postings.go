@@ -1,0 +1,153 @@
+package store
+
+import (
+	"database/sql"
+	"maps"
+	"slices"
+
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"github.com/nayose-mdm/nayose/domain/index"
+)
+
+// A term's golden IDs are stored in chunks that share their upper bits, so that listing one more rewrites at most 8 KB.
+const chunkBits = 16
+
+// Postings list golden IDs, in rising order, by field and term.
+type Postings map[string]map[string]*[]uint32
+
+// Add lists an ID under a term. IDs must come in rising order, and may repeat.
+func (p Postings) Add(field, term string, id uint32) {
+	if p[field] == nil {
+		p[field] = map[string]*[]uint32{}
+	}
+	if ids := p[field][term]; ids == nil {
+		p[field][term] = &[]uint32{id}
+	} else if (*ids)[len(*ids)-1] != id {
+		*ids = append(*ids, id)
+	}
+}
+
+type posting struct {
+	term  string
+	chunk int64
+}
+
+func appendTerm(args []any, term string) []any { return append(args, []byte(term)) }
+
+const selectPostings = "SELECT term, chunk, ids FROM postings WHERE field = ? AND "
+
+func scanPosting(take func(posting, *roaring.Bitmap)) func(*sql.Rows) error {
+	var p posting
+	return func(rows *sql.Rows) error {
+		var stored []byte
+		ids := roaring.New()
+		err := rows.Scan(&p.term, &p.chunk, &stored)
+		if err == nil {
+			if _, err = ids.FromBuffer(stored); err == nil {
+				take(p, ids)
+			}
+		}
+		return err
+	}
+}
+
+// AddPostings lists records of an entity under more terms. Nothing is ever taken off a list.
+func (t *Tx) AddPostings(entity string, postings Postings) error {
+	for _, field := range slices.Sorted(maps.Keys(postings)) {
+		if err := t.addPostings(entity+"."+field, postings[field]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *Tx) addPostings(field string, lists map[string]*[]uint32) error {
+	type row struct {
+		term string
+		ids  []uint32
+	}
+	chunks := map[int64][]row{}
+	for _, term := range slices.Sorted(maps.Keys(lists)) {
+		for ids := *lists[term]; len(ids) > 0; {
+			chunk := ids[0] >> chunkBits
+			end, _ := slices.BinarySearch(ids, (chunk+1)<<chunkBits)
+			chunks[int64(chunk)], ids = append(chunks[int64(chunk)], row{term, ids[:end]}), ids[end:]
+		}
+	}
+	name, merged := any(field), roaring.New()
+	for _, chunk := range slices.Sorted(maps.Keys(chunks)) {
+		stored := map[string]*roaring.Bitmap{}
+		err := among(t, selectPostings+"chunk = ? AND term IN (...)", []any{name, chunk}, chunks[chunk],
+			func(args []any, r row) []any { return appendTerm(args, r.term) }, scanPosting(func(p posting, ids *roaring.Bitmap) { stored[p.term] = ids }))
+		if err != nil {
+			return err
+		}
+		err = write(t, "INSERT INTO postings (field, term, chunk, ids) VALUES ... ON CONFLICT (field, term, chunk) DO UPDATE SET ids = excluded.ids",
+			4, chunks[chunk], func(args []any, r row) []any {
+				merged.Clear()
+				if merged.AddMany(r.ids); stored[r.term] != nil {
+					merged.Or(stored[r.term])
+				}
+				ids, _ := merged.ToBytes() // Writing to memory cannot fail.
+				return append(appendTerm(append(args, name), r.term), chunk, ids)
+			})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ClearPostings removes all of an entity's postings.
+func (t *Tx) ClearPostings(entity string) error {
+	return t.db.Exec("DELETE FROM postings WHERE field >= ? AND field < ?", entity+".", entity+"/").Error
+}
+
+// Listed returns the golden IDs under each of some terms. A term that has none is left out.
+func (t *Tx) Listed(entity, field string, terms ...string) (map[string]*roaring.Bitmap, error) {
+	found := map[string]*roaring.Bitmap{}
+	err := among(t, selectPostings+"term IN (...)", []any{entity + "." + field}, terms, appendTerm, scanPosting(func(p posting, ids *roaring.Bitmap) {
+		if found[p.term] == nil {
+			found[p.term] = ids
+		} else {
+			found[p.term].Or(ids)
+		}
+	}))
+	return found, err
+}
+
+// ListedUnder returns the golden IDs under any of some terms.
+func (t *Tx) ListedUnder(entity, field string, terms ...string) (*roaring.Bitmap, error) {
+	found, err := t.Listed(entity, field, terms...)
+	return roaring.FastOr(slices.Collect(maps.Values(found))...), err
+}
+
+// A Listing is one chunk of a term's golden IDs.
+type Listing struct {
+	Term  string
+	Chunk int64
+	IDs   *roaring.Bitmap
+}
+
+// Walk returns up to limit listings in a range of terms, in the order of term and chunk or its reverse. After, unless
+// nil, is the last of the walk so far.
+func (t *Tx) Walk(entity, field string, terms index.Range, backward bool, after *Listing, limit int) (found []Listing, err error) {
+	beyond, order := " AND (term, chunk) > (?, ?)", " ORDER BY term, chunk LIMIT ?"
+	if backward {
+		beyond, order = " AND (term, chunk) < (?, ?)", " ORDER BY term DESC, chunk DESC LIMIT ?"
+	}
+	if after != nil && backward {
+		terms.To = after.Term
+	} else if after != nil {
+		terms.From = after.Term
+	}
+	query, args := selectPostings+"term BETWEEN ? AND ?", appendTerm(appendTerm([]any{entity + "." + field}, terms.From), terms.To)
+	if after != nil {
+		query, args = query+beyond, append(appendTerm(args, after.Term), after.Chunk)
+	}
+	err = t.query(query+order, append(args, limit), scanPosting(func(p posting, ids *roaring.Bitmap) {
+		found = append(found, Listing{p.term, p.chunk, ids})
+	}))
+	return found, err
+}
