@@ -18,15 +18,15 @@ func postings(entity *config.Entity, versions []*store.Version, last func(*store
 		id, old := uint32(v.ID), last(v)
 		if old == nil {
 			old = &store.Version{}
-			p.Add(index.All, "", id)
+			p.Field(index.All).Add("", id)
 		}
 		if v.Scope != old.Scope {
-			p.Add(index.Bottler, index.Cut(v.Scope.Bottler), id)
-			p.Add(index.Branch, index.Cut(v.Scope.Branch), id)
+			p.Field(index.Bottler).Add(index.Cut(v.Scope.Bottler), id)
+			p.Field(index.Branch).Add(index.Cut(v.Scope.Branch), id)
 		}
 		for _, member := range old.Members {
 			if !slices.ContainsFunc(v.Members, func(m *model.SourceRecord) bool { return m.ID == member.ID }) {
-				p.Add(index.Left, index.RecordTerm(member.ID), id)
+				p.Field(index.Left).Add(index.RecordTerm(member.ID), id)
 			}
 		}
 		for _, attribute := range entity.Attributes {
@@ -64,11 +64,12 @@ func appendTexts(texts []string, members []*model.SourceRecord, attribute string
 func list(p store.Postings, attribute *model.Attribute, text string, id uint32) {
 	for member := range index.Members(attribute, text) {
 		if index.Indexed(attribute) {
-			p.Add(attribute.Name, index.Term(attribute, member), id)
+			p.Field(attribute.Name).Add(index.Term(attribute, member), id)
 		}
 		if attribute.Search {
+			grams := p.Field(index.Text)
 			for gram := range index.Grams(index.Searchable(member)) {
-				p.Add(index.Text, gram, id)
+				grams.Add(gram, id)
 			}
 		}
 	}
@@ -87,7 +88,8 @@ func (w *work) relist() error {
 		if err != nil {
 			return err
 		}
-		if err := w.Tx.AddPostings(w.entity.Name, postings(w.entity, versions, func(v *store.Version) *store.Version { return byNumber[v.Previous] })); err != nil {
+		lists := postings(w.entity, versions, func(v *store.Version) *store.Version { return byNumber[v.Previous] })
+		if err := w.Tx.AddPostings(w.entity.Name, lists, first); err != nil {
 			return err
 		}
 	}

@@ -16,7 +16,7 @@ import (
 )
 
 // save stores what changed: versions, the crosswalk, postings and the review queue.
-func (w *work) save(versions []*store.Version, doubts []doubt) error {
+func (w *work) save(versions []*store.Version, doubts []doubt, firstNew model.GoldenID) error {
 	if err := setScopes(w.Tx, w.entity, versions); err != nil {
 		return err
 	}
@@ -39,7 +39,7 @@ func (w *work) save(versions []*store.Version, doubts []doubt) error {
 	if lists := <-listed; err == nil && w.rebuild {
 		err = w.relist()
 	} else if err == nil {
-		err = w.Tx.AddPostings(w.entity.Name, lists)
+		err = w.Tx.AddPostings(w.entity.Name, lists, firstNew)
 	}
 	if err != nil {
 		return err

@@ -285,9 +285,10 @@ func (w *work) settle() error {
 	if err := errors.Join(err, saving.Wait()); err != nil {
 		return err
 	}
+	firstNew := w.Tx.Head.LastGolden + 1
 	versions, err := w.identify(clusters)
 	if err != nil {
 		return err
 	}
-	return w.save(versions, doubts)
+	return w.save(versions, doubts, firstNew)
 }

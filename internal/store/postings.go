@@ -4,25 +4,36 @@ import (
 	"database/sql"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/RoaringBitmap/roaring/v2"
 
 	"github.com/nayose-mdm/nayose/domain/index"
+	"github.com/nayose-mdm/nayose/domain/model"
 )
 
 // A term's golden IDs are stored in chunks that share their upper bits, so that listing one more rewrites at most 8 KB.
 const chunkBits = 16
 
-// Postings list golden IDs, in rising order, by field and term.
-type Postings map[string]map[string]*[]uint32
+// Postings list golden IDs by field.
+type Postings map[string]Lists
+
+// Field returns a field's lists.
+func (p Postings) Field(name string) Lists {
+	if p[name] == nil {
+		p[name] = Lists{}
+	}
+	return p[name]
+}
+
+// Lists hold golden IDs by term.
+type Lists map[string]*[]uint32
 
 // Add lists an ID under a term. IDs must come in rising order, and may repeat.
-func (p Postings) Add(field, term string, id uint32) {
-	if p[field] == nil {
-		p[field] = map[string]*[]uint32{}
-	}
-	if ids := p[field][term]; ids == nil {
-		p[field][term] = &[]uint32{id}
+func (l Lists) Add(term string, id uint32) {
+	if ids := l[term]; ids == nil {
+		// A term of its own is near the map in memory, where the record's text is not.
+		l[strings.Clone(term)] = &[]uint32{id}
 	} else if (*ids)[len(*ids)-1] != id {
 		*ids = append(*ids, id)
 	}
@@ -52,17 +63,18 @@ func scanPosting(take func(posting, *roaring.Bitmap)) func(*sql.Rows) error {
 	}
 }
 
-// AddPostings lists records of an entity under more terms. Nothing is ever taken off a list.
-func (t *Tx) AddPostings(entity string, postings Postings) error {
+// AddPostings lists records of an entity under more terms. Nothing is ever taken off a list. No ID from unlisted on is
+// in any list yet.
+func (t *Tx) AddPostings(entity string, postings Postings, unlisted model.GoldenID) error {
 	for _, field := range slices.Sorted(maps.Keys(postings)) {
-		if err := t.addPostings(entity+"."+field, postings[field]); err != nil {
+		if err := t.addPostings(entity+"."+field, postings[field], unlisted); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (t *Tx) addPostings(field string, lists map[string]*[]uint32) error {
+func (t *Tx) addPostings(field string, lists Lists, unlisted model.GoldenID) error {
 	type row struct {
 		term string
 		ids  []uint32
@@ -78,13 +90,19 @@ func (t *Tx) addPostings(field string, lists map[string]*[]uint32) error {
 	name, merged := any(field), roaring.New()
 	for _, chunk := range slices.Sorted(maps.Keys(chunks)) {
 		stored := map[string]*roaring.Bitmap{}
-		err := among(t, selectPostings+"chunk = ? AND term IN (...)", []any{name, chunk}, chunks[chunk],
-			func(args []any, r row) []any { return appendTerm(args, r.term) }, scanPosting(func(p posting, ids *roaring.Bitmap) { stored[p.term] = ids }))
-		if err != nil {
-			return err
+		if chunk<<chunkBits < int64(unlisted) {
+			err := among(t, selectPostings+"chunk = ? AND term IN (...)", []any{name, chunk}, chunks[chunk],
+				func(args []any, r row) []any { return appendTerm(args, r.term) }, scanPosting(func(p posting, ids *roaring.Bitmap) { stored[p.term] = ids }))
+			if err != nil {
+				return err
+			}
 		}
-		err = write(t, "INSERT INTO postings (field, term, chunk, ids) VALUES ... ON CONFLICT (field, term, chunk) DO UPDATE SET ids = excluded.ids",
-			4, chunks[chunk], func(args []any, r row) []any {
+		rows := slices.DeleteFunc(chunks[chunk], func(r row) bool {
+			listed := stored[r.term]
+			return listed != nil && !slices.ContainsFunc(r.ids, func(id uint32) bool { return !listed.Contains(id) })
+		})
+		err := write(t, "INSERT INTO postings (field, term, chunk, ids) VALUES ... ON CONFLICT (field, term, chunk) DO UPDATE SET ids = excluded.ids",
+			4, rows, func(args []any, r row) []any {
 				merged.Clear()
 				if merged.AddMany(r.ids); stored[r.term] != nil {
 					merged.Or(stored[r.term])
