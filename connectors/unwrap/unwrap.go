@@ -70,6 +70,18 @@ func Open(file *os.File, name string) (in io.ReadCloser, innerName string, err e
 	if !info.Mode().IsRegular() {
 		return file, name, nil
 	}
+	data, innerName, err := Unpack(io.NewSectionReader(file, 0, info.Size()), name)
+	if err != nil {
+		return nil, "", err
+	}
+	return struct {
+		io.Reader
+		io.Closer
+	}{data, file}, innerName, nil
+}
+
+// Unpack is Open for bytes that need not lie in a file. It writes nothing.
+func Unpack(file *io.SectionReader, name string) (in io.Reader, innerName string, err error) {
 	magic := make([]byte, len(zipMagic))
 	if _, err := file.ReadAt(magic, 0); err != nil && !errors.Is(err, io.EOF) {
 		return nil, "", err
@@ -81,8 +93,8 @@ func Open(file *os.File, name string) (in io.ReadCloser, innerName string, err e
 	case bytes.HasPrefix(magic, gzipMagic):
 		data, err = openGzip(file)
 	case (bytes.Equal(magic, zipMagic) || bytes.Equal(magic, emptyZipMagic)) && !HasExtension(name, ".xlsx", ".xlsm"):
-		data, innerName, err = openZip(file, info.Size(), innerName)
-	case info.Size() < int64(len(magic)) && innerName != name:
+		data, innerName, err = openZip(file, file.Size(), innerName)
+	case file.Size() < int64(len(magic)) && innerName != name:
 		err = damaged(io.ErrUnexpectedEOF)
 	}
 	if err != nil {
@@ -101,10 +113,7 @@ func Open(file *os.File, name string) (in io.ReadCloser, innerName string, err e
 	if isTar || bytes.HasPrefix(start, gzipMagic) || HasExtension(innerName, ".zip") {
 		return nil, "", errors.New("it holds another archive; send the data file itself, or pack it once with gzip or zip")
 	}
-	return struct {
-		io.Reader
-		io.Closer
-	}{buffered, file}, innerName, nil
+	return buffered, innerName, nil
 }
 
 func openGzip(file io.Reader) (io.Reader, error) {

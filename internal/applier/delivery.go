@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"time"
 
 	"github.com/nayose-mdm/nayose/connectors/unwrap"
@@ -58,7 +57,7 @@ func NewDelivery(tx *store.Tx, cfg *config.Config, r *store.Receipt) (d *Deliver
 
 // Read decodes and maps the file, and checks its count. Unless it is a trial, it writes a movement feed's parts.
 func (d *Delivery) Read(ctx context.Context, blobs blob.Folder, trial bool) error {
-	file, err := os.Open(d.Path)
+	file, err := d.open(blobs)
 	if err != nil {
 		return err
 	}
@@ -80,15 +79,21 @@ func (d *Delivery) Read(ctx context.Context, blobs blob.Folder, trial bool) erro
 	return nil
 }
 
+func (d *Delivery) open(blobs blob.Folder) (*blob.Raw, error) {
+	if d.Path != "" {
+		return blob.OpenFile(d.Path)
+	}
+	return blobs.OpenRaw(d.Load.Hash)
+}
+
 // taken counts the rows that are applied or unchanged.
 func (d *Delivery) taken() int64 { return d.Load.Total - d.Load.Skipped - d.Load.Quarantined }
 
-func (d *Delivery) read(ctx context.Context, file *os.File, blobs blob.Folder, trial bool) error {
-	unpacked, _, err := unwrap.Open(file, d.Load.File)
+func (d *Delivery) read(ctx context.Context, file *blob.Raw, blobs blob.Folder, trial bool) error {
+	unpacked, _, err := unwrap.Unpack(file.SectionReader, d.Load.File)
 	if err != nil {
 		return err
 	}
-	defer unpacked.Close()
 	in := &watched{unpacked, ctx, file, d.Progress}
 	if d.Feed.Type == nil {
 		if d.Records, err = d.Feed.ReadRecords(in, d.Load.File, d.Corrections); err == nil {
@@ -125,7 +130,7 @@ func (d *Delivery) Abandon() {
 type watched struct {
 	io.Reader
 	ctx      context.Context
-	file     *os.File
+	file     io.Seeker
 	progress func(int64)
 }
 
@@ -144,7 +149,7 @@ func (w *watched) Read(p []byte) (int, error) {
 
 // readAgain reads an applied load's kept bytes under the commit's configuration and corrections.
 func (c *Commit) readAgain(load *store.Load) (*Delivery, error) {
-	d := &Delivery{Load: *load, Feed: c.Config.Feeds[load.Feed], Path: c.blobs.Path(blob.RawKey(load.Hash))}
+	d := &Delivery{Load: *load, Feed: c.Config.Feeds[load.Feed]}
 	var err error
 	if d.Corrections, err = c.Tx.Corrections(load.Feed); err != nil {
 		return nil, err

@@ -139,10 +139,7 @@ func (b *rebuild) readFeed(name string) error {
 // intact reports whether a load's kept file still has the bytes that came.
 func intact(blobs blob.Folder, load *store.Load, verdict *Verdict) bool {
 	verdict.Loads++
-	hash, _, err := blob.HashFile(blobs.Path(blob.RawKey(load.Hash)))
-	if err == nil && hash != load.Hash {
-		err = errors.New("its bytes have changed")
-	}
+	err := blobs.Check(load.Hash)
 	if err != nil {
 		verdict.differ("the kept file of load %d, %s: %v", load.ID, load.File, err)
 	}

@@ -2,23 +2,24 @@
 package blob
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/nayose-mdm/nayose/internal/secret"
 )
 
 // A Folder holds blobs under keys with forward slashes. It is safe for concurrent use.
-type Folder struct{ Root string }
+type Folder struct {
+	Root string
+	// Secret encrypts the deliveries of feeds that tokenise. It is nil in a process that was given none.
+	Secret *secret.Key
+}
 
 // Path returns where a blob lies.
 func (f Folder) Path(key string) string { return filepath.Join(f.Root, filepath.FromSlash(key)) }
-
-// RawKey returns the key of a delivery's bytes.
-func RawKey(hash string) string { return "raw/" + hash[:1] + "/" + hash }
 
 // Put stores what write writes, under the key that it returns.
 func (f Folder) Put(write func(io.Writer) (key string, err error)) (err error) {
@@ -46,33 +47,6 @@ func (f Folder) Put(write func(io.Writer) (key string, err error)) (err error) {
 		return err
 	}
 	return syncFolder(folder)
-}
-
-// Keep stores a delivery under its SHA-256, which it returns in hex with its size.
-func (f Folder) Keep(in io.Reader) (hash string, size int64, err error) {
-	err = f.Put(func(out io.Writer) (string, error) {
-		if hash, size, err = sum(io.TeeReader(in, out)); err != nil {
-			return "", err
-		}
-		return RawKey(hash), nil
-	})
-	return hash, size, err
-}
-
-// HashFile returns the SHA-256 of a file, in hex, and its size.
-func HashFile(path string) (string, int64, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", 0, err
-	}
-	defer file.Close()
-	return sum(file)
-}
-
-func sum(in io.Reader) (string, int64, error) {
-	hash := sha256.New()
-	size, err := io.CopyBuffer(hash, struct{ io.Reader }{in}, make([]byte, 256<<10))
-	return hex.EncodeToString(hash.Sum(nil)), size, err
 }
 
 // mkdir makes a folder and its parents, each durably and for the owner alone.
@@ -103,7 +77,7 @@ func Open(root string) (Folder, error) {
 	if err != nil {
 		return Folder{}, err
 	}
-	return Folder{root}, mkdir(filepath.Join(root, "partial"))
+	return Folder{Root: root}, mkdir(filepath.Join(root, "partial"))
 }
 
 // Remove removes a blob that nothing names. One that is left behind only takes room.

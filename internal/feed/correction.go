@@ -15,6 +15,8 @@ import (
 type Correction struct {
 	// Fields replace the row's, by full name.
 	Fields map[string]string `json:"fields,omitempty"`
+	// Sealed holds the texts of Fields, encrypted, for a feed that tokenises. Fields then has only their names.
+	Sealed map[string][]byte `json:"sealed,omitempty"`
 	// Discard skips the row.
 	Discard bool `json:"discard,omitempty"`
 }
@@ -23,13 +25,17 @@ type Correction struct {
 type Corrections map[string]Correction
 
 // sign identifies a fault by its record, field and bad value, or by the whole row where the record is unknown.
-func sign(key string, row *connectors.Row, f *fault) string {
+func (f *Feed) sign(key string, row *connectors.Row, at *fault) string {
 	record := model.CanonicalKey(key)
 	if key == "" {
 		record = string(row.Raw)
 	}
-	sum := sha256.Sum256([]byte(record + "\x00" + f.field + "\x00" + f.found))
-	return hex.EncodeToString(sum[:12])
+	hash := sha256.New()
+	if f.Tokenises() {
+		hash = f.secret.NewHash()
+	}
+	hash.Write([]byte(record + "\x00" + at.field + "\x00" + at.found))
+	return hex.EncodeToString(hash.Sum(nil)[:12])
 }
 
 // apply returns a copy of the row with the correction's fields, less the faults that they answer.
@@ -71,7 +77,12 @@ func withField(s connectors.Segment, name, value string) connectors.Segment {
 }
 
 // Fields returns the full names of the fields that the feed reads.
-func (f *Feed) Fields() []string { return f.fields.names }
+func (f *Feed) Fields() []string {
+	if f.tokens != nil {
+		return f.tokens.read
+	}
+	return f.fields.names
+}
 
 // Causes reports whether a quarantined row's fault lies in a field that the correction sets.
 func (c Correction) Causes(q Quarantined) bool {

@@ -14,6 +14,7 @@ import (
 	"github.com/nayose-mdm/nayose/connectors/formats"
 	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/domain/notation"
+	"github.com/nayose-mdm/nayose/internal/secret"
 )
 
 // Surroundings are what a feed's Spec may name.
@@ -51,6 +52,10 @@ type Feed struct {
 	figures []*mapper
 
 	skip, require, retireWhen []condition
+
+	// tokens is nil unless some mapping tokenises, and secret is set only on the copy that Keyed returns.
+	tokens *tokenising
+	secret *secret.Key
 }
 
 // Compile checks a Spec.
@@ -147,7 +152,7 @@ func (f *Feed) compileMappings(in Surroundings) error {
 			*list.into = append(*list.into, newCondition(declared, f.fields.add(declared.Field)))
 		}
 	}
-	return nil
+	return f.checkTokens()
 }
 
 func (f *Feed) compileValues(in Surroundings) error {

@@ -92,6 +92,9 @@ func (f *Feed) compileMapping(mapping *Mapping, attribute *model.Attribute, in S
 	if len(m.inputs) == 0 {
 		_, err = m.value(nil)
 	}
+	if mapping.Tokenise != "" && err == nil {
+		return f.tokenised(m)
+	}
 	return m, err
 }
 

@@ -87,6 +87,9 @@ func (r *recordScanner) takeRecord(row *connectors.Row) error {
 	if err != nil {
 		return err
 	}
+	if r.tokens != nil {
+		row = r.keptRow(row, r.in)
+	}
 	r.body = appendBody(r.body[:0], row, day)
 	entry.Body = string(r.body)
 	if r.scope != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/nayose-mdm/nayose/connectors"
 	"github.com/nayose-mdm/nayose/domain/model"
+	"github.com/nayose-mdm/nayose/internal/secret"
 )
 
 // An Account says what became of a file's rows. Those that are neither skipped nor quarantined were taken.
@@ -34,7 +35,8 @@ type Quarantined struct {
 	Field, Cause string
 	// Signature is equal for the same fault in the same record, in any delivery of the feed.
 	Signature string
-	Raw       []byte
+	// Raw is the row as the file holds it. In a feed that tokenises it is encrypted, with the full cause, until Open.
+	Raw []byte
 }
 
 const (
@@ -65,7 +67,10 @@ func (f *Feed) newScanner(corrections Corrections) *scanner {
 }
 
 func (s *scanner) run(in io.Reader) error {
-	reader, err := s.format.Open(in, s.fields.names)
+	if s.Tokenises() && s.secret == nil {
+		return secret.ErrMissing
+	}
+	reader, err := s.format.Open(in, s.Fields())
 	if err != nil {
 		return err
 	}
@@ -99,6 +104,10 @@ func (s *scanner) try(row *connectors.Row) error {
 		clear(s.in)
 	}
 	s.binder.bind(s.in, row)
+	var untokenised error
+	if s.tokens != nil {
+		untokenised = s.tokens.fill(s.in, s.secret)
+	}
 	if len(row.Faults) > 0 {
 		return &fault{field: row.Faults[0].Field, found: row.Faults[0].Cause, cause: row.Faults[0].Cause}
 	}
@@ -111,6 +120,9 @@ func (s *scanner) try(row *connectors.Row) error {
 			found := strings.Clone(s.in[c.slot].text)
 			return &fault{field: c.Field, found: found, cause: fmt.Sprintf("%s: %q fails the rule that %s", c.Field, found, c)}
 		}
+	}
+	if untokenised != nil {
+		return untokenised
 	}
 	if err := s.marks.heed(s.figures, s.in, row.Place); err != nil {
 		return err
@@ -127,7 +139,7 @@ func (s *scanner) mend(row *connectors.Row, err error) error {
 			return err
 		}
 		key := s.readableKey(row)
-		signature := sign(key, row, f)
+		signature := s.sign(key, row, f)
 		correction, found := s.corrections[signature]
 		if !found || slices.Contains(tried, signature) {
 			return s.quarantine(row, Quarantined{Key: key, Field: f.field, Cause: f.cause, Signature: signature})
@@ -135,6 +147,9 @@ func (s *scanner) mend(row *connectors.Row, err error) error {
 		if s.Corrected = append(s.Corrected, signature); correction.Discard {
 			s.Skipped++
 			return nil
+		}
+		if correction, err = correction.opened(s.secret); err != nil {
+			return err
 		}
 		tried, row = append(tried, signature), correction.apply(row)
 		err = s.try(row)
@@ -158,7 +173,9 @@ func (s *scanner) quarantine(row *connectors.Row, q Quarantined) error {
 	if q.Key != "" {
 		q.Date, _ = cmp.Or(s.date, s.datedFrom).day(s.in)
 	}
-	s.Quarantined = append(s.Quarantined, q)
+	if s.Quarantined = append(s.Quarantined, q); s.Tokenises() {
+		s.Quarantined[len(s.Quarantined)-1].seal(s.secret)
+	}
 	if s.onQuarantine != nil {
 		s.onQuarantine()
 	}
@@ -178,7 +195,13 @@ func (s *scanner) quarantine(row *connectors.Row, q Quarantined) error {
 	if err := s.judge(); err != nil {
 		return err
 	}
-	return fmt.Errorf("more than %d rows would be quarantined; the first is %s, %s", maxQuarantined, s.Quarantined[0].Place, s.Quarantined[0].Cause)
+	first := s.Quarantined[0]
+	if s.Tokenises() {
+		if err := first.Open(s.secret); err != nil {
+			return err
+		}
+	}
+	return fmt.Errorf("more than %d rows would be quarantined; the first is %s, %s", maxQuarantined, first.Place, first.Cause)
 }
 
 // judge refuses a file whose faults are too many to be its rows' own. The rows that seem sound are then likely to be

@@ -103,6 +103,8 @@ type Mapping struct {
 	Per *Mapping `yaml:"per,omitempty"`
 	// References, and lists of them: the source whose key it is, if not the feed's own.
 	Source string `yaml:"source,omitempty"`
+	// Keys, texts, references and lists: keep only a keyed hash of the value, taken after this normaliser: key, code, text, serial, kana, company or address. Keys and references take key.
+	Tokenise Spelling `yaml:"tokenise,omitempty"`
 }
 
 // UnmarshalYAML accepts the short form. This form of the method keeps the decoder's check for unknown keys.

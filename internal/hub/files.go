@@ -175,7 +175,12 @@ func (c *Caller) tryFile(ctx context.Context, commit *applier.Commit, file *File
 	if err != nil {
 		return nil, err
 	}
-	if receipt.Hash, receipt.Size, err = blob.HashFile(file.Path); err != nil {
+	raw, err := blob.OpenFile(file.Path)
+	if err != nil {
+		return nil, err
+	}
+	defer raw.Close()
+	if receipt.Hash, receipt.Size, err = c.hub.blobs.Sum(raw, f.Tokenises()); err != nil {
 		return nil, err
 	}
 	known, err := commit.Tx.LoadOf(&receipt)

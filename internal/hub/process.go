@@ -15,7 +15,6 @@ import (
 
 	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/internal/applier"
-	"github.com/nayose-mdm/nayose/internal/blob"
 	"github.com/nayose-mdm/nayose/internal/store"
 )
 
@@ -135,7 +134,7 @@ func (h *Hub) read(ctx context.Context, receipt *store.Receipt, progress Progres
 	if d == nil {
 		return nil, err
 	}
-	if d.Path = h.blobs.Path(blob.RawKey(receipt.Hash)); progress != nil {
+	if progress != nil {
 		d.Progress = func(bytes int64) { progress(receipt.ID, bytes) }
 	}
 	if err := h.reading.Acquire(ctx, 1); err != nil {

@@ -83,7 +83,7 @@ func (c *Caller) Send(ctx context.Context, u Upload) (*Load, error) {
 	if err != nil {
 		return nil, err
 	}
-	hash, size, err := c.hub.blobs.Keep(u.Body)
+	hash, size, err := c.hub.blobs.Keep(u.Body, f.Tokenises())
 	if err == nil && u.Trailer != nil {
 		if u.Control, err = u.Trailer(); err == nil {
 			_, receipt, err = c.receipt(d, u)
