@@ -36,7 +36,7 @@ func TestGraphQLReads(t *testing.T) {
 	t.Run("typed fields equal the export", func(t *testing.T) {
 		c := admin.in(t)
 		for entity, fields := range map[string]string{
-			"machine": "serial maker model site address spot installed host_number: hostNumber acquisition_cost: acquisitionCost commission contact_phone: contactPhone route { id } location { latitude longitude }",
+			"machine": "serial maker model site address spot installed host_number: hostNumber acquisition_cost: acquisitionCost commission contact_phone: contactPhone route { id } products { id } location { latitude longitude }",
 			"product": "name jan volume_ml: volumeMl temperature units_per_case: unitsPerCase shelf_life_days: shelfLifeDays cost cost_per: costPer",
 			"route":   "name number branch bottler",
 		} {
@@ -48,6 +48,10 @@ func TestGraphQLReads(t *testing.T) {
 			for i, row := range rows {
 				for column, want := range row {
 					switch latitude, longitude, _ := strings.Cut(want, ","); {
+					case column == "lineup":
+						if got := strings.Join(ids(nodes[i].at("products").items()), "|"); got != want {
+							t.Errorf("%s has the products %s, want %s", row["id"], got, want)
+						}
 					case want == "":
 						nodes[i].has(column, null)
 					case column == "route":
@@ -167,7 +171,7 @@ func TestGraphQLRefusals(t *testing.T) {
 		{`{ loads(after: "junk") { nodes { id } } }`, 200, "INVALID", "not a cursor"},
 		{`{ acts(status: "hold") { nodes { id } } }`, 200, "INVALID", "choose from"},
 		{`{ machine(key: "1") { id } }`, 200, "INVALID", "either id, or source and key"},
-		{`{ machine(source: "host", key: "1", knownAt: 1) { id } }`, 200, "INVALID", "knownAt needs id"},
+		{`{ machine(source: "host", key: "1", knownAt: 99) { id } }`, 200, "INVALID", "revisions go from"},
 		{`{ machine(id: "machine-1", validOn: "2026-02-30") { id } }`, 200, "INVALID", "YYYY-MM-DD"},
 		{`{ records(entity: "mashine") { nodes { id } } }`, 200, "NOT_FOUND", "choose from"},
 		{`{ machines { nodes { colour } } }`, 422, "GRAPHQL_VALIDATION_FAILED", "colour"},

@@ -16,12 +16,19 @@ var (
 	pageMarkup string
 	//go:embed page/page.css
 	pageStyle string
+	//go:embed page/session.js
+	sessionScript string
+	//go:embed page/graphql.js
+	graphQLScript string
+	//go:embed page/rest.js
+	restScript string
 	//go:embed page/page.js
-	pageScript string
+	startScript string
 )
 
-// page serves one document, with its style and script inside it and allowed by their hashes.
+// page serves one document, with its style and its scripts, as one module, inside it and allowed by their hashes.
 func page() gin.HandlerFunc {
+	pageScript := sessionScript + graphQLScript + restScript + startScript
 	document := []byte(strings.NewReplacer(
 		"<style></style>", "<style>"+pageStyle+"</style>",
 		`<script type="module"></script>`, `<script type="module">`+pageScript+"</script>",

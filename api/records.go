@@ -15,6 +15,7 @@ type record struct {
 	Revision  int64                     `json:"revision" doc:"The revision that made this version."`
 	Bottler   string                    `json:"bottler,omitempty"`
 	Branch    string                    `json:"branch,omitempty"`
+	Metres    *float64                  `json:"metres,omitempty" doc:"Its distance from the point given as near."`
 	Keys      []*shape.Entry            `json:"keys"`
 	Values    map[string]*shape.Value   `json:"values" doc:"Each attribute's value on the day."`
 	Timelines map[string][]*shape.Value `json:"timelines,omitempty" doc:"Each attribute's values of every date. Not in lists."`
@@ -75,15 +76,7 @@ type RecordPath struct {
 
 func (p RecordPath) missing() error { return shape.NotFound("there is no %s %q", p.Entity, p.ID) }
 
-// find returns the record as it was known at a revision.
-func (p RecordPath) find(v *hub.View, knownAt model.Revision) (*hub.Record, error) {
-	if knownAt != v.Revision() {
-		past, err := v.AsOf(p.Entity, p.ID, knownAt)
-		if past == nil && err == nil {
-			err = p.missing()
-		}
-		return past, err
-	}
+func (p RecordPath) find(v *hub.View) (*hub.Record, error) {
 	found, err := v.ByID(p.Entity, p.ID)
 	if err != nil {
 		return nil, err
@@ -98,12 +91,13 @@ func routeRecords(rest huma.API) {
 	read(rest, operation("GET /entities", "listEntities", "List the entities and their attributes"), listEntities)
 	read(rest, operation("GET /revision", "getRevision", "Get the newest revision and cursor"), getRevision)
 	read(rest, operation("GET /crosswalk/{entity}/{source}/{key}", "lookUpKey", "Find the record that a source's key names"), lookUpKey)
-	read(rest, operation("GET /records/{entity}", "listRecords", "List records in the order of their IDs"), listRecords)
+	read(rest, operation("GET /records/{entity}", "listRecords", "List, filter, search, sort and count records"), listRecords)
 	read(rest, operation("GET /records/{entity}/{id}", "getRecord", "Get a record with its lineage"), getRecord)
 	read(rest, operation("GET /records/{entity}/{id}/history", "getHistory", "List an ID's events, newest first"), getHistory)
 	read(rest, operation("GET /records/{entity}/{id}/diff", "getDiff", "Compare a record at two revisions"), getDiff)
 	read(rest, operation("GET /records/{entity}/{id}/explain", "explain", "Explain why source records are or are not linked"), explain)
 	read(rest, operation("GET /changes", "listChanges", "Read the change feed"), listChanges)
+	routeTranslation(rest)
 }
 
 func listEntities(v *hub.View, _ *struct{}) ([]*shape.Entity, error) {
@@ -132,9 +126,14 @@ func lookUpKey(v *hub.View, in *struct {
 	Source string `path:"source"`
 	Key    string `path:"key" doc:"With or without its leading zeros. Escape a slash as %2F."`
 	Dated
+	Known
 }) (*crosswalk, error) {
+	at, err := in.vantage(v, in.ValidOn.Date)
+	if err != nil {
+		return nil, err
+	}
 	key := model.Reference{Source: in.Source, Key: in.Key}
-	matches, err := v.ByKey(in.Entity, in.ValidOn.Date, key)
+	matches, err := at.View.ByKey(in.Entity, at.Day, key)
 	if err != nil {
 		return nil, err
 	}
@@ -145,39 +144,22 @@ func lookUpKey(v *hub.View, in *struct {
 	return &crosswalk{m.ID, m.Entity, m.Retired(), shape.EntryOf(m.Entry), shape.Each(m.Keys(), shape.EntryOf)}, nil
 }
 
-func listRecords(v *hub.View, in *struct {
-	Entity      string `path:"entity"`
-	WithRetired bool   `query:"withRetired"`
-	Dated
-	Paging
-}) (shape.Page[*record], error) {
-	records, more, err := v.List(in.Entity, hub.Page{After: in.Cursor, Limit: in.Limit, WithRetired: in.WithRetired})
-	return convertPage(shape.Records(records, more), func(r *hub.Record) *record { return recordOn(r, in.ValidOn.Date) }), err
-}
-
 func getRecord(v *hub.View, in *struct {
 	RecordPath
 	Dated
-	KnownAt model.Revision `query:"knownAt" minimum:"1" doc:"Reads an earlier revision."`
-	At      string         `query:"at" doc:"Reads the last revision committed by a time, in the hub's time zone unless it has an offset."`
-}) (_ *record, err error) {
-	switch {
-	case in.At != "" && in.KnownAt != 0:
-		return nil, shape.Invalid("give knownAt or at, not both")
-	case in.At != "":
-		if in.KnownAt, err = shape.RevisionAt(v, in.At); err != nil {
-			return nil, err
-		}
-	case in.KnownAt == 0:
-		in.KnownAt = v.Revision()
-	}
-	found, err := in.find(v, in.KnownAt)
+	Known
+}) (*record, error) {
+	at, err := in.vantage(v, in.ValidOn.Date)
 	if err != nil {
 		return nil, err
 	}
-	shaped := wholeRecord(found, in.ValidOn.Date)
+	found, err := in.find(at.View)
+	if err != nil {
+		return nil, err
+	}
+	shaped := wholeRecord(found, at.Day)
 	shaped.Sources = shape.Each(found.Sources(), shape.SourceRecordOf)
-	return shaped, nil
+	return shaped, nameTargets(at, []*hub.Record{found}, []*record{shaped})
 }
 
 func getHistory(v *hub.View, in *struct {
@@ -204,7 +186,7 @@ func explain(v *hub.View, in *struct {
 	RecordPath
 	Other string `query:"other" doc:"Another ID, whose source records to compare with this one's."`
 }) ([]*shape.Comparison, error) {
-	found, err := in.find(v, v.Revision())
+	found, err := in.find(v)
 	if err != nil {
 		return nil, err
 	}

@@ -16,6 +16,8 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humagin"
 	"github.com/gin-gonic/gin"
 	"github.com/xuri/excelize/v2"
+
+	"github.com/nayose-mdm/nayose/api/shape"
 )
 
 func TestOpenAPIDescribesEveryRoute(t *testing.T) {
@@ -56,7 +58,7 @@ func TestRESTRefusals(t *testing.T) {
 		{"/crosswalk/route/sap/1?validOn=20260301", 422, "YYYY-MM-DD"},
 		{"/crosswalk/route/sap/1?valid_on=2026-03-01", 422, "unknown query parameter"},
 		{"/records/route?limit=1001", 422, "1000"},
-		{"/records/route/route-1?knownAt=99", 422, "revisions go up to"},
+		{"/records/route/route-1?knownAt=99", 422, "revisions go from"},
 		{"/records/route/route-1?knownAt=1&at=2026-03-01", 422, "not both"},
 		{"/changes?cursor=99", 422, "not a cursor"},
 		{"/exports/rout", 404, "choose from"},
@@ -105,7 +107,9 @@ func TestTheChangeFeedReplayedEqualsTheExport(t *testing.T) {
 				for _, value := range record.at("timelines." + attribute).items() {
 					if from, _ := value.at("from").json.(string); from <= day {
 						text, _ := value.at("text").json.(string)
-						replayed[id+" "+attribute] = cmp.Or(named[attribute+" "+text], text)
+						to := map[string]string{"route": "route", "lineup": "product"}[attribute]
+						members := shape.Each(strings.Split(text, "|"), func(member string) string { return cmp.Or(named[to+" "+member], member) })
+						replayed[id+" "+attribute] = strings.Join(members, "|")
 					}
 				}
 			}

@@ -19,13 +19,19 @@ models:
   Money:
     model: github.com/99designs/gqlgen/graphql.String
   Number:
-    model: github.com/nayose-mdm/nayose/graph/resolve.Number
+    model: [github.com/nayose-mdm/nayose/graph/resolve.Number, github.com/99designs/gqlgen/graphql.String]
   Date:
     model: [github.com/nayose-mdm/nayose/graph/resolve.Date, github.com/99designs/gqlgen/graphql.String]
   ReferenceInput:
     model: github.com/nayose-mdm/nayose/api/shape.Reference
   SettingInput:
     model: github.com/nayose-mdm/nayose/graph/resolve.Setting
+  TextFilter: {model: github.com/nayose-mdm/nayose/graph/resolve.Filter}
+  NumberFilter: {model: github.com/nayose-mdm/nayose/graph/resolve.Filter}
+  MoneyFilter: {model: github.com/nayose-mdm/nayose/graph/resolve.Filter}
+  DateFilter: {model: github.com/nayose-mdm/nayose/graph/resolve.Filter}
+  ReferenceFilter: {model: github.com/nayose-mdm/nayose/graph/resolve.Filter}
+  Near: {model: github.com/nayose-mdm/nayose/internal/hub.Near}
   Act:
     fields:
       values: {fieldName: Settings}

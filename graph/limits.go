@@ -19,7 +19,7 @@ const (
 )
 
 // extraCosts are of the fields that read the store each time they appear, by name.
-var extraCosts = map[string]int{"history": 100, "explain": 100, "quarantine": 100, "record": 100, "quality": 50_000}
+var extraCosts = map[string]int{"history": 100, "explain": 100, "quarantine": 100, "record": 100, "totalCount": 1000, "quality": 50_000}
 
 // A meter adds up the fields that an operation could return. It stops at the limit, so fragments that multiply each
 // other cannot make it run long.
@@ -30,7 +30,7 @@ type meter struct {
 
 func checkLimits(operation *graphql.OperationContext) gqlerror.List {
 	m := meter{variables: operation.Variables}
-	if err := m.add(operation.Operation.SelectionSet, 1, 1); err != nil {
+	if err := m.add(operation.Operation.SelectionSet, 1, 1, 1); err != nil {
 		return gqlerror.List{err}
 	}
 	return nil
@@ -42,15 +42,16 @@ func refusal(at *ast.Position, code, format string, args ...any) *gqlerror.Error
 	return err
 }
 
-func (m *meter) add(selections ast.SelectionSet, depth, times int) (err *gqlerror.Error) {
+// add counts selections that could be returned so many times. Within a connection, page is its size.
+func (m *meter) add(selections ast.SelectionSet, depth, times, page int) (err *gqlerror.Error) {
 	for _, selection := range selections {
 		switch s := selection.(type) {
 		case *ast.Field:
-			err = m.addField(s, depth, times)
+			err = m.addField(s, depth, times, page)
 		case *ast.InlineFragment:
-			err = m.addFragment(s.Directives, s.SelectionSet, depth, times)
+			err = m.addFragment(s.Directives, s.SelectionSet, depth, times, page)
 		case *ast.FragmentSpread:
-			err = m.addFragment(s.Directives, s.Definition.SelectionSet, depth, times)
+			err = m.addFragment(s.Directives, s.Definition.SelectionSet, depth, times, page)
 		}
 		if err != nil {
 			return err
@@ -59,14 +60,14 @@ func (m *meter) add(selections ast.SelectionSet, depth, times int) (err *gqlerro
 	return nil
 }
 
-func (m *meter) addFragment(directives ast.DirectiveList, selections ast.SelectionSet, depth, times int) *gqlerror.Error {
+func (m *meter) addFragment(directives ast.DirectiveList, selections ast.SelectionSet, depth, times, page int) *gqlerror.Error {
 	if deferred := directives.ForName("defer"); deferred != nil {
 		return refusal(deferred.Position, errcode.ValidationFailed, "an answer is sent whole; leave @defer out")
 	}
-	return m.add(selections, depth, times)
+	return m.add(selections, depth, times, page)
 }
 
-func (m *meter) addField(field *ast.Field, depth, times int) *gqlerror.Error {
+func (m *meter) addField(field *ast.Field, depth, times, page int) *gqlerror.Error {
 	if depth > maxDepth {
 		return refusal(field.Position, "TOO_DEEP", "%s is more than %d fields deep; split the query", field.Name, maxDepth)
 	}
@@ -74,25 +75,29 @@ func (m *meter) addField(field *ast.Field, depth, times int) *gqlerror.Error {
 		return refusal(field.Position, "TOO_COMPLEX",
 			"the query could return more than %d fields, since nested page sizes multiply; ask for fewer with first", maxCost)
 	}
-	return m.add(field.SelectionSet, depth+1, times*m.items(field))
+	switch {
+	case field.Definition.Arguments.ForName("first") != nil:
+		// A page is read whatever is selected of it.
+		size := m.pageSize(field)
+		m.cost += times * size
+		return m.add(field.SelectionSet, depth+1, times, size)
+	case field.Name == "nodes" || field.Name == "edges":
+		times *= page
+	case field.Definition.Type.Elem != nil:
+		times *= unpagedItems
+	}
+	return m.add(field.SelectionSet, depth+1, times, 1)
 }
 
-// items returns how many times a field's selections could be returned.
-func (m *meter) items(field *ast.Field) int {
-	first := field.Definition.Arguments.ForName("first")
-	switch {
-	case first != nil:
-		// A size that is no number, or out of range, is refused when the field runs.
-		size, _ := first.DefaultValue.Value(nil)
-		if argument := field.Arguments.ForName("first"); argument != nil {
-			if given, _ := argument.Value.Value(m.variables); given != nil {
-				size = given
-			}
+// pageSize returns how many nodes a connection could hold. A size that is no number, or out of range, is refused when
+// the field runs.
+func (m *meter) pageSize(field *ast.Field) int {
+	size, _ := field.Definition.Arguments.ForName("first").DefaultValue.Value(nil)
+	if argument := field.Arguments.ForName("first"); argument != nil {
+		if given, _ := argument.Value.Value(m.variables); given != nil {
+			size = given
 		}
-		n, _ := graphql.UnmarshalInt(size)
-		return min(max(n, 1), hub.MaxPage)
-	case field.Definition.Type.Elem != nil && field.Name != "nodes" && field.Name != "edges":
-		return unpagedItems
 	}
-	return 1
+	n, _ := graphql.UnmarshalInt(size)
+	return min(max(n, 1), hub.MaxPage)
 }

@@ -7,6 +7,6 @@ package graph
 type Mutation struct {
 }
 
-// All the fields of one query read one revision.
+// All the fields of one query read one revision, unless knownAt or a cursor names another.
 type Query struct {
 }

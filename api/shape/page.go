@@ -52,11 +52,6 @@ func numbered[T any](cursor string, limit int, number func(T) int64, read func(p
 	return pageOf(items, len(following) > 0, func(item T) string { return strconv.FormatInt(number(item), 10) }), err
 }
 
-// Records returns a page of records.
-func Records(records []*hub.Record, more bool) Page[*hub.Record] {
-	return pageOf(records, more, func(r *hub.Record) string { return r.ID })
-}
-
 // Changes returns a page of the change feed. Its Next moves on even when it is empty.
 func Changes(v *hub.View, cursor string, limit int) (Page[hub.Event], error) {
 	events, next, more, err := v.Changes(cursor, limit)

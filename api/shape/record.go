@@ -1,6 +1,7 @@
 package shape
 
 import (
+	"math"
 	"strings"
 	"time"
 
@@ -21,13 +22,15 @@ type Attribute struct {
 	Type        string  `json:"type"`
 	Description *string `json:"description,omitempty"`
 	Dated       bool    `json:"dated"`
-	To          *string `json:"to,omitempty" doc:"The entity that a reference names."`
+	To          *string `json:"to,omitempty" doc:"The entity that a reference, or each member of a list, names."`
+	Indexed     bool    `json:"indexed" doc:"Filters on it are fast, and lists can be sorted by it."`
+	Searched    bool    `json:"searched" doc:"Search looks in it."`
 }
 
 // EntityOf converts an entity.
 func EntityOf(e hub.Entity) *Entity {
 	return &Entity{e.Name, Optional(e.Description), Each(e.Attributes, func(a *model.Attribute) *Attribute {
-		return &Attribute{a.Name, string(a.Type), Optional(a.Description), a.Dated, Optional(a.To)}
+		return &Attribute{a.Name, string(a.Type), Optional(a.Description), a.Dated, Optional(a.To), a.Index, a.Search}
 	})}
 }
 
@@ -53,6 +56,8 @@ type Value struct {
 	Type      string     `json:"type"`
 	Text      *string    `json:"text,omitempty" doc:"Absent where a dated value ends. A reference is source:key, and a list is joined by |."`
 	Members   []string   `json:"members,omitempty" doc:"A list's members."`
+	ID        string     `json:"id,omitempty" doc:"The golden ID that a reference names, in the values of /records."`
+	IDs       []string   `json:"ids,omitempty" doc:"Likewise for a list of references, leaving out members that name no visible record."`
 	From      *string    `json:"from,omitempty" format:"date" doc:"The first day of a dated value; absent for always."`
 	Source    *string    `json:"source,omitempty"`
 	Key       *string    `json:"key,omitempty"`
@@ -89,6 +94,9 @@ type SourceRecord struct {
 func SourceRecordOf(r hub.SourceRecord) *SourceRecord {
 	return &SourceRecord{*EntryOf(r.CrosswalkEntry), Each(r.Values, ValueOf)}
 }
+
+// Metres returns a hit's distance to a tenth of a metre.
+func Metres(hit hub.Hit) float64 { return math.Round(hit.Metres*10) / 10 }
 
 // An Event says who changed a record, and how.
 type Event struct {

@@ -18,6 +18,7 @@ import (
 	"github.com/nayose-mdm/nayose/api/shape"
 	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/graph/resolve"
+	"github.com/nayose-mdm/nayose/internal/hub"
 	gqlparser "github.com/vektah/gqlparser/v2"
 	"github.com/vektah/gqlparser/v2/ast"
 )
@@ -70,10 +71,10 @@ type QueryResolver interface {
 	Machine(ctx context.Context, id *string, source *string, key *string, validOn *model.Date, knownAt *int64) (*resolve.Machine, error)
 	Product(ctx context.Context, id *string, source *string, key *string, validOn *model.Date, knownAt *int64) (*resolve.Product, error)
 	Route(ctx context.Context, id *string, source *string, key *string, validOn *model.Date, knownAt *int64) (*resolve.Route, error)
-	Records(ctx context.Context, entity string, first int64, after *string, validOn *model.Date, withRetired bool) (*resolve.Connection[resolve.Record], error)
-	Machines(ctx context.Context, first int64, after *string, validOn *model.Date, withRetired bool) (*resolve.Connection[*resolve.Machine], error)
-	Products(ctx context.Context, first int64, after *string, validOn *model.Date, withRetired bool) (*resolve.Connection[*resolve.Product], error)
-	Routes(ctx context.Context, first int64, after *string, validOn *model.Date, withRetired bool) (*resolve.Connection[*resolve.Route], error)
+	Records(ctx context.Context, entity string, where *resolve.RecordFilter, search *string, sort *string, descending bool, near *hub.Near, first int64, after *string, validOn *model.Date, knownAt *int64, withRetired bool) (*resolve.Records[resolve.Record], error)
+	Machines(ctx context.Context, where *resolve.MachineFilter, search *string, sort *string, descending bool, near *hub.Near, first int64, after *string, validOn *model.Date, knownAt *int64, withRetired bool) (*resolve.Records[*resolve.Machine], error)
+	Products(ctx context.Context, where *resolve.ProductFilter, search *string, sort *string, descending bool, first int64, after *string, validOn *model.Date, knownAt *int64, withRetired bool) (*resolve.Records[*resolve.Product], error)
+	Routes(ctx context.Context, where *resolve.RouteFilter, search *string, sort *string, descending bool, first int64, after *string, validOn *model.Date, knownAt *int64, withRetired bool) (*resolve.Records[*resolve.Route], error)
 	Entities(ctx context.Context) ([]*shape.Entity, error)
 	Revision(ctx context.Context) (int64, error)
 	RevisionAt(ctx context.Context, time string) (int64, error)
@@ -112,8 +113,19 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 	ec := newExecutionContext(opCtx, e, make(chan graphql.DeferredResult))
 	inputUnmarshalers := func() *graphql.InputUnmarshalerIndex {
 		return graphql.NewInputUnmarshalerIndex(
+			graphql.NewInputUnmarshaler("AttributeFilter", ec.unmarshalInputAttributeFilter),
+			graphql.NewInputUnmarshaler("DateFilter", ec.unmarshalInputDateFilter),
+			graphql.NewInputUnmarshaler("MachineFilter", ec.unmarshalInputMachineFilter),
+			graphql.NewInputUnmarshaler("MoneyFilter", ec.unmarshalInputMoneyFilter),
+			graphql.NewInputUnmarshaler("Near", ec.unmarshalInputNear),
+			graphql.NewInputUnmarshaler("NumberFilter", ec.unmarshalInputNumberFilter),
+			graphql.NewInputUnmarshaler("ProductFilter", ec.unmarshalInputProductFilter),
+			graphql.NewInputUnmarshaler("RecordFilter", ec.unmarshalInputRecordFilter),
+			graphql.NewInputUnmarshaler("ReferenceFilter", ec.unmarshalInputReferenceFilter),
 			graphql.NewInputUnmarshaler("ReferenceInput", ec.unmarshalInputReferenceInput),
+			graphql.NewInputUnmarshaler("RouteFilter", ec.unmarshalInputRouteFilter),
 			graphql.NewInputUnmarshaler("SettingInput", ec.unmarshalInputSettingInput),
+			graphql.NewInputUnmarshaler("TextFilter", ec.unmarshalInputTextFilter),
 		)
 	}
 	first := true
@@ -208,28 +220,44 @@ type RecordConnection {
   nodes: [Record!]!
   edges: [RecordEdge!]!
   pageInfo: PageInfo!
+  "The records on all pages. They are counted only when this is asked for."
+  totalCount: Int!
+  "The revision that this page and those after it read."
+  knownAt: Int!
 }
 
 type RecordEdge {
   cursor: String!
   node: Record!
+  "Its distance from the point given as near."
+  metres: Float
 }
 
 type MachineConnection {
   nodes: [Machine!]!
   edges: [MachineEdge!]!
   pageInfo: PageInfo!
+  "The records on all pages. They are counted only when this is asked for."
+  totalCount: Int!
+  "The revision that this page and those after it read."
+  knownAt: Int!
 }
 
 type MachineEdge {
   cursor: String!
   node: Machine!
+  "Its distance from the point given as near."
+  metres: Float
 }
 
 type ProductConnection {
   nodes: [Product!]!
   edges: [ProductEdge!]!
   pageInfo: PageInfo!
+  "The records on all pages. They are counted only when this is asked for."
+  totalCount: Int!
+  "The revision that this page and those after it read."
+  knownAt: Int!
 }
 
 type ProductEdge {
@@ -241,6 +269,10 @@ type RouteConnection {
   nodes: [Route!]!
   edges: [RouteEdge!]!
   pageInfo: PageInfo!
+  "The records on all pages. They are counted only when this is asked for."
+  totalCount: Int!
+  "The revision that this page and those after it read."
+  knownAt: Int!
 }
 
 type RouteEdge {
@@ -292,6 +324,131 @@ type ActEdge {
   node: Act!
 }
 `, BuiltIn: false},
+	{Name: "../schema/filter.graphqls", Input: `"All that a filter gives must hold. A part that is null is left out."
+input TextFilter {
+  is: String
+  in: [String!]
+  isNot: String
+  notIn: [String!]
+  startsWith: String
+  "Whether it has a value. A hidden value is none."
+  present: Boolean
+}
+
+input NumberFilter {
+  is: Number
+  in: [Number!]
+  isNot: Number
+  notIn: [Number!]
+  below: Number
+  atMost: Number
+  above: Number
+  atLeast: Number
+  present: Boolean
+}
+
+input MoneyFilter {
+  is: Money
+  in: [Money!]
+  isNot: Money
+  notIn: [Money!]
+  below: Money
+  atMost: Money
+  above: Money
+  atLeast: Money
+  present: Boolean
+}
+
+input DateFilter {
+  is: Date
+  in: [Date!]
+  isNot: Date
+  notIn: [Date!]
+  below: Date
+  atMost: Date
+  above: Date
+  atLeast: Date
+  present: Boolean
+}
+
+"A record is given by its ID or as source:key. A list passes is and in if any of its members does."
+input ReferenceFilter {
+  is: ID
+  in: [ID!]
+  isNot: ID
+  notIn: [ID!]
+  present: Boolean
+}
+
+"Tests any configured attribute. Values are written as an export writes them."
+input AttributeFilter {
+  name: String!
+  is: String
+  in: [String!]
+  isNot: String
+  notIn: [String!]
+  below: String
+  atMost: String
+  above: String
+  atLeast: String
+  startsWith: String
+  present: Boolean
+}
+
+input RecordFilter {
+  bottler: TextFilter
+  branch: TextFilter
+  attributes: [AttributeFilter!]
+}
+
+input MachineFilter {
+  serial: TextFilter
+  maker: TextFilter
+  model: TextFilter
+  site: TextFilter
+  address: TextFilter
+  spot: TextFilter
+  installed: DateFilter
+  route: ReferenceFilter
+  products: ReferenceFilter
+  hostNumber: TextFilter
+  acquisitionCost: MoneyFilter
+  commission: NumberFilter
+  contactPhone: TextFilter
+  bottler: TextFilter
+  branch: TextFilter
+  attributes: [AttributeFilter!]
+}
+
+input ProductFilter {
+  name: TextFilter
+  jan: TextFilter
+  volumeMl: NumberFilter
+  temperature: TextFilter
+  unitsPerCase: NumberFilter
+  shelfLifeDays: NumberFilter
+  cost: MoneyFilter
+  costPer: NumberFilter
+  attributes: [AttributeFilter!]
+}
+
+input RouteFilter {
+  name: TextFilter
+  number: NumberFilter
+  bottler: TextFilter
+  branch: TextFilter
+  attributes: [AttributeFilter!]
+}
+
+"Keeps the records within a distance of a point, nearest first."
+input Near {
+  latitude: Float!
+  longitude: Float!
+  metres: Float!
+  "Left out, it is the entity's first attribute of coordinates."
+  attribute: String! = ""
+}
+`, BuiltIn: false},
 	{Name: "../schema/query.graphqls", Input: `"A day, as YYYY-MM-DD."
 scalar Date
 
@@ -307,22 +464,80 @@ scalar Number
 "A size, which may be beyond 32 bits."
 scalar Bytes
 
-"All the fields of one query read one revision."
+"All the fields of one query read one revision, unless knownAt or a cursor names another."
 type Query {
   """
   Finds one record by id, or by a source's key with or without its leading zeros. It is null if absent or hidden.
-  validOn picks dated values and the meaning of a reused key. knownAt, which needs id, reads an earlier revision.
+  validOn picks dated values and the meaning of a reused key. knownAt reads an earlier revision. Nested fields inherit both.
   """
   record(entity: String!, id: ID, source: String, key: String, validOn: Date, knownAt: Int): Record
   machine(id: ID, source: String, key: String, validOn: Date, knownAt: Int): Machine
   product(id: ID, source: String, key: String, validOn: Date, knownAt: Int): Product
   route(id: ID, source: String, key: String, validOn: Date, knownAt: Int): Route
 
-  "Lists records in the order of their IDs."
-  records(entity: String!, first: Int! = 50, after: String, validOn: Date, withRetired: Boolean! = false): RecordConnection!
-  machines(first: Int! = 50, after: String, validOn: Date, withRetired: Boolean! = false): MachineConnection!
-  products(first: Int! = 50, after: String, validOn: Date, withRetired: Boolean! = false): ProductConnection!
-  routes(first: Int! = 50, after: String, validOn: Date, withRetired: Boolean! = false): RouteConnection!
+  "Lists the records of any configured entity."
+  records(
+    entity: String!
+    where: RecordFilter
+    "Words that must all occur, in any width, case or kana."
+    search: String
+    "The configured name of an indexed attribute. Left out, the order is that of the IDs."
+    sort: String
+    descending: Boolean! = false
+    near: Near
+    first: Int! = 50
+    "Goes on from a page, at that page's revision and validOn."
+    after: String
+    validOn: Date
+    knownAt: Int
+    withRetired: Boolean! = false
+  ): RecordConnection!
+  "Lists machines."
+  machines(
+    where: MachineFilter
+    "Words that must all occur, in any width, case or kana."
+    search: String
+    "The configured name of an indexed attribute. Left out, the order is that of the IDs."
+    sort: String
+    descending: Boolean! = false
+    near: Near
+    first: Int! = 50
+    "Goes on from a page, at that page's revision and validOn."
+    after: String
+    validOn: Date
+    knownAt: Int
+    withRetired: Boolean! = false
+  ): MachineConnection!
+  "Lists products."
+  products(
+    where: ProductFilter
+    "Words that must all occur, in any width, case or kana."
+    search: String
+    "The configured name of an indexed attribute. Left out, the order is that of the IDs."
+    sort: String
+    descending: Boolean! = false
+    first: Int! = 50
+    "Goes on from a page, at that page's revision and validOn."
+    after: String
+    validOn: Date
+    knownAt: Int
+    withRetired: Boolean! = false
+  ): ProductConnection!
+  "Lists routes."
+  routes(
+    where: RouteFilter
+    "Words that must all occur, in any width, case or kana."
+    search: String
+    "The configured name of an indexed attribute. Left out, the order is that of the IDs."
+    sort: String
+    descending: Boolean! = false
+    first: Int! = 50
+    "Goes on from a page, at that page's revision and validOn."
+    after: String
+    validOn: Date
+    knownAt: Int
+    withRetired: Boolean! = false
+  ): RouteConnection!
   entities: [Entity!]!
 
   "The revision that this query reads."
@@ -375,8 +590,10 @@ interface Record {
   history(first: Int! = 50, after: String): EventConnection!
   "Compares each pair of its source records or, given another record, each of its with each of the other's."
   explain(other: ID): [Comparison!]!
-  "The record that one of its attributes names. References are followed in the newest revision."
+  "The record that one of its attributes names."
   reference(attribute: String!, validOn: Date): Record
+  "The visible records that a list of references names, in its order."
+  references(attribute: String!, validOn: Date): [Record!]!
   "The records of an entity whose attribute names it."
   referring(entity: String!, attribute: String!, first: Int! = 50, after: String, validOn: Date, withRetired: Boolean! = false): RecordConnection!
 }
@@ -391,7 +608,10 @@ type Machine implements Record {
   spot: String
   location: Coordinates
   installed: Date
+  "The route that served it on the day."
   route(validOn: Date): Route
+  "The products in its line-up on the day."
+  products(validOn: Date): [Product!]
   hostNumber: String
   acquisitionCost: Money
   commission: Number
@@ -414,6 +634,7 @@ type Machine implements Record {
   history(first: Int! = 50, after: String): EventConnection!
   explain(other: ID): [Comparison!]!
   reference(attribute: String!, validOn: Date): Record
+  references(attribute: String!, validOn: Date): [Record!]!
   referring(entity: String!, attribute: String!, first: Int! = 50, after: String, validOn: Date, withRetired: Boolean! = false): RecordConnection!
 }
 
@@ -428,31 +649,7 @@ type Product implements Record {
   "The cost of costPer units."
   cost: Money
   costPer: Number
-
-  id: ID!
-  entity: String!
-  title: String
-  retired: Boolean!
-  revision: Int!
-  bottler: String
-  branch: String
-  validOn: Date!
-  keys: [Entry!]!
-  matchedKey: Entry
-  value(attribute: String!, validOn: Date): Value
-  values(validOn: Date): [Value!]!
-  timeline(attribute: String!): [Value!]!
-  sources: [SourceRecord!]!
-  history(first: Int! = 50, after: String): EventConnection!
-  explain(other: ID): [Comparison!]!
-  reference(attribute: String!, validOn: Date): Record
-  referring(entity: String!, attribute: String!, first: Int! = 50, after: String, validOn: Date, withRetired: Boolean! = false): RecordConnection!
-}
-
-"A filler's round of machines."
-type Route implements Record {
-  name: String
-  number: Number
+  "The machines that had it in their line-ups on the day."
   machines(first: Int! = 50, after: String, validOn: Date, withRetired: Boolean! = false): MachineConnection
 
   id: ID!
@@ -472,6 +669,35 @@ type Route implements Record {
   history(first: Int! = 50, after: String): EventConnection!
   explain(other: ID): [Comparison!]!
   reference(attribute: String!, validOn: Date): Record
+  references(attribute: String!, validOn: Date): [Record!]!
+  referring(entity: String!, attribute: String!, first: Int! = 50, after: String, validOn: Date, withRetired: Boolean! = false): RecordConnection!
+}
+
+"A filler's round of machines."
+type Route implements Record {
+  name: String
+  number: Number
+  "The machines that it served on the day."
+  machines(first: Int! = 50, after: String, validOn: Date, withRetired: Boolean! = false): MachineConnection
+
+  id: ID!
+  entity: String!
+  title: String
+  retired: Boolean!
+  revision: Int!
+  bottler: String
+  branch: String
+  validOn: Date!
+  keys: [Entry!]!
+  matchedKey: Entry
+  value(attribute: String!, validOn: Date): Value
+  values(validOn: Date): [Value!]!
+  timeline(attribute: String!): [Value!]!
+  sources: [SourceRecord!]!
+  history(first: Int! = 50, after: String): EventConnection!
+  explain(other: ID): [Comparison!]!
+  reference(attribute: String!, validOn: Date): Record
+  references(attribute: String!, validOn: Date): [Record!]!
   referring(entity: String!, attribute: String!, first: Int! = 50, after: String, validOn: Date, withRetired: Boolean! = false): RecordConnection!
 }
 
@@ -494,6 +720,7 @@ type OtherRecord implements Record {
   history(first: Int! = 50, after: String): EventConnection!
   explain(other: ID): [Comparison!]!
   reference(attribute: String!, validOn: Date): Record
+  references(attribute: String!, validOn: Date): [Record!]!
   referring(entity: String!, attribute: String!, first: Int! = 50, after: String, validOn: Date, withRetired: Boolean! = false): RecordConnection!
 }
 
@@ -585,8 +812,12 @@ type Attribute {
   type: String!
   description: String
   dated: Boolean!
-  "The entity that a reference names."
+  "The entity that a reference, or each member of a list, names."
   to: String
+  "Filters on it are fast, and lists can be sorted by it."
+  indexed: Boolean!
+  "Search looks in it."
+  searched: Boolean!
 }
 `, BuiltIn: false},
 	{Name: "../schema/steward.graphqls", Input: `"""
@@ -883,6 +1114,10 @@ func (ec *executionContext) childFields_Attribute(ctx context.Context, field gra
 		return ec.fieldContext_Attribute_dated(ctx, field)
 	case "to":
 		return ec.fieldContext_Attribute_to(ctx, field)
+	case "indexed":
+		return ec.fieldContext_Attribute_indexed(ctx, field)
+	case "searched":
+		return ec.fieldContext_Attribute_searched(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Attribute", field.Name)
 }
@@ -1177,6 +1412,8 @@ func (ec *executionContext) childFields_Machine(ctx context.Context, field graph
 		return ec.fieldContext_Machine_installed(ctx, field)
 	case "route":
 		return ec.fieldContext_Machine_route(ctx, field)
+	case "products":
+		return ec.fieldContext_Machine_products(ctx, field)
 	case "hostNumber":
 		return ec.fieldContext_Machine_hostNumber(ctx, field)
 	case "acquisitionCost":
@@ -1219,6 +1456,8 @@ func (ec *executionContext) childFields_Machine(ctx context.Context, field graph
 		return ec.fieldContext_Machine_explain(ctx, field)
 	case "reference":
 		return ec.fieldContext_Machine_reference(ctx, field)
+	case "references":
+		return ec.fieldContext_Machine_references(ctx, field)
 	case "referring":
 		return ec.fieldContext_Machine_referring(ctx, field)
 	}
@@ -1233,6 +1472,10 @@ func (ec *executionContext) childFields_MachineConnection(ctx context.Context, f
 		return ec.fieldContext_MachineConnection_edges(ctx, field)
 	case "pageInfo":
 		return ec.fieldContext_MachineConnection_pageInfo(ctx, field)
+	case "totalCount":
+		return ec.fieldContext_MachineConnection_totalCount(ctx, field)
+	case "knownAt":
+		return ec.fieldContext_MachineConnection_knownAt(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type MachineConnection", field.Name)
 }
@@ -1243,6 +1486,8 @@ func (ec *executionContext) childFields_MachineEdge(ctx context.Context, field g
 		return ec.fieldContext_MachineEdge_cursor(ctx, field)
 	case "node":
 		return ec.fieldContext_MachineEdge_node(ctx, field)
+	case "metres":
+		return ec.fieldContext_MachineEdge_metres(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type MachineEdge", field.Name)
 }
@@ -1279,6 +1524,8 @@ func (ec *executionContext) childFields_Product(ctx context.Context, field graph
 		return ec.fieldContext_Product_cost(ctx, field)
 	case "costPer":
 		return ec.fieldContext_Product_costPer(ctx, field)
+	case "machines":
+		return ec.fieldContext_Product_machines(ctx, field)
 	case "id":
 		return ec.fieldContext_Product_id(ctx, field)
 	case "entity":
@@ -1313,6 +1560,8 @@ func (ec *executionContext) childFields_Product(ctx context.Context, field graph
 		return ec.fieldContext_Product_explain(ctx, field)
 	case "reference":
 		return ec.fieldContext_Product_reference(ctx, field)
+	case "references":
+		return ec.fieldContext_Product_references(ctx, field)
 	case "referring":
 		return ec.fieldContext_Product_referring(ctx, field)
 	}
@@ -1327,6 +1576,10 @@ func (ec *executionContext) childFields_ProductConnection(ctx context.Context, f
 		return ec.fieldContext_ProductConnection_edges(ctx, field)
 	case "pageInfo":
 		return ec.fieldContext_ProductConnection_pageInfo(ctx, field)
+	case "totalCount":
+		return ec.fieldContext_ProductConnection_totalCount(ctx, field)
+	case "knownAt":
+		return ec.fieldContext_ProductConnection_knownAt(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type ProductConnection", field.Name)
 }
@@ -1393,6 +1646,10 @@ func (ec *executionContext) childFields_RecordConnection(ctx context.Context, fi
 		return ec.fieldContext_RecordConnection_edges(ctx, field)
 	case "pageInfo":
 		return ec.fieldContext_RecordConnection_pageInfo(ctx, field)
+	case "totalCount":
+		return ec.fieldContext_RecordConnection_totalCount(ctx, field)
+	case "knownAt":
+		return ec.fieldContext_RecordConnection_knownAt(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type RecordConnection", field.Name)
 }
@@ -1403,6 +1660,8 @@ func (ec *executionContext) childFields_RecordEdge(ctx context.Context, field gr
 		return ec.fieldContext_RecordEdge_cursor(ctx, field)
 	case "node":
 		return ec.fieldContext_RecordEdge_node(ctx, field)
+	case "metres":
+		return ec.fieldContext_RecordEdge_metres(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type RecordEdge", field.Name)
 }
@@ -1473,6 +1732,8 @@ func (ec *executionContext) childFields_Route(ctx context.Context, field graphql
 		return ec.fieldContext_Route_explain(ctx, field)
 	case "reference":
 		return ec.fieldContext_Route_reference(ctx, field)
+	case "references":
+		return ec.fieldContext_Route_references(ctx, field)
 	case "referring":
 		return ec.fieldContext_Route_referring(ctx, field)
 	}
@@ -1487,6 +1748,10 @@ func (ec *executionContext) childFields_RouteConnection(ctx context.Context, fie
 		return ec.fieldContext_RouteConnection_edges(ctx, field)
 	case "pageInfo":
 		return ec.fieldContext_RouteConnection_pageInfo(ctx, field)
+	case "totalCount":
+		return ec.fieldContext_RouteConnection_totalCount(ctx, field)
+	case "knownAt":
+		return ec.fieldContext_RouteConnection_knownAt(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type RouteConnection", field.Name)
 }
@@ -1751,7 +2016,43 @@ func (ec *executionContext) field_Machine_history_args(ctx context.Context, rawA
 	return args, nil
 }
 
+func (ec *executionContext) field_Machine_products_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "validOn",
+		func(ctx context.Context, v any) (*model.Date, error) {
+			return ec.unmarshalODate2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋdomainᚋmodelᚐDate(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["validOn"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Machine_reference_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "attribute",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["attribute"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "validOn",
+		func(ctx context.Context, v any) (*model.Date, error) {
+			return ec.unmarshalODate2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋdomainᚋmodelᚐDate(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["validOn"] = arg1
+	return args, nil
+}
+
+func (ec *executionContext) field_Machine_references_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "attribute",
@@ -2525,6 +2826,28 @@ func (ec *executionContext) field_OtherRecord_reference_args(ctx context.Context
 	return args, nil
 }
 
+func (ec *executionContext) field_OtherRecord_references_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "attribute",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["attribute"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "validOn",
+		func(ctx context.Context, v any) (*model.Date, error) {
+			return ec.unmarshalODate2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋdomainᚋmodelᚐDate(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["validOn"] = arg1
+	return args, nil
+}
+
 func (ec *executionContext) field_OtherRecord_referring_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -2665,7 +2988,67 @@ func (ec *executionContext) field_Product_history_args(ctx context.Context, rawA
 	return args, nil
 }
 
+func (ec *executionContext) field_Product_machines_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (int, error) {
+			return ec.unmarshalNInt2int(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "validOn",
+		func(ctx context.Context, v any) (*model.Date, error) {
+			return ec.unmarshalODate2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋdomainᚋmodelᚐDate(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["validOn"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "withRetired",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["withRetired"] = arg3
+	return args, nil
+}
+
 func (ec *executionContext) field_Product_reference_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "attribute",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["attribute"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "validOn",
+		func(ctx context.Context, v any) (*model.Date, error) {
+			return ec.unmarshalODate2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋdomainᚋmodelᚐDate(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["validOn"] = arg1
+	return args, nil
+}
+
+func (ec *executionContext) field_Product_references_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "attribute",
@@ -3010,38 +3393,86 @@ func (ec *executionContext) field_Query_machine_args(ctx context.Context, rawArg
 func (ec *executionContext) field_Query_machines_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
-	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "first",
-		func(ctx context.Context, v any) (int64, error) {
-			return ec.unmarshalNInt2int64(ctx, v)
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "where",
+		func(ctx context.Context, v any) (*resolve.MachineFilter, error) {
+			return ec.unmarshalOMachineFilter2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐMachineFilter(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
-	args["first"] = arg0
-	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+	args["where"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "search",
 		func(ctx context.Context, v any) (*string, error) {
 			return ec.unmarshalOString2ᚖstring(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
-	args["after"] = arg1
-	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "validOn",
-		func(ctx context.Context, v any) (*model.Date, error) {
-			return ec.unmarshalODate2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋdomainᚋmodelᚐDate(ctx, v)
+	args["search"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "sort",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
-	args["validOn"] = arg2
-	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "withRetired",
+	args["sort"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "descending",
 		func(ctx context.Context, v any) (bool, error) {
 			return ec.unmarshalNBoolean2bool(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
-	args["withRetired"] = arg3
+	args["descending"] = arg3
+	arg4, err := graphql.ProcessArgField(ctx, rawArgs, "near",
+		func(ctx context.Context, v any) (*hub.Near, error) {
+			return ec.unmarshalONear2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋinternalᚋhubᚐNear(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["near"] = arg4
+	arg5, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (int64, error) {
+			return ec.unmarshalNInt2int64(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg5
+	arg6, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg6
+	arg7, err := graphql.ProcessArgField(ctx, rawArgs, "validOn",
+		func(ctx context.Context, v any) (*model.Date, error) {
+			return ec.unmarshalODate2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋdomainᚋmodelᚐDate(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["validOn"] = arg7
+	arg8, err := graphql.ProcessArgField(ctx, rawArgs, "knownAt",
+		func(ctx context.Context, v any) (*int64, error) {
+			return ec.unmarshalOInt2ᚖint64(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["knownAt"] = arg8
+	arg9, err := graphql.ProcessArgField(ctx, rawArgs, "withRetired",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["withRetired"] = arg9
 	return args, nil
 }
 
@@ -3094,38 +3525,78 @@ func (ec *executionContext) field_Query_product_args(ctx context.Context, rawArg
 func (ec *executionContext) field_Query_products_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
-	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "first",
-		func(ctx context.Context, v any) (int64, error) {
-			return ec.unmarshalNInt2int64(ctx, v)
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "where",
+		func(ctx context.Context, v any) (*resolve.ProductFilter, error) {
+			return ec.unmarshalOProductFilter2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐProductFilter(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
-	args["first"] = arg0
-	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+	args["where"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "search",
 		func(ctx context.Context, v any) (*string, error) {
 			return ec.unmarshalOString2ᚖstring(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
-	args["after"] = arg1
-	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "validOn",
-		func(ctx context.Context, v any) (*model.Date, error) {
-			return ec.unmarshalODate2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋdomainᚋmodelᚐDate(ctx, v)
+	args["search"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "sort",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
-	args["validOn"] = arg2
-	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "withRetired",
+	args["sort"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "descending",
 		func(ctx context.Context, v any) (bool, error) {
 			return ec.unmarshalNBoolean2bool(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
-	args["withRetired"] = arg3
+	args["descending"] = arg3
+	arg4, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (int64, error) {
+			return ec.unmarshalNInt2int64(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg4
+	arg5, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg5
+	arg6, err := graphql.ProcessArgField(ctx, rawArgs, "validOn",
+		func(ctx context.Context, v any) (*model.Date, error) {
+			return ec.unmarshalODate2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋdomainᚋmodelᚐDate(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["validOn"] = arg6
+	arg7, err := graphql.ProcessArgField(ctx, rawArgs, "knownAt",
+		func(ctx context.Context, v any) (*int64, error) {
+			return ec.unmarshalOInt2ᚖint64(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["knownAt"] = arg7
+	arg8, err := graphql.ProcessArgField(ctx, rawArgs, "withRetired",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["withRetired"] = arg8
 	return args, nil
 }
 
@@ -3208,38 +3679,86 @@ func (ec *executionContext) field_Query_records_args(ctx context.Context, rawArg
 		return nil, err
 	}
 	args["entity"] = arg0
-	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "first",
-		func(ctx context.Context, v any) (int64, error) {
-			return ec.unmarshalNInt2int64(ctx, v)
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "where",
+		func(ctx context.Context, v any) (*resolve.RecordFilter, error) {
+			return ec.unmarshalORecordFilter2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐRecordFilter(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
-	args["first"] = arg1
-	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+	args["where"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "search",
 		func(ctx context.Context, v any) (*string, error) {
 			return ec.unmarshalOString2ᚖstring(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
-	args["after"] = arg2
-	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "validOn",
-		func(ctx context.Context, v any) (*model.Date, error) {
-			return ec.unmarshalODate2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋdomainᚋmodelᚐDate(ctx, v)
+	args["search"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "sort",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
-	args["validOn"] = arg3
-	arg4, err := graphql.ProcessArgField(ctx, rawArgs, "withRetired",
+	args["sort"] = arg3
+	arg4, err := graphql.ProcessArgField(ctx, rawArgs, "descending",
 		func(ctx context.Context, v any) (bool, error) {
 			return ec.unmarshalNBoolean2bool(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
-	args["withRetired"] = arg4
+	args["descending"] = arg4
+	arg5, err := graphql.ProcessArgField(ctx, rawArgs, "near",
+		func(ctx context.Context, v any) (*hub.Near, error) {
+			return ec.unmarshalONear2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋinternalᚋhubᚐNear(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["near"] = arg5
+	arg6, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (int64, error) {
+			return ec.unmarshalNInt2int64(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg6
+	arg7, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg7
+	arg8, err := graphql.ProcessArgField(ctx, rawArgs, "validOn",
+		func(ctx context.Context, v any) (*model.Date, error) {
+			return ec.unmarshalODate2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋdomainᚋmodelᚐDate(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["validOn"] = arg8
+	arg9, err := graphql.ProcessArgField(ctx, rawArgs, "knownAt",
+		func(ctx context.Context, v any) (*int64, error) {
+			return ec.unmarshalOInt2ᚖint64(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["knownAt"] = arg9
+	arg10, err := graphql.ProcessArgField(ctx, rawArgs, "withRetired",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["withRetired"] = arg10
 	return args, nil
 }
 
@@ -3336,38 +3855,78 @@ func (ec *executionContext) field_Query_route_args(ctx context.Context, rawArgs 
 func (ec *executionContext) field_Query_routes_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
-	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "first",
-		func(ctx context.Context, v any) (int64, error) {
-			return ec.unmarshalNInt2int64(ctx, v)
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "where",
+		func(ctx context.Context, v any) (*resolve.RouteFilter, error) {
+			return ec.unmarshalORouteFilter2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐRouteFilter(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
-	args["first"] = arg0
-	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+	args["where"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "search",
 		func(ctx context.Context, v any) (*string, error) {
 			return ec.unmarshalOString2ᚖstring(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
-	args["after"] = arg1
-	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "validOn",
-		func(ctx context.Context, v any) (*model.Date, error) {
-			return ec.unmarshalODate2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋdomainᚋmodelᚐDate(ctx, v)
+	args["search"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "sort",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
-	args["validOn"] = arg2
-	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "withRetired",
+	args["sort"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "descending",
 		func(ctx context.Context, v any) (bool, error) {
 			return ec.unmarshalNBoolean2bool(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
-	args["withRetired"] = arg3
+	args["descending"] = arg3
+	arg4, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (int64, error) {
+			return ec.unmarshalNInt2int64(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg4
+	arg5, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg5
+	arg6, err := graphql.ProcessArgField(ctx, rawArgs, "validOn",
+		func(ctx context.Context, v any) (*model.Date, error) {
+			return ec.unmarshalODate2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋdomainᚋmodelᚐDate(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["validOn"] = arg6
+	arg7, err := graphql.ProcessArgField(ctx, rawArgs, "knownAt",
+		func(ctx context.Context, v any) (*int64, error) {
+			return ec.unmarshalOInt2ᚖint64(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["knownAt"] = arg7
+	arg8, err := graphql.ProcessArgField(ctx, rawArgs, "withRetired",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["withRetired"] = arg8
 	return args, nil
 }
 
@@ -3446,6 +4005,28 @@ func (ec *executionContext) field_Route_machines_args(ctx context.Context, rawAr
 }
 
 func (ec *executionContext) field_Route_reference_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "attribute",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["attribute"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "validOn",
+		func(ctx context.Context, v any) (*model.Date, error) {
+			return ec.unmarshalODate2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋdomainᚋmodelᚐDate(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["validOn"] = arg1
+	return args, nil
+}
+
+func (ec *executionContext) field_Route_references_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "attribute",
@@ -4442,6 +5023,52 @@ func (ec *executionContext) _Attribute_to(ctx context.Context, field graphql.Col
 }
 func (ec *executionContext) fieldContext_Attribute_to(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Attribute", field, false, false, "String")
+}
+
+func (ec *executionContext) _Attribute_indexed(ctx context.Context, field graphql.CollectedField, obj *shape.Attribute) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Attribute_indexed(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Indexed, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Attribute_indexed(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Attribute", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Attribute_searched(ctx context.Context, field graphql.CollectedField, obj *shape.Attribute) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Attribute_searched(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Searched, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Attribute_searched(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Attribute", field, false, false, "Boolean")
 }
 
 func (ec *executionContext) _Comparison_a(ctx context.Context, field graphql.CollectedField, obj *shape.Comparison) (ret graphql.Marshaler) {
@@ -6910,6 +7537,50 @@ func (ec *executionContext) fieldContext_Machine_route(ctx context.Context, fiel
 	return fc, nil
 }
 
+func (ec *executionContext) _Machine_products(ctx context.Context, field graphql.CollectedField, obj *resolve.Machine) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Machine_products(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return obj.Products(fc.Args["validOn"].(*model.Date))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*resolve.Product) graphql.Marshaler {
+			return ec.marshalOProduct2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐProductᚄ(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Machine_products(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Machine",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Product(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Machine_products_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Machine_hostNumber(ctx context.Context, field graphql.CollectedField, obj *resolve.Machine) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -7172,7 +7843,7 @@ func (ec *executionContext) _Machine_validOn(ctx context.Context, field graphql.
 			return ec.fieldContext_Machine_validOn(ctx, field)
 		},
 		func(ctx context.Context) (any, error) {
-			return obj.ValidOn()
+			return obj.ValidOn(), nil
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v model.Date) graphql.Marshaler {
@@ -7546,6 +8217,50 @@ func (ec *executionContext) fieldContext_Machine_reference(ctx context.Context, 
 	return fc, nil
 }
 
+func (ec *executionContext) _Machine_references(ctx context.Context, field graphql.CollectedField, obj *resolve.Machine) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Machine_references(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return obj.References(fc.Args["attribute"].(string), fc.Args["validOn"].(*model.Date))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []resolve.Record) graphql.Marshaler {
+			return ec.marshalNRecord2ᚕgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐRecordᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Machine_references(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Machine",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return nil, errors.New("FieldContext.Child cannot be called on type INTERFACE")
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Machine_references_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Machine_referring(ctx context.Context, field graphql.CollectedField, obj *resolve.Machine) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -7559,8 +8274,8 @@ func (ec *executionContext) _Machine_referring(ctx context.Context, field graphq
 			return obj.Referring(fc.Args["entity"].(string), fc.Args["attribute"].(string), fc.Args["first"].(int), fc.Args["after"].(*string), fc.Args["validOn"].(*model.Date), fc.Args["withRetired"].(bool))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *resolve.Connection[resolve.Record]) graphql.Marshaler {
-			return ec.marshalNRecordConnection2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐConnection(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *resolve.Records[resolve.Record]) graphql.Marshaler {
+			return ec.marshalNRecordConnection2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐRecords(ctx, selections, v)
 		},
 		true,
 		true,
@@ -7590,7 +8305,7 @@ func (ec *executionContext) fieldContext_Machine_referring(ctx context.Context, 
 	return fc, nil
 }
 
-func (ec *executionContext) _MachineConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *resolve.Connection[*resolve.Machine]) (ret graphql.Marshaler) {
+func (ec *executionContext) _MachineConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *resolve.Records[*resolve.Machine]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -7622,7 +8337,7 @@ func (ec *executionContext) fieldContext_MachineConnection_nodes(_ context.Conte
 	return fc, nil
 }
 
-func (ec *executionContext) _MachineConnection_edges(ctx context.Context, field graphql.CollectedField, obj *resolve.Connection[*resolve.Machine]) (ret graphql.Marshaler) {
+func (ec *executionContext) _MachineConnection_edges(ctx context.Context, field graphql.CollectedField, obj *resolve.Records[*resolve.Machine]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -7654,7 +8369,7 @@ func (ec *executionContext) fieldContext_MachineConnection_edges(_ context.Conte
 	return fc, nil
 }
 
-func (ec *executionContext) _MachineConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *resolve.Connection[*resolve.Machine]) (ret graphql.Marshaler) {
+func (ec *executionContext) _MachineConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *resolve.Records[*resolve.Machine]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -7684,6 +8399,52 @@ func (ec *executionContext) fieldContext_MachineConnection_pageInfo(_ context.Co
 		},
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _MachineConnection_totalCount(ctx context.Context, field graphql.CollectedField, obj *resolve.Records[*resolve.Machine]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_MachineConnection_totalCount(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.TotalCount()
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_MachineConnection_totalCount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("MachineConnection", field, true, false, "Int")
+}
+
+func (ec *executionContext) _MachineConnection_knownAt(ctx context.Context, field graphql.CollectedField, obj *resolve.Records[*resolve.Machine]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_MachineConnection_knownAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.KnownAt(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int64) graphql.Marshaler {
+			return ec.marshalNInt2int64(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_MachineConnection_knownAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("MachineConnection", field, true, false, "Int")
 }
 
 func (ec *executionContext) _MachineEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *resolve.Edge[*resolve.Machine]) (ret graphql.Marshaler) {
@@ -7739,6 +8500,29 @@ func (ec *executionContext) fieldContext_MachineEdge_node(_ context.Context, fie
 		},
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _MachineEdge_metres(ctx context.Context, field graphql.CollectedField, obj *resolve.Edge[*resolve.Machine]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_MachineEdge_metres(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Metres, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *float64) graphql.Marshaler {
+			return ec.marshalOFloat2ᚖfloat64(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_MachineEdge_metres(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("MachineEdge", field, false, false, "Float")
 }
 
 func (ec *executionContext) _Mutation_merge(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
@@ -8647,7 +9431,7 @@ func (ec *executionContext) _OtherRecord_validOn(ctx context.Context, field grap
 			return ec.fieldContext_OtherRecord_validOn(ctx, field)
 		},
 		func(ctx context.Context) (any, error) {
-			return obj.ValidOn()
+			return obj.ValidOn(), nil
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v model.Date) graphql.Marshaler {
@@ -9021,6 +9805,50 @@ func (ec *executionContext) fieldContext_OtherRecord_reference(ctx context.Conte
 	return fc, nil
 }
 
+func (ec *executionContext) _OtherRecord_references(ctx context.Context, field graphql.CollectedField, obj *resolve.OtherRecord) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_OtherRecord_references(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return obj.References(fc.Args["attribute"].(string), fc.Args["validOn"].(*model.Date))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []resolve.Record) graphql.Marshaler {
+			return ec.marshalNRecord2ᚕgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐRecordᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_OtherRecord_references(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "OtherRecord",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return nil, errors.New("FieldContext.Child cannot be called on type INTERFACE")
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_OtherRecord_references_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _OtherRecord_referring(ctx context.Context, field graphql.CollectedField, obj *resolve.OtherRecord) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -9034,8 +9862,8 @@ func (ec *executionContext) _OtherRecord_referring(ctx context.Context, field gr
 			return obj.Referring(fc.Args["entity"].(string), fc.Args["attribute"].(string), fc.Args["first"].(int), fc.Args["after"].(*string), fc.Args["validOn"].(*model.Date), fc.Args["withRetired"].(bool))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *resolve.Connection[resolve.Record]) graphql.Marshaler {
-			return ec.marshalNRecordConnection2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐConnection(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *resolve.Records[resolve.Record]) graphql.Marshaler {
+			return ec.marshalNRecordConnection2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐRecords(ctx, selections, v)
 		},
 		true,
 		true,
@@ -9341,6 +10169,50 @@ func (ec *executionContext) fieldContext_Product_costPer(_ context.Context, fiel
 	return graphql.NewScalarFieldContext("Product", field, true, false, "Number")
 }
 
+func (ec *executionContext) _Product_machines(ctx context.Context, field graphql.CollectedField, obj *resolve.Product) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Product_machines(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return obj.Machines(fc.Args["first"].(int), fc.Args["after"].(*string), fc.Args["validOn"].(*model.Date), fc.Args["withRetired"].(bool))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *resolve.Records[*resolve.Machine]) graphql.Marshaler {
+			return ec.marshalOMachineConnection2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐRecords(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Product_machines(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Product",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_MachineConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Product_machines_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Product_id(ctx context.Context, field graphql.CollectedField, obj *resolve.Product) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -9511,7 +10383,7 @@ func (ec *executionContext) _Product_validOn(ctx context.Context, field graphql.
 			return ec.fieldContext_Product_validOn(ctx, field)
 		},
 		func(ctx context.Context) (any, error) {
-			return obj.ValidOn()
+			return obj.ValidOn(), nil
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v model.Date) graphql.Marshaler {
@@ -9885,6 +10757,50 @@ func (ec *executionContext) fieldContext_Product_reference(ctx context.Context, 
 	return fc, nil
 }
 
+func (ec *executionContext) _Product_references(ctx context.Context, field graphql.CollectedField, obj *resolve.Product) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Product_references(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return obj.References(fc.Args["attribute"].(string), fc.Args["validOn"].(*model.Date))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []resolve.Record) graphql.Marshaler {
+			return ec.marshalNRecord2ᚕgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐRecordᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Product_references(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Product",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return nil, errors.New("FieldContext.Child cannot be called on type INTERFACE")
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Product_references_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Product_referring(ctx context.Context, field graphql.CollectedField, obj *resolve.Product) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -9898,8 +10814,8 @@ func (ec *executionContext) _Product_referring(ctx context.Context, field graphq
 			return obj.Referring(fc.Args["entity"].(string), fc.Args["attribute"].(string), fc.Args["first"].(int), fc.Args["after"].(*string), fc.Args["validOn"].(*model.Date), fc.Args["withRetired"].(bool))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *resolve.Connection[resolve.Record]) graphql.Marshaler {
-			return ec.marshalNRecordConnection2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐConnection(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *resolve.Records[resolve.Record]) graphql.Marshaler {
+			return ec.marshalNRecordConnection2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐRecords(ctx, selections, v)
 		},
 		true,
 		true,
@@ -9929,7 +10845,7 @@ func (ec *executionContext) fieldContext_Product_referring(ctx context.Context, 
 	return fc, nil
 }
 
-func (ec *executionContext) _ProductConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *resolve.Connection[*resolve.Product]) (ret graphql.Marshaler) {
+func (ec *executionContext) _ProductConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *resolve.Records[*resolve.Product]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -9961,7 +10877,7 @@ func (ec *executionContext) fieldContext_ProductConnection_nodes(_ context.Conte
 	return fc, nil
 }
 
-func (ec *executionContext) _ProductConnection_edges(ctx context.Context, field graphql.CollectedField, obj *resolve.Connection[*resolve.Product]) (ret graphql.Marshaler) {
+func (ec *executionContext) _ProductConnection_edges(ctx context.Context, field graphql.CollectedField, obj *resolve.Records[*resolve.Product]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -9993,7 +10909,7 @@ func (ec *executionContext) fieldContext_ProductConnection_edges(_ context.Conte
 	return fc, nil
 }
 
-func (ec *executionContext) _ProductConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *resolve.Connection[*resolve.Product]) (ret graphql.Marshaler) {
+func (ec *executionContext) _ProductConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *resolve.Records[*resolve.Product]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -10023,6 +10939,52 @@ func (ec *executionContext) fieldContext_ProductConnection_pageInfo(_ context.Co
 		},
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _ProductConnection_totalCount(ctx context.Context, field graphql.CollectedField, obj *resolve.Records[*resolve.Product]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ProductConnection_totalCount(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.TotalCount()
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ProductConnection_totalCount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ProductConnection", field, true, false, "Int")
+}
+
+func (ec *executionContext) _ProductConnection_knownAt(ctx context.Context, field graphql.CollectedField, obj *resolve.Records[*resolve.Product]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ProductConnection_knownAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.KnownAt(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int64) graphql.Marshaler {
+			return ec.marshalNInt2int64(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ProductConnection_knownAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ProductConnection", field, true, false, "Int")
 }
 
 func (ec *executionContext) _ProductEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *resolve.Edge[*resolve.Product]) (ret graphql.Marshaler) {
@@ -10601,11 +11563,11 @@ func (ec *executionContext) _Query_records(ctx context.Context, field graphql.Co
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Query().Records(ctx, fc.Args["entity"].(string), fc.Args["first"].(int64), fc.Args["after"].(*string), fc.Args["validOn"].(*model.Date), fc.Args["withRetired"].(bool))
+			return ec.Resolvers.Query().Records(ctx, fc.Args["entity"].(string), fc.Args["where"].(*resolve.RecordFilter), fc.Args["search"].(*string), fc.Args["sort"].(*string), fc.Args["descending"].(bool), fc.Args["near"].(*hub.Near), fc.Args["first"].(int64), fc.Args["after"].(*string), fc.Args["validOn"].(*model.Date), fc.Args["knownAt"].(*int64), fc.Args["withRetired"].(bool))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *resolve.Connection[resolve.Record]) graphql.Marshaler {
-			return ec.marshalNRecordConnection2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐConnection(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *resolve.Records[resolve.Record]) graphql.Marshaler {
+			return ec.marshalNRecordConnection2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐRecords(ctx, selections, v)
 		},
 		true,
 		true,
@@ -10645,11 +11607,11 @@ func (ec *executionContext) _Query_machines(ctx context.Context, field graphql.C
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Query().Machines(ctx, fc.Args["first"].(int64), fc.Args["after"].(*string), fc.Args["validOn"].(*model.Date), fc.Args["withRetired"].(bool))
+			return ec.Resolvers.Query().Machines(ctx, fc.Args["where"].(*resolve.MachineFilter), fc.Args["search"].(*string), fc.Args["sort"].(*string), fc.Args["descending"].(bool), fc.Args["near"].(*hub.Near), fc.Args["first"].(int64), fc.Args["after"].(*string), fc.Args["validOn"].(*model.Date), fc.Args["knownAt"].(*int64), fc.Args["withRetired"].(bool))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *resolve.Connection[*resolve.Machine]) graphql.Marshaler {
-			return ec.marshalNMachineConnection2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐConnection(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *resolve.Records[*resolve.Machine]) graphql.Marshaler {
+			return ec.marshalNMachineConnection2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐRecords(ctx, selections, v)
 		},
 		true,
 		true,
@@ -10689,11 +11651,11 @@ func (ec *executionContext) _Query_products(ctx context.Context, field graphql.C
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Query().Products(ctx, fc.Args["first"].(int64), fc.Args["after"].(*string), fc.Args["validOn"].(*model.Date), fc.Args["withRetired"].(bool))
+			return ec.Resolvers.Query().Products(ctx, fc.Args["where"].(*resolve.ProductFilter), fc.Args["search"].(*string), fc.Args["sort"].(*string), fc.Args["descending"].(bool), fc.Args["first"].(int64), fc.Args["after"].(*string), fc.Args["validOn"].(*model.Date), fc.Args["knownAt"].(*int64), fc.Args["withRetired"].(bool))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *resolve.Connection[*resolve.Product]) graphql.Marshaler {
-			return ec.marshalNProductConnection2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐConnection(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *resolve.Records[*resolve.Product]) graphql.Marshaler {
+			return ec.marshalNProductConnection2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐRecords(ctx, selections, v)
 		},
 		true,
 		true,
@@ -10733,11 +11695,11 @@ func (ec *executionContext) _Query_routes(ctx context.Context, field graphql.Col
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Query().Routes(ctx, fc.Args["first"].(int64), fc.Args["after"].(*string), fc.Args["validOn"].(*model.Date), fc.Args["withRetired"].(bool))
+			return ec.Resolvers.Query().Routes(ctx, fc.Args["where"].(*resolve.RouteFilter), fc.Args["search"].(*string), fc.Args["sort"].(*string), fc.Args["descending"].(bool), fc.Args["first"].(int64), fc.Args["after"].(*string), fc.Args["validOn"].(*model.Date), fc.Args["knownAt"].(*int64), fc.Args["withRetired"].(bool))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *resolve.Connection[*resolve.Route]) graphql.Marshaler {
-			return ec.marshalNRouteConnection2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐConnection(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *resolve.Records[*resolve.Route]) graphql.Marshaler {
+			return ec.marshalNRouteConnection2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐRecords(ctx, selections, v)
 		},
 		true,
 		true,
@@ -11317,7 +12279,7 @@ func (ec *executionContext) fieldContext_Query___schema(_ context.Context, field
 	return fc, nil
 }
 
-func (ec *executionContext) _RecordConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *resolve.Connection[resolve.Record]) (ret graphql.Marshaler) {
+func (ec *executionContext) _RecordConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *resolve.Records[resolve.Record]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -11349,7 +12311,7 @@ func (ec *executionContext) fieldContext_RecordConnection_nodes(_ context.Contex
 	return fc, nil
 }
 
-func (ec *executionContext) _RecordConnection_edges(ctx context.Context, field graphql.CollectedField, obj *resolve.Connection[resolve.Record]) (ret graphql.Marshaler) {
+func (ec *executionContext) _RecordConnection_edges(ctx context.Context, field graphql.CollectedField, obj *resolve.Records[resolve.Record]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -11381,7 +12343,7 @@ func (ec *executionContext) fieldContext_RecordConnection_edges(_ context.Contex
 	return fc, nil
 }
 
-func (ec *executionContext) _RecordConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *resolve.Connection[resolve.Record]) (ret graphql.Marshaler) {
+func (ec *executionContext) _RecordConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *resolve.Records[resolve.Record]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -11411,6 +12373,52 @@ func (ec *executionContext) fieldContext_RecordConnection_pageInfo(_ context.Con
 		},
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _RecordConnection_totalCount(ctx context.Context, field graphql.CollectedField, obj *resolve.Records[resolve.Record]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RecordConnection_totalCount(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.TotalCount()
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RecordConnection_totalCount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RecordConnection", field, true, false, "Int")
+}
+
+func (ec *executionContext) _RecordConnection_knownAt(ctx context.Context, field graphql.CollectedField, obj *resolve.Records[resolve.Record]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RecordConnection_knownAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.KnownAt(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int64) graphql.Marshaler {
+			return ec.marshalNInt2int64(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RecordConnection_knownAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RecordConnection", field, true, false, "Int")
 }
 
 func (ec *executionContext) _RecordEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *resolve.Edge[resolve.Record]) (ret graphql.Marshaler) {
@@ -11466,6 +12474,29 @@ func (ec *executionContext) fieldContext_RecordEdge_node(_ context.Context, fiel
 		},
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _RecordEdge_metres(ctx context.Context, field graphql.CollectedField, obj *resolve.Edge[resolve.Record]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RecordEdge_metres(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Metres, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *float64) graphql.Marshaler {
+			return ec.marshalOFloat2ᚖfloat64(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_RecordEdge_metres(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RecordEdge", field, false, false, "Float")
 }
 
 func (ec *executionContext) _Reference_source(ctx context.Context, field graphql.CollectedField, obj *shape.Reference) (ret graphql.Marshaler) {
@@ -11665,8 +12696,8 @@ func (ec *executionContext) _Route_machines(ctx context.Context, field graphql.C
 			return obj.Machines(fc.Args["first"].(int), fc.Args["after"].(*string), fc.Args["validOn"].(*model.Date), fc.Args["withRetired"].(bool))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *resolve.Connection[*resolve.Machine]) graphql.Marshaler {
-			return ec.marshalOMachineConnection2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐConnection(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *resolve.Records[*resolve.Machine]) graphql.Marshaler {
+			return ec.marshalOMachineConnection2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐRecords(ctx, selections, v)
 		},
 		true,
 		false,
@@ -11866,7 +12897,7 @@ func (ec *executionContext) _Route_validOn(ctx context.Context, field graphql.Co
 			return ec.fieldContext_Route_validOn(ctx, field)
 		},
 		func(ctx context.Context) (any, error) {
-			return obj.ValidOn()
+			return obj.ValidOn(), nil
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v model.Date) graphql.Marshaler {
@@ -12240,6 +13271,50 @@ func (ec *executionContext) fieldContext_Route_reference(ctx context.Context, fi
 	return fc, nil
 }
 
+func (ec *executionContext) _Route_references(ctx context.Context, field graphql.CollectedField, obj *resolve.Route) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Route_references(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return obj.References(fc.Args["attribute"].(string), fc.Args["validOn"].(*model.Date))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []resolve.Record) graphql.Marshaler {
+			return ec.marshalNRecord2ᚕgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐRecordᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Route_references(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Route",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return nil, errors.New("FieldContext.Child cannot be called on type INTERFACE")
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Route_references_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Route_referring(ctx context.Context, field graphql.CollectedField, obj *resolve.Route) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -12253,8 +13328,8 @@ func (ec *executionContext) _Route_referring(ctx context.Context, field graphql.
 			return obj.Referring(fc.Args["entity"].(string), fc.Args["attribute"].(string), fc.Args["first"].(int), fc.Args["after"].(*string), fc.Args["validOn"].(*model.Date), fc.Args["withRetired"].(bool))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *resolve.Connection[resolve.Record]) graphql.Marshaler {
-			return ec.marshalNRecordConnection2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐConnection(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *resolve.Records[resolve.Record]) graphql.Marshaler {
+			return ec.marshalNRecordConnection2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐRecords(ctx, selections, v)
 		},
 		true,
 		true,
@@ -12284,7 +13359,7 @@ func (ec *executionContext) fieldContext_Route_referring(ctx context.Context, fi
 	return fc, nil
 }
 
-func (ec *executionContext) _RouteConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *resolve.Connection[*resolve.Route]) (ret graphql.Marshaler) {
+func (ec *executionContext) _RouteConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *resolve.Records[*resolve.Route]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -12316,7 +13391,7 @@ func (ec *executionContext) fieldContext_RouteConnection_nodes(_ context.Context
 	return fc, nil
 }
 
-func (ec *executionContext) _RouteConnection_edges(ctx context.Context, field graphql.CollectedField, obj *resolve.Connection[*resolve.Route]) (ret graphql.Marshaler) {
+func (ec *executionContext) _RouteConnection_edges(ctx context.Context, field graphql.CollectedField, obj *resolve.Records[*resolve.Route]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -12348,7 +13423,7 @@ func (ec *executionContext) fieldContext_RouteConnection_edges(_ context.Context
 	return fc, nil
 }
 
-func (ec *executionContext) _RouteConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *resolve.Connection[*resolve.Route]) (ret graphql.Marshaler) {
+func (ec *executionContext) _RouteConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *resolve.Records[*resolve.Route]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -12378,6 +13453,52 @@ func (ec *executionContext) fieldContext_RouteConnection_pageInfo(_ context.Cont
 		},
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _RouteConnection_totalCount(ctx context.Context, field graphql.CollectedField, obj *resolve.Records[*resolve.Route]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RouteConnection_totalCount(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.TotalCount()
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RouteConnection_totalCount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RouteConnection", field, true, false, "Int")
+}
+
+func (ec *executionContext) _RouteConnection_knownAt(ctx context.Context, field graphql.CollectedField, obj *resolve.Records[*resolve.Route]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RouteConnection_knownAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.KnownAt(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int64) graphql.Marshaler {
+			return ec.marshalNInt2int64(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RouteConnection_knownAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RouteConnection", field, true, false, "Int")
 }
 
 func (ec *executionContext) _RouteEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *resolve.Edge[*resolve.Route]) (ret graphql.Marshaler) {
@@ -14115,6 +15236,850 @@ func (ec *executionContext) fieldContext___Type_isOneOf(_ context.Context, field
 
 // region    **************************** input.gotpl *****************************
 
+func (ec *executionContext) unmarshalInputAttributeFilter(ctx context.Context, obj any) (resolve.AttributeFilter, error) {
+	var it resolve.AttributeFilter
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"name", "is", "in", "isNot", "notIn", "below", "atMost", "above", "atLeast", "startsWith", "present"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "name":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("name"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Name = data
+		case "is":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("is"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Is = data
+		case "in":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("in"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.In = data
+		case "isNot":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("isNot"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IsNot = data
+		case "notIn":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("notIn"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.NotIn = data
+		case "below":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("below"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Below = data
+		case "atMost":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("atMost"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.AtMost = data
+		case "above":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("above"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Above = data
+		case "atLeast":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("atLeast"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.AtLeast = data
+		case "startsWith":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("startsWith"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.StartsWith = data
+		case "present":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("present"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Present = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalAttributeFilter unmarshals raw into the AttributeFilter input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalAttributeFilter(ctx context.Context, raw any) (resolve.AttributeFilter, error) {
+	var out resolve.AttributeFilter
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "AttributeFilter", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputDateFilter(ctx context.Context, obj any) (resolve.Filter, error) {
+	var it resolve.Filter
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"is", "in", "isNot", "notIn", "below", "atMost", "above", "atLeast", "present"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "is":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("is"))
+			data, err := ec.unmarshalODate2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Is = data
+		case "in":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("in"))
+			data, err := ec.unmarshalODate2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.In = data
+		case "isNot":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("isNot"))
+			data, err := ec.unmarshalODate2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IsNot = data
+		case "notIn":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("notIn"))
+			data, err := ec.unmarshalODate2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.NotIn = data
+		case "below":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("below"))
+			data, err := ec.unmarshalODate2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Below = data
+		case "atMost":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("atMost"))
+			data, err := ec.unmarshalODate2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.AtMost = data
+		case "above":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("above"))
+			data, err := ec.unmarshalODate2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Above = data
+		case "atLeast":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("atLeast"))
+			data, err := ec.unmarshalODate2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.AtLeast = data
+		case "present":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("present"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Present = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalDateFilter unmarshals raw into the DateFilter input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalDateFilter(ctx context.Context, raw any) (resolve.Filter, error) {
+	var out resolve.Filter
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "DateFilter", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputMachineFilter(ctx context.Context, obj any) (resolve.MachineFilter, error) {
+	var it resolve.MachineFilter
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"serial", "maker", "model", "site", "address", "spot", "installed", "route", "products", "hostNumber", "acquisitionCost", "commission", "contactPhone", "bottler", "branch", "attributes"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "serial":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("serial"))
+			data, err := ec.unmarshalOTextFilter2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐFilter(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Serial = data
+		case "maker":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("maker"))
+			data, err := ec.unmarshalOTextFilter2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐFilter(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Maker = data
+		case "model":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("model"))
+			data, err := ec.unmarshalOTextFilter2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐFilter(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Model = data
+		case "site":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("site"))
+			data, err := ec.unmarshalOTextFilter2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐFilter(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Site = data
+		case "address":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("address"))
+			data, err := ec.unmarshalOTextFilter2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐFilter(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Address = data
+		case "spot":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("spot"))
+			data, err := ec.unmarshalOTextFilter2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐFilter(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Spot = data
+		case "installed":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("installed"))
+			data, err := ec.unmarshalODateFilter2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐFilter(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Installed = data
+		case "route":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("route"))
+			data, err := ec.unmarshalOReferenceFilter2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐFilter(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Route = data
+		case "products":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("products"))
+			data, err := ec.unmarshalOReferenceFilter2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐFilter(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Products = data
+		case "hostNumber":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("hostNumber"))
+			data, err := ec.unmarshalOTextFilter2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐFilter(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.HostNumber = data
+		case "acquisitionCost":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("acquisitionCost"))
+			data, err := ec.unmarshalOMoneyFilter2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐFilter(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.AcquisitionCost = data
+		case "commission":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("commission"))
+			data, err := ec.unmarshalONumberFilter2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐFilter(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Commission = data
+		case "contactPhone":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("contactPhone"))
+			data, err := ec.unmarshalOTextFilter2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐFilter(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ContactPhone = data
+		case "bottler":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("bottler"))
+			data, err := ec.unmarshalOTextFilter2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐFilter(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Bottler = data
+		case "branch":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("branch"))
+			data, err := ec.unmarshalOTextFilter2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐFilter(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Branch = data
+		case "attributes":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("attributes"))
+			data, err := ec.unmarshalOAttributeFilter2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐAttributeFilterᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Attributes = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalMachineFilter unmarshals raw into the MachineFilter input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalMachineFilter(ctx context.Context, raw any) (resolve.MachineFilter, error) {
+	var out resolve.MachineFilter
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "MachineFilter", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputMoneyFilter(ctx context.Context, obj any) (resolve.Filter, error) {
+	var it resolve.Filter
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"is", "in", "isNot", "notIn", "below", "atMost", "above", "atLeast", "present"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "is":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("is"))
+			data, err := ec.unmarshalOMoney2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Is = data
+		case "in":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("in"))
+			data, err := ec.unmarshalOMoney2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.In = data
+		case "isNot":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("isNot"))
+			data, err := ec.unmarshalOMoney2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IsNot = data
+		case "notIn":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("notIn"))
+			data, err := ec.unmarshalOMoney2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.NotIn = data
+		case "below":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("below"))
+			data, err := ec.unmarshalOMoney2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Below = data
+		case "atMost":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("atMost"))
+			data, err := ec.unmarshalOMoney2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.AtMost = data
+		case "above":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("above"))
+			data, err := ec.unmarshalOMoney2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Above = data
+		case "atLeast":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("atLeast"))
+			data, err := ec.unmarshalOMoney2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.AtLeast = data
+		case "present":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("present"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Present = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalMoneyFilter unmarshals raw into the MoneyFilter input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalMoneyFilter(ctx context.Context, raw any) (resolve.Filter, error) {
+	var out resolve.Filter
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "MoneyFilter", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputNear(ctx context.Context, obj any) (hub.Near, error) {
+	var it hub.Near
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	if _, present := asMap["attribute"]; !present {
+		asMap["attribute"] = ""
+	}
+
+	fieldsInOrder := [...]string{"latitude", "longitude", "metres", "attribute"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "latitude":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("latitude"))
+			data, err := ec.unmarshalNFloat2float64(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Latitude = data
+		case "longitude":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("longitude"))
+			data, err := ec.unmarshalNFloat2float64(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Longitude = data
+		case "metres":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("metres"))
+			data, err := ec.unmarshalNFloat2float64(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Metres = data
+		case "attribute":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("attribute"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Attribute = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalNear unmarshals raw into the Near input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalNear(ctx context.Context, raw any) (hub.Near, error) {
+	var out hub.Near
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "Near", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputNumberFilter(ctx context.Context, obj any) (resolve.Filter, error) {
+	var it resolve.Filter
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"is", "in", "isNot", "notIn", "below", "atMost", "above", "atLeast", "present"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "is":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("is"))
+			data, err := ec.unmarshalONumber2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Is = data
+		case "in":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("in"))
+			data, err := ec.unmarshalONumber2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.In = data
+		case "isNot":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("isNot"))
+			data, err := ec.unmarshalONumber2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IsNot = data
+		case "notIn":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("notIn"))
+			data, err := ec.unmarshalONumber2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.NotIn = data
+		case "below":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("below"))
+			data, err := ec.unmarshalONumber2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Below = data
+		case "atMost":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("atMost"))
+			data, err := ec.unmarshalONumber2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.AtMost = data
+		case "above":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("above"))
+			data, err := ec.unmarshalONumber2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Above = data
+		case "atLeast":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("atLeast"))
+			data, err := ec.unmarshalONumber2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.AtLeast = data
+		case "present":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("present"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Present = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalNumberFilter unmarshals raw into the NumberFilter input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalNumberFilter(ctx context.Context, raw any) (resolve.Filter, error) {
+	var out resolve.Filter
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "NumberFilter", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputProductFilter(ctx context.Context, obj any) (resolve.ProductFilter, error) {
+	var it resolve.ProductFilter
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"name", "jan", "volumeMl", "temperature", "unitsPerCase", "shelfLifeDays", "cost", "costPer", "attributes"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "name":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("name"))
+			data, err := ec.unmarshalOTextFilter2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐFilter(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Name = data
+		case "jan":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("jan"))
+			data, err := ec.unmarshalOTextFilter2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐFilter(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.JAN = data
+		case "volumeMl":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("volumeMl"))
+			data, err := ec.unmarshalONumberFilter2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐFilter(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.VolumeML = data
+		case "temperature":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("temperature"))
+			data, err := ec.unmarshalOTextFilter2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐFilter(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Temperature = data
+		case "unitsPerCase":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("unitsPerCase"))
+			data, err := ec.unmarshalONumberFilter2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐFilter(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.UnitsPerCase = data
+		case "shelfLifeDays":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("shelfLifeDays"))
+			data, err := ec.unmarshalONumberFilter2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐFilter(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ShelfLifeDays = data
+		case "cost":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("cost"))
+			data, err := ec.unmarshalOMoneyFilter2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐFilter(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Cost = data
+		case "costPer":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("costPer"))
+			data, err := ec.unmarshalONumberFilter2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐFilter(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.CostPer = data
+		case "attributes":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("attributes"))
+			data, err := ec.unmarshalOAttributeFilter2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐAttributeFilterᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Attributes = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalProductFilter unmarshals raw into the ProductFilter input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalProductFilter(ctx context.Context, raw any) (resolve.ProductFilter, error) {
+	var out resolve.ProductFilter
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "ProductFilter", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputRecordFilter(ctx context.Context, obj any) (resolve.RecordFilter, error) {
+	var it resolve.RecordFilter
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"bottler", "branch", "attributes"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "bottler":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("bottler"))
+			data, err := ec.unmarshalOTextFilter2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐFilter(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Bottler = data
+		case "branch":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("branch"))
+			data, err := ec.unmarshalOTextFilter2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐFilter(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Branch = data
+		case "attributes":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("attributes"))
+			data, err := ec.unmarshalOAttributeFilter2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐAttributeFilterᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Attributes = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalRecordFilter unmarshals raw into the RecordFilter input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalRecordFilter(ctx context.Context, raw any) (resolve.RecordFilter, error) {
+	var out resolve.RecordFilter
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "RecordFilter", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputReferenceFilter(ctx context.Context, obj any) (resolve.Filter, error) {
+	var it resolve.Filter
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"is", "in", "isNot", "notIn", "present"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "is":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("is"))
+			data, err := ec.unmarshalOID2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Is = data
+		case "in":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("in"))
+			data, err := ec.unmarshalOID2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.In = data
+		case "isNot":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("isNot"))
+			data, err := ec.unmarshalOID2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IsNot = data
+		case "notIn":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("notIn"))
+			data, err := ec.unmarshalOID2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.NotIn = data
+		case "present":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("present"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Present = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalReferenceFilter unmarshals raw into the ReferenceFilter input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalReferenceFilter(ctx context.Context, raw any) (resolve.Filter, error) {
+	var out resolve.Filter
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "ReferenceFilter", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputReferenceInput(ctx context.Context, obj any) (shape.Reference, error) {
 	var it shape.Reference
 	if obj == nil {
@@ -14164,6 +16129,76 @@ func UnmarshalReferenceInput(ctx context.Context, raw any) (shape.Reference, err
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputRouteFilter(ctx context.Context, obj any) (resolve.RouteFilter, error) {
+	var it resolve.RouteFilter
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"name", "number", "bottler", "branch", "attributes"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "name":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("name"))
+			data, err := ec.unmarshalOTextFilter2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐFilter(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Name = data
+		case "number":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("number"))
+			data, err := ec.unmarshalONumberFilter2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐFilter(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Number = data
+		case "bottler":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("bottler"))
+			data, err := ec.unmarshalOTextFilter2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐFilter(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Bottler = data
+		case "branch":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("branch"))
+			data, err := ec.unmarshalOTextFilter2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐFilter(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Branch = data
+		case "attributes":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("attributes"))
+			data, err := ec.unmarshalOAttributeFilter2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐAttributeFilterᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Attributes = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalRouteFilter unmarshals raw into the RouteFilter input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalRouteFilter(ctx context.Context, raw any) (resolve.RouteFilter, error) {
+	var out resolve.RouteFilter
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "RouteFilter", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputSettingInput(ctx context.Context, obj any) (resolve.Setting, error) {
 	var it resolve.Setting
 	if obj == nil {
@@ -14210,6 +16245,83 @@ func (ec *executionContext) unmarshalInputSettingInput(ctx context.Context, obj 
 func UnmarshalSettingInput(ctx context.Context, raw any) (resolve.Setting, error) {
 	var out resolve.Setting
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "SettingInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputTextFilter(ctx context.Context, obj any) (resolve.Filter, error) {
+	var it resolve.Filter
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"is", "in", "isNot", "notIn", "startsWith", "present"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "is":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("is"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Is = data
+		case "in":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("in"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.In = data
+		case "isNot":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("isNot"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IsNot = data
+		case "notIn":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("notIn"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.NotIn = data
+		case "startsWith":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("startsWith"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.StartsWith = data
+		case "present":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("present"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Present = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalTextFilter unmarshals raw into the TextFilter input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalTextFilter(ctx context.Context, raw any) (resolve.Filter, error) {
+	var out resolve.Filter
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "TextFilter", raw, &out)
 	return out, err
 }
 
@@ -14515,6 +16627,16 @@ func (ec *executionContext) _Attribute(ctx context.Context, sel ast.SelectionSet
 		case "to":
 			out.Values[i] = ec._Attribute_to(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "indexed":
+			out.Values[i] = ec._Attribute_indexed(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "searched":
+			out.Values[i] = ec._Attribute_searched(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
 		default:
@@ -15473,6 +17595,11 @@ func (ec *executionContext) _Machine(ctx context.Context, sel ast.SelectionSet, 
 			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
+		case "products":
+			out.Values[i] = ec._Machine_products(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
 		case "hostNumber":
 			out.Values[i] = ec._Machine_hostNumber(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
@@ -15578,6 +17705,11 @@ func (ec *executionContext) _Machine(ctx context.Context, sel ast.SelectionSet, 
 			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
+		case "references":
+			out.Values[i] = ec._Machine_references(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "referring":
 			out.Values[i] = ec._Machine_referring(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -15602,7 +17734,7 @@ func (ec *executionContext) _Machine(ctx context.Context, sel ast.SelectionSet, 
 
 var machineConnectionImplementors = []string{"MachineConnection"}
 
-func (ec *executionContext) _MachineConnection(ctx context.Context, sel ast.SelectionSet, obj *resolve.Connection[*resolve.Machine]) graphql.Marshaler {
+func (ec *executionContext) _MachineConnection(ctx context.Context, sel ast.SelectionSet, obj *resolve.Records[*resolve.Machine]) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, machineConnectionImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -15623,6 +17755,16 @@ func (ec *executionContext) _MachineConnection(ctx context.Context, sel ast.Sele
 			}
 		case "pageInfo":
 			out.Values[i] = ec._MachineConnection_pageInfo(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "totalCount":
+			out.Values[i] = ec._MachineConnection_totalCount(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "knownAt":
+			out.Values[i] = ec._MachineConnection_knownAt(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -15662,6 +17804,11 @@ func (ec *executionContext) _MachineEdge(ctx context.Context, sel ast.SelectionS
 		case "node":
 			out.Values[i] = ec._MachineEdge_node(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "metres":
+			out.Values[i] = ec._MachineEdge_metres(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
 		default:
@@ -15932,6 +18079,11 @@ func (ec *executionContext) _OtherRecord(ctx context.Context, sel ast.SelectionS
 			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
+		case "references":
+			out.Values[i] = ec._OtherRecord_references(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "referring":
 			out.Values[i] = ec._OtherRecord_referring(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -16053,6 +18205,11 @@ func (ec *executionContext) _Product(ctx context.Context, sel ast.SelectionSet, 
 			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
+		case "machines":
+			out.Values[i] = ec._Product_machines(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
 		case "id":
 			out.Values[i] = ec._Product_id(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -16138,6 +18295,11 @@ func (ec *executionContext) _Product(ctx context.Context, sel ast.SelectionSet, 
 			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
+		case "references":
+			out.Values[i] = ec._Product_references(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "referring":
 			out.Values[i] = ec._Product_referring(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -16162,7 +18324,7 @@ func (ec *executionContext) _Product(ctx context.Context, sel ast.SelectionSet, 
 
 var productConnectionImplementors = []string{"ProductConnection"}
 
-func (ec *executionContext) _ProductConnection(ctx context.Context, sel ast.SelectionSet, obj *resolve.Connection[*resolve.Product]) graphql.Marshaler {
+func (ec *executionContext) _ProductConnection(ctx context.Context, sel ast.SelectionSet, obj *resolve.Records[*resolve.Product]) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, productConnectionImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -16183,6 +18345,16 @@ func (ec *executionContext) _ProductConnection(ctx context.Context, sel ast.Sele
 			}
 		case "pageInfo":
 			out.Values[i] = ec._ProductConnection_pageInfo(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "totalCount":
+			out.Values[i] = ec._ProductConnection_totalCount(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "knownAt":
+			out.Values[i] = ec._ProductConnection_knownAt(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -16562,7 +18734,7 @@ func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) gr
 
 var recordConnectionImplementors = []string{"RecordConnection"}
 
-func (ec *executionContext) _RecordConnection(ctx context.Context, sel ast.SelectionSet, obj *resolve.Connection[resolve.Record]) graphql.Marshaler {
+func (ec *executionContext) _RecordConnection(ctx context.Context, sel ast.SelectionSet, obj *resolve.Records[resolve.Record]) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, recordConnectionImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -16583,6 +18755,16 @@ func (ec *executionContext) _RecordConnection(ctx context.Context, sel ast.Selec
 			}
 		case "pageInfo":
 			out.Values[i] = ec._RecordConnection_pageInfo(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "totalCount":
+			out.Values[i] = ec._RecordConnection_totalCount(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "knownAt":
+			out.Values[i] = ec._RecordConnection_knownAt(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -16622,6 +18804,11 @@ func (ec *executionContext) _RecordEdge(ctx context.Context, sel ast.SelectionSe
 		case "node":
 			out.Values[i] = ec._RecordEdge_node(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "metres":
+			out.Values[i] = ec._RecordEdge_metres(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
 		default:
@@ -16838,6 +19025,11 @@ func (ec *executionContext) _Route(ctx context.Context, sel ast.SelectionSet, ob
 			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
+		case "references":
+			out.Values[i] = ec._Route_references(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "referring":
 			out.Values[i] = ec._Route_referring(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -16862,7 +19054,7 @@ func (ec *executionContext) _Route(ctx context.Context, sel ast.SelectionSet, ob
 
 var routeConnectionImplementors = []string{"RouteConnection"}
 
-func (ec *executionContext) _RouteConnection(ctx context.Context, sel ast.SelectionSet, obj *resolve.Connection[*resolve.Route]) graphql.Marshaler {
+func (ec *executionContext) _RouteConnection(ctx context.Context, sel ast.SelectionSet, obj *resolve.Records[*resolve.Route]) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, routeConnectionImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -16883,6 +19075,16 @@ func (ec *executionContext) _RouteConnection(ctx context.Context, sel ast.Select
 			}
 		case "pageInfo":
 			out.Values[i] = ec._RouteConnection_pageInfo(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "totalCount":
+			out.Values[i] = ec._RouteConnection_totalCount(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "knownAt":
+			out.Values[i] = ec._RouteConnection_knownAt(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -17625,6 +19827,11 @@ func (ec *executionContext) marshalNAttribute2ᚖgithubᚗcomᚋnayoseᚑmdmᚋn
 	return ec._Attribute(ctx, sel, v)
 }
 
+func (ec *executionContext) unmarshalNAttributeFilter2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐAttributeFilter(ctx context.Context, v any) (*resolve.AttributeFilter, error) {
+	res, err := ec.unmarshalInputAttributeFilter(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) unmarshalNBoolean2bool(ctx context.Context, v any) (bool, error) {
 	res, err := graphql.UnmarshalBoolean(v)
 	return res, graphql.ErrorOnPath(ctx, err)
@@ -17685,6 +19892,20 @@ func (ec *executionContext) unmarshalNDate2githubᚗcomᚋnayoseᚑmdmᚋnayose�
 func (ec *executionContext) marshalNDate2githubᚗcomᚋnayoseᚑmdmᚋnayoseᚋdomainᚋmodelᚐDate(ctx context.Context, sel ast.SelectionSet, v model.Date) graphql.Marshaler {
 	_ = sel
 	res := resolve.MarshalDate(v)
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "Date!")
+	}
+	return res
+}
+
+func (ec *executionContext) unmarshalNDate2string(ctx context.Context, v any) (string, error) {
+	res, err := graphql.UnmarshalString(v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNDate2string(ctx context.Context, sel ast.SelectionSet, v string) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(v)
 	if res == graphql.Null {
 		graphql.AddInvalidNullFromMarshaler(ctx, "Date!")
 	}
@@ -18093,7 +20314,7 @@ func (ec *executionContext) marshalNMachine2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnay
 	return ec._Machine(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNMachineConnection2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐConnection(ctx context.Context, sel ast.SelectionSet, v *resolve.Connection[*resolve.Machine]) graphql.Marshaler {
+func (ec *executionContext) marshalNMachineConnection2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐRecords(ctx context.Context, sel ast.SelectionSet, v *resolve.Records[*resolve.Machine]) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "MachineConnection!")
 		return graphql.Null
@@ -18125,6 +20346,20 @@ func (ec *executionContext) marshalNMachineEdge2ᚖgithubᚗcomᚋnayoseᚑmdm�
 	return ec._MachineEdge(ctx, sel, v)
 }
 
+func (ec *executionContext) unmarshalNMoney2string(ctx context.Context, v any) (string, error) {
+	res, err := graphql.UnmarshalString(v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNMoney2string(ctx context.Context, sel ast.SelectionSet, v string) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(v)
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "Money!")
+	}
+	return res
+}
+
 func (ec *executionContext) unmarshalNNumber2encodingᚋjsonᚐNumber(ctx context.Context, v any) (json.Number, error) {
 	res, err := resolve.UnmarshalNumber(v)
 	return res, graphql.ErrorOnPath(ctx, err)
@@ -18133,6 +20368,20 @@ func (ec *executionContext) unmarshalNNumber2encodingᚋjsonᚐNumber(ctx contex
 func (ec *executionContext) marshalNNumber2encodingᚋjsonᚐNumber(ctx context.Context, sel ast.SelectionSet, v json.Number) graphql.Marshaler {
 	_ = sel
 	res := resolve.MarshalNumber(v)
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "Number!")
+	}
+	return res
+}
+
+func (ec *executionContext) unmarshalNNumber2string(ctx context.Context, v any) (string, error) {
+	res, err := graphql.UnmarshalString(v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNNumber2string(ctx context.Context, sel ast.SelectionSet, v string) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(v)
 	if res == graphql.Null {
 		graphql.AddInvalidNullFromMarshaler(ctx, "Number!")
 	}
@@ -18171,7 +20420,7 @@ func (ec *executionContext) marshalNProduct2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnay
 	return ec._Product(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNProductConnection2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐConnection(ctx context.Context, sel ast.SelectionSet, v *resolve.Connection[*resolve.Product]) graphql.Marshaler {
+func (ec *executionContext) marshalNProductConnection2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐRecords(ctx context.Context, sel ast.SelectionSet, v *resolve.Records[*resolve.Product]) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "ProductConnection!")
 		return graphql.Null
@@ -18283,7 +20532,7 @@ func (ec *executionContext) marshalNRecord2ᚕgithubᚗcomᚋnayoseᚑmdmᚋnayo
 	return ret
 }
 
-func (ec *executionContext) marshalNRecordConnection2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐConnection(ctx context.Context, sel ast.SelectionSet, v *resolve.Connection[resolve.Record]) graphql.Marshaler {
+func (ec *executionContext) marshalNRecordConnection2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐRecords(ctx context.Context, sel ast.SelectionSet, v *resolve.Records[resolve.Record]) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "RecordConnection!")
 		return graphql.Null
@@ -18406,7 +20655,7 @@ func (ec *executionContext) marshalNRoute2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayos
 	return ec._Route(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNRouteConnection2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐConnection(ctx context.Context, sel ast.SelectionSet, v *resolve.Connection[*resolve.Route]) graphql.Marshaler {
+func (ec *executionContext) marshalNRouteConnection2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐRecords(ctx context.Context, sel ast.SelectionSet, v *resolve.Records[*resolve.Route]) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "RouteConnection!")
 		return graphql.Null
@@ -18759,6 +21008,23 @@ func (ec *executionContext) marshalOAct2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayose�
 	return ec._Act(ctx, sel, v)
 }
 
+func (ec *executionContext) unmarshalOAttributeFilter2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐAttributeFilterᚄ(ctx context.Context, v any) ([]*resolve.AttributeFilter, error) {
+	if v == nil {
+		return nil, nil
+	}
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]*resolve.AttributeFilter, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNAttributeFilter2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐAttributeFilter(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
 func (ec *executionContext) unmarshalOBoolean2bool(ctx context.Context, v any) (bool, error) {
 	res, err := graphql.UnmarshalBoolean(v)
 	return res, graphql.ErrorOnPath(ctx, err)
@@ -18794,6 +21060,41 @@ func (ec *executionContext) marshalOCoordinates2ᚖgithubᚗcomᚋnayoseᚑmdm�
 		return graphql.Null
 	}
 	return ec._Coordinates(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalODate2ᚕstringᚄ(ctx context.Context, v any) ([]string, error) {
+	if v == nil {
+		return nil, nil
+	}
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]string, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNDate2string(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
+func (ec *executionContext) marshalODate2ᚕstringᚄ(ctx context.Context, sel ast.SelectionSet, v []string) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	ret := make(graphql.Array, len(v))
+	for i := range v {
+		ret[i] = ec.marshalNDate2string(ctx, sel, v[i])
+	}
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
 }
 
 func (ec *executionContext) unmarshalODate2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋdomainᚋmodelᚐDate(ctx context.Context, v any) (*model.Date, error) {
@@ -18832,6 +21133,14 @@ func (ec *executionContext) marshalODate2ᚖstring(ctx context.Context, sel ast.
 	return res
 }
 
+func (ec *executionContext) unmarshalODateFilter2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐFilter(ctx context.Context, v any) (*resolve.Filter, error) {
+	if v == nil {
+		return nil, nil
+	}
+	res, err := ec.unmarshalInputDateFilter(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) marshalOEffects2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐEffects(ctx context.Context, sel ast.SelectionSet, v *resolve.Effects) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
@@ -18861,6 +21170,41 @@ func (ec *executionContext) marshalOFloat2ᚖfloat64(ctx context.Context, sel as
 	_ = sel
 	res := graphql.MarshalFloatContext(*v)
 	return graphql.WrapContextMarshaler(ctx, res)
+}
+
+func (ec *executionContext) unmarshalOID2ᚕstringᚄ(ctx context.Context, v any) ([]string, error) {
+	if v == nil {
+		return nil, nil
+	}
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]string, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNID2string(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
+func (ec *executionContext) marshalOID2ᚕstringᚄ(ctx context.Context, sel ast.SelectionSet, v []string) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	ret := make(graphql.Array, len(v))
+	for i := range v {
+		ret[i] = ec.marshalNID2string(ctx, sel, v[i])
+	}
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
 }
 
 func (ec *executionContext) unmarshalOID2ᚖstring(ctx context.Context, v any) (*string, error) {
@@ -18913,11 +21257,54 @@ func (ec *executionContext) marshalOMachine2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnay
 	return ec._Machine(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalOMachineConnection2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐConnection(ctx context.Context, sel ast.SelectionSet, v *resolve.Connection[*resolve.Machine]) graphql.Marshaler {
+func (ec *executionContext) marshalOMachineConnection2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐRecords(ctx context.Context, sel ast.SelectionSet, v *resolve.Records[*resolve.Machine]) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._MachineConnection(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalOMachineFilter2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐMachineFilter(ctx context.Context, v any) (*resolve.MachineFilter, error) {
+	if v == nil {
+		return nil, nil
+	}
+	res, err := ec.unmarshalInputMachineFilter(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalOMoney2ᚕstringᚄ(ctx context.Context, v any) ([]string, error) {
+	if v == nil {
+		return nil, nil
+	}
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]string, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNMoney2string(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
+func (ec *executionContext) marshalOMoney2ᚕstringᚄ(ctx context.Context, sel ast.SelectionSet, v []string) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	ret := make(graphql.Array, len(v))
+	for i := range v {
+		ret[i] = ec.marshalNMoney2string(ctx, sel, v[i])
+	}
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
 }
 
 func (ec *executionContext) unmarshalOMoney2ᚖstring(ctx context.Context, v any) (*string, error) {
@@ -18938,6 +21325,57 @@ func (ec *executionContext) marshalOMoney2ᚖstring(ctx context.Context, sel ast
 	return res
 }
 
+func (ec *executionContext) unmarshalOMoneyFilter2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐFilter(ctx context.Context, v any) (*resolve.Filter, error) {
+	if v == nil {
+		return nil, nil
+	}
+	res, err := ec.unmarshalInputMoneyFilter(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalONear2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋinternalᚋhubᚐNear(ctx context.Context, v any) (*hub.Near, error) {
+	if v == nil {
+		return nil, nil
+	}
+	res, err := ec.unmarshalInputNear(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalONumber2ᚕstringᚄ(ctx context.Context, v any) ([]string, error) {
+	if v == nil {
+		return nil, nil
+	}
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]string, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNNumber2string(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
+func (ec *executionContext) marshalONumber2ᚕstringᚄ(ctx context.Context, sel ast.SelectionSet, v []string) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	ret := make(graphql.Array, len(v))
+	for i := range v {
+		ret[i] = ec.marshalNNumber2string(ctx, sel, v[i])
+	}
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
 func (ec *executionContext) unmarshalONumber2ᚖencodingᚋjsonᚐNumber(ctx context.Context, v any) (*json.Number, error) {
 	if v == nil {
 		return nil, nil
@@ -18956,11 +21394,64 @@ func (ec *executionContext) marshalONumber2ᚖencodingᚋjsonᚐNumber(ctx conte
 	return res
 }
 
+func (ec *executionContext) unmarshalONumber2ᚖstring(ctx context.Context, v any) (*string, error) {
+	if v == nil {
+		return nil, nil
+	}
+	res, err := graphql.UnmarshalString(v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalONumber2ᚖstring(ctx context.Context, sel ast.SelectionSet, v *string) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	_ = sel
+	_ = ctx
+	res := graphql.MarshalString(*v)
+	return res
+}
+
+func (ec *executionContext) unmarshalONumberFilter2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐFilter(ctx context.Context, v any) (*resolve.Filter, error) {
+	if v == nil {
+		return nil, nil
+	}
+	res, err := ec.unmarshalInputNumberFilter(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalOProduct2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐProductᚄ(ctx context.Context, sel ast.SelectionSet, v []*resolve.Product) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNProduct2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐProduct(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
 func (ec *executionContext) marshalOProduct2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐProduct(ctx context.Context, sel ast.SelectionSet, v *resolve.Product) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._Product(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalOProductFilter2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐProductFilter(ctx context.Context, v any) (*resolve.ProductFilter, error) {
+	if v == nil {
+		return nil, nil
+	}
+	res, err := ec.unmarshalInputProductFilter(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) marshalORecord2githubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐRecord(ctx context.Context, sel ast.SelectionSet, v resolve.Record) graphql.Marshaler {
@@ -18970,11 +21461,35 @@ func (ec *executionContext) marshalORecord2githubᚗcomᚋnayoseᚑmdmᚋnayose�
 	return ec._Record(ctx, sel, v)
 }
 
+func (ec *executionContext) unmarshalORecordFilter2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐRecordFilter(ctx context.Context, v any) (*resolve.RecordFilter, error) {
+	if v == nil {
+		return nil, nil
+	}
+	res, err := ec.unmarshalInputRecordFilter(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalOReferenceFilter2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐFilter(ctx context.Context, v any) (*resolve.Filter, error) {
+	if v == nil {
+		return nil, nil
+	}
+	res, err := ec.unmarshalInputReferenceFilter(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) marshalORoute2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐRoute(ctx context.Context, sel ast.SelectionSet, v *resolve.Route) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._Route(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalORouteFilter2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐRouteFilter(ctx context.Context, v any) (*resolve.RouteFilter, error) {
+	if v == nil {
+		return nil, nil
+	}
+	res, err := ec.unmarshalInputRouteFilter(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) unmarshalOSettingInput2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐSettingᚄ(ctx context.Context, v any) ([]*resolve.Setting, error) {
@@ -19045,6 +21560,14 @@ func (ec *executionContext) marshalOString2ᚖstring(ctx context.Context, sel as
 	_ = ctx
 	res := graphql.MarshalString(*v)
 	return res
+}
+
+func (ec *executionContext) unmarshalOTextFilter2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐFilter(ctx context.Context, v any) (*resolve.Filter, error) {
+	if v == nil {
+		return nil, nil
+	}
+	res, err := ec.unmarshalInputTextFilter(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) unmarshalOTime2ᚖtimeᚐTime(ctx context.Context, v any) (*time.Time, error) {

@@ -1,8 +1,6 @@
 package resolve
 
 import (
-	"maps"
-	"slices"
 	"sync"
 
 	"github.com/nayose-mdm/nayose/api/shape"
@@ -14,24 +12,12 @@ import (
 // to be asked for a reference reads it for them all, with no timer to wait for. What it reads is the next batch.
 type batch struct {
 	request *request
-	// day is zero for today.
-	day model.Date
+	shape.Vantage
 	// members are all added before any is asked anything.
 	members []*hub.Record
 
-	targets   answers[forward, map[model.Reference]*record]
-	referrers answers[backward, map[*hub.Record]shape.Page[*record]]
-}
-
-type forward struct {
-	attribute, to string
-	day           model.Date
-}
-
-type backward struct {
-	entity, attribute, to string
-	day                   model.Date
-	page                  hub.Page
+	targets   answers[forward, *targets]
+	referrers answers[backward, *referrers]
 }
 
 // answers works out each question's answer once.
@@ -45,7 +31,22 @@ func (a *answers[Question, Answer]) to(question Question, work func() (Answer, e
 	return answer.(func() (Answer, error))()
 }
 
-func (r *request) batch(day model.Date) *batch { return &batch{request: r, day: day} }
+// resume returns an empty batch at the vantage that a cursor holds or, with none, that the arguments give.
+func (r *request) resume(cursor string, knownAt *int64, day model.Date) (b *batch, position string, err error) {
+	newest, err := r.view()
+	if err != nil {
+		return nil, "", err
+	}
+	at, position, err := shape.Resume(newest, cursor, (*model.Revision)(knownAt), day)
+	return r.batch(at.View, at.Day), position, err
+}
+
+func (r *request) batch(v *hub.View, day model.Date) *batch {
+	return &batch{request: r, Vantage: shape.Vantage{View: v, Day: day}}
+}
+
+// next returns an empty batch at the same revision.
+func (b *batch) next(day model.Date) *batch { return b.request.batch(b.View, day) }
 
 func (b *batch) add(golden *hub.Record) *record {
 	if golden == nil {
@@ -64,62 +65,34 @@ func (b *batch) addMatch(match *hub.Match) *record {
 	return r
 }
 
-func (b *batch) addPage(records []*hub.Record, more bool) shape.Page[*record] {
-	return shape.With(shape.Records(records, more), shape.Each(records, b.add))
+func (b *batch) addPage(hits []hub.Hit, more bool) shape.Page[*record] {
+	return shape.With(b.Page(hits, more), shape.Each(hits, func(hit hub.Hit) *record { return b.add(hit.Record) }))
 }
 
-// reference returns the entity and the key that an attribute names on a day. The entity is blank if it names none.
-func reference(golden *hub.Record, attribute string, day model.Date) (to string, key model.Reference) {
-	if value := golden.Value(attribute, day); value.Text != "" {
-		return value.Attribute.To, model.ParseReference(value.Text)
-	}
-	return "", key
+type forward struct {
+	attribute, to string
+	day           model.Date
 }
 
-// follow returns the visible record that an attribute names on a day, or nil.
-func (r *record) follow(attribute string, day model.Date) (*record, error) {
-	to, key := reference(r.golden, attribute, day)
-	if to == "" {
+// targets are what a batch's attribute names.
+type targets struct {
+	shape.Targets
+	records map[*hub.Match]*record
+}
+
+// follow returns the visible records that an attribute names on a day.
+func (r *record) follow(attribute string, day model.Date) ([]*record, error) {
+	value := r.golden.Value(attribute, day)
+	if value.Text == "" || value.Attribute.To == "" {
 		return nil, nil
 	}
-	question := forward{attribute, to, day}
-	targets, err := r.batch.targets.to(question, func() (map[model.Reference]*record, error) { return r.batch.readTargets(question) })
-	return targets[key], err
-}
-
-func (b *batch) readTargets(q forward) (map[model.Reference]*record, error) {
-	targets := map[model.Reference]*record{}
-	for _, member := range b.members {
-		if to, key := reference(member, q.attribute, q.day); to == q.to {
-			targets[key] = nil
+	found, err := r.batch.targets.to(forward{attribute, value.Attribute.To, day}, func() (_ *targets, err error) {
+		next, found := r.batch.next(day), &targets{records: map[*hub.Match]*record{}}
+		found.Targets, err = next.Follow(r.batch.members, attribute, value.Attribute.To)
+		for _, match := range found.Targets {
+			found.records[match] = next.addMatch(match)
 		}
-	}
-	keys, next := slices.Collect(maps.Keys(targets)), b.request.batch(q.day)
-	matches, err := read(b.request, func(v *hub.View) ([]*hub.Match, error) { return v.ByKey(q.to, q.day, keys...) })
-	if err != nil {
-		return nil, unless(err, hub.NotFound, hub.Forbidden)
-	}
-	for i, match := range matches {
-		targets[keys[i]] = next.addMatch(match)
-	}
-	return targets, nil
-}
-
-// referrers returns a page of the records of an entity whose attribute names this one on a day.
-func (r *record) referrers(entity, attribute string, day model.Date, page hub.Page) (shape.Page[*record], error) {
-	question := backward{entity, attribute, r.golden.Entity, day, page}
-	pages, err := r.batch.referrers.to(question, func() (map[*hub.Record]shape.Page[*record], error) { return r.batch.readReferrers(question) })
-	return pages[r.golden], err
-}
-
-func (b *batch) readReferrers(q backward) (map[*hub.Record]shape.Page[*record], error) {
-	targets := slices.DeleteFunc(slices.Clone(b.members), func(member *hub.Record) bool { return member.Entity != q.to })
-	found, err := read(b.request, func(v *hub.View) ([]hub.Referrers, error) {
-		return v.Referring(q.entity, q.attribute, q.day, q.page, targets...)
+		return found, err
 	})
-	pages, next := map[*hub.Record]shape.Page[*record]{}, b.request.batch(q.day)
-	for i, referrers := range found {
-		pages[targets[i]] = next.addPage(referrers.Records, referrers.More)
-	}
-	return pages, err
+	return shape.Each(found.Of(value), func(match *hub.Match) *record { return found.records[match] }), err
 }

@@ -3,12 +3,17 @@ package resolve
 import "github.com/nayose-mdm/nayose/api/shape"
 
 // A Connection is a page as Relay has it.
-type Connection[T any] struct{ page shape.Page[T] }
+type Connection[T any] struct {
+	page shape.Page[T]
+	// metres are the items' distances, in a list that is near a point.
+	metres []float64
+}
 
 // An Edge is an item with the cursor that resumes after it.
 type Edge[T any] struct {
 	Cursor string
 	Node   T
+	Metres *float64
 }
 
 // PageInfo says how to go on from a page.
@@ -22,7 +27,10 @@ func (c *Connection[T]) Nodes() []T { return c.page.Items }
 func (c *Connection[T]) Edges() []*Edge[T] {
 	edges := make([]*Edge[T], len(c.page.Items))
 	for i, item := range c.page.Items {
-		edges[i] = &Edge[T]{c.page.Cursors[i], item}
+		edges[i] = &Edge[T]{Cursor: c.page.Cursors[i], Node: item}
+		if c.metres != nil {
+			edges[i].Metres = &c.metres[i]
+		}
 	}
 	return edges
 }
@@ -36,19 +44,19 @@ func (c *Connection[T]) PageInfo() *PageInfo {
 }
 
 func connect[From, To any](page shape.Page[From], convert func(From) To) *Connection[To] {
-	return &Connection[To]{shape.With(page, shape.Each(page.Items, convert))}
+	return &Connection[To]{page: shape.With(page, shape.Each(page.Items, convert))}
 }
 
 // The schema's connections and edges.
 type (
 	DoubtConnection          = Connection[*Doubt]
-	RecordConnection         = Connection[Record]
+	RecordConnection         = Records[Record]
 	RecordEdge               = Edge[Record]
-	MachineConnection        = Connection[*Machine]
+	MachineConnection        = Records[*Machine]
 	MachineEdge              = Edge[*Machine]
-	ProductConnection        = Connection[*Product]
+	ProductConnection        = Records[*Product]
 	ProductEdge              = Edge[*Product]
-	RouteConnection          = Connection[*Route]
+	RouteConnection          = Records[*Route]
 	RouteEdge                = Edge[*Route]
 	EventConnection          = Connection[*Event]
 	EventEdge                = Edge[*Event]

@@ -12,31 +12,25 @@ import (
 type Queries struct{}
 
 func (r *request) find(entity string, id, source, key *string, validOn *model.Date, knownAt *int64) (*record, error) {
-	switch byKey := source != nil && key != nil; {
-	case id == nil && !byKey, id != nil && (source != nil || key != nil):
+	if id == nil && (source == nil || key == nil) || id != nil && (source != nil || key != nil) {
 		return nil, shape.Invalid("give either id, or source and key")
-	case byKey && knownAt != nil:
-		return nil, shape.Invalid("knownAt needs id; look the key up first")
 	}
-	b := r.batch(given(validOn))
-	return read(r, func(v *hub.View) (*record, error) {
-		if knownAt != nil {
-			past, err := v.AsOf(entity, *id, model.Revision(*knownAt))
-			return b.add(past), err
-		}
-		if id != nil {
-			found, err := v.ByID(entity, *id)
-			if err != nil {
-				return nil, err
-			}
-			return b.add(found[0]), nil
-		}
-		matches, err := v.ByKey(entity, b.day, model.Reference{Source: *source, Key: *key})
+	b, _, err := r.resume("", knownAt, given(validOn))
+	if err != nil {
+		return nil, err
+	}
+	if id != nil {
+		found, err := b.View.ByID(entity, *id)
 		if err != nil {
 			return nil, err
 		}
-		return b.addMatch(matches[0]), nil
-	})
+		return b.add(found[0]), nil
+	}
+	matches, err := b.View.ByKey(entity, b.Day, model.Reference{Source: *source, Key: *key})
+	if err != nil {
+		return nil, err
+	}
+	return b.addMatch(matches[0]), nil
 }
 
 func (Queries) Record(ctx context.Context, entity string, id, source, key *string, validOn *model.Date, knownAt *int64) (Record, error) {
@@ -57,30 +51,6 @@ func (Queries) Product(ctx context.Context, id, source, key *string, validOn *mo
 func (Queries) Route(ctx context.Context, id, source, key *string, validOn *model.Date, knownAt *int64) (*Route, error) {
 	found, err := requestOf(ctx).find(routeEntity, id, source, key, validOn, knownAt)
 	return one(found, err, asRoute)
-}
-
-func list[T any](ctx context.Context, entity string, first int64, after *string, validOn *model.Date, withRetired bool, as func(*record) T) (*Connection[T], error) {
-	b := requestOf(ctx).batch(given(validOn))
-	return read(b.request, func(v *hub.View) (*Connection[T], error) {
-		records, more, err := v.List(entity, hub.Page{After: given(after), Limit: int(first), WithRetired: withRetired})
-		return connect(b.addPage(records, more), as), err
-	})
-}
-
-func (Queries) Records(ctx context.Context, entity string, first int64, after *string, validOn *model.Date, withRetired bool) (*RecordConnection, error) {
-	return list(ctx, entity, first, after, validOn, withRetired, asRecord)
-}
-
-func (Queries) Machines(ctx context.Context, first int64, after *string, validOn *model.Date, withRetired bool) (*MachineConnection, error) {
-	return list(ctx, machineEntity, first, after, validOn, withRetired, asMachine)
-}
-
-func (Queries) Products(ctx context.Context, first int64, after *string, validOn *model.Date, withRetired bool) (*ProductConnection, error) {
-	return list(ctx, productEntity, first, after, validOn, withRetired, asProduct)
-}
-
-func (Queries) Routes(ctx context.Context, first int64, after *string, validOn *model.Date, withRetired bool) (*RouteConnection, error) {
-	return list(ctx, routeEntity, first, after, validOn, withRetired, asRoute)
 }
 
 func (Queries) Entities(ctx context.Context) ([]*shape.Entity, error) {
@@ -106,10 +76,10 @@ func (Queries) Diff(ctx context.Context, entity, id string, from int64, to *int6
 }
 
 func (Queries) Changes(ctx context.Context, first int64, after *string) (*EventConnection, error) {
-	b := requestOf(ctx).batch(0)
-	return read(b.request, func(v *hub.View) (*EventConnection, error) {
+	r := requestOf(ctx)
+	return read(r, func(v *hub.View) (*EventConnection, error) {
 		page, err := shape.Changes(v, given(after), int(first))
-		return connect(page, b.event), err
+		return connect(page, r.batch(v, 0).event), err
 	})
 }
 
@@ -132,10 +102,10 @@ func (Queries) Loads(ctx context.Context, feed, status *string, first int64, aft
 }
 
 func (Queries) Review(ctx context.Context, entity string, first int64, after *string) (*DoubtConnection, error) {
-	b := requestOf(ctx).batch(0)
-	return read(b.request, func(v *hub.View) (*DoubtConnection, error) {
+	r := requestOf(ctx)
+	return read(r, func(v *hub.View) (*DoubtConnection, error) {
 		page, err := shape.Review(v, entity, given(after), int(first))
-		return connect(page, b.doubt), err
+		return connect(page, r.batch(v, 0).doubt), err
 	})
 }
 

@@ -37,7 +37,7 @@ func asRecord(r *record) Record {
 }
 
 // day returns the day that a field asks for, or else the inherited one. Zero is today.
-func (r *record) day(validOn *model.Date) model.Date { return cmp.Or(given(validOn), r.batch.day) }
+func (r *record) day(validOn *model.Date) model.Date { return cmp.Or(given(validOn), r.batch.Day) }
 
 func (r *record) ID() string       { return r.golden.ID }
 func (r *record) Entity() string   { return r.golden.Entity }
@@ -47,9 +47,7 @@ func (r *record) Revision() int64  { return int64(r.golden.Revision) }
 func (r *record) Bottler() *string { return shape.Optional(r.golden.Scope.Bottler) }
 func (r *record) Branch() *string  { return shape.Optional(r.golden.Scope.Branch) }
 
-func (r *record) ValidOn() (model.Date, error) {
-	return read(r.batch.request, func(v *hub.View) (model.Date, error) { return cmp.Or(r.batch.day, v.Today()), nil })
-}
+func (r *record) ValidOn() model.Date { return cmp.Or(r.batch.Day, r.batch.View.Today()) }
 
 func (r *record) Keys() []*shape.Entry { return shape.Each(r.golden.Keys(), shape.EntryOf) }
 
@@ -80,24 +78,32 @@ func (r *record) Sources() []*shape.SourceRecord {
 }
 
 func (r *record) History(first int, after *string) (*EventConnection, error) {
-	return read(r.batch.request, func(v *hub.View) (*EventConnection, error) {
-		page, err := shape.History(v, r.golden.Entity, r.golden.ID, r.golden.Revision, given(after), first)
-		return connect(page, r.batch.request.batch(r.batch.day).event), err
-	})
+	page, err := shape.History(r.batch.View, r.golden.Entity, r.golden.ID, r.golden.Revision, given(after), first)
+	return connect(page, r.batch.next(r.batch.Day).event), err
 }
 
 func (r *record) Explain(other *string) ([]*shape.Comparison, error) {
-	return read(r.batch.request, func(v *hub.View) ([]*shape.Comparison, error) { return shape.Explain(v, r.golden, given(other)) })
+	return shape.Explain(r.batch.View, r.golden, given(other))
 }
 
 func (r *record) Reference(attribute string, validOn *model.Date) (Record, error) {
-	target, err := r.follow(attribute, r.day(validOn))
-	return asRecord(target), err
+	if a := r.golden.Attributes().Named(attribute); a != nil && a.Type == model.TypeList {
+		return nil, shape.Invalid("%s is a list; ask for references", attribute)
+	}
+	targets, err := r.References(attribute, validOn)
+	if len(targets) == 0 {
+		return nil, err
+	}
+	return targets[0], err
+}
+
+func (r *record) References(attribute string, validOn *model.Date) ([]Record, error) {
+	targets, err := r.follow(attribute, r.day(validOn))
+	return shape.Each(targets, asRecord), err
 }
 
 func (r *record) Referring(entity, attribute string, first int, after *string, validOn *model.Date, withRetired bool) (*RecordConnection, error) {
-	page, err := r.referrers(entity, attribute, r.day(validOn), hub.Page{After: given(after), Limit: first, WithRetired: withRetired})
-	return connect(page, asRecord), err
+	return referring(r, backward{entity, attribute, r.golden.Entity, given(validOn), first, given(after), withRetired}, asRecord)
 }
 
 // An Event is a change to one record.

@@ -28,7 +28,7 @@ func MarshalNumber(number json.Number) graphql.Marshaler {
 	return graphql.WriterFunc(func(w io.Writer) { _, _ = io.WriteString(w, string(number)) })
 }
 
-// UnmarshalNumber is MarshalNumber's other half, which gqlgen needs although no argument is a Number.
+// UnmarshalNumber is MarshalNumber's other half, which gqlgen needs although filters read a Number as text.
 func UnmarshalNumber(value any) (json.Number, error) {
 	text, err := graphql.UnmarshalString(value)
 	return json.Number(text), err

@@ -71,7 +71,7 @@ func (r *request) loaded(load *hub.Load, err error) (*Load, error) {
 func (l *Load) Quarantine(first int, after *string) (*QuarantinedRowConnection, error) {
 	return read(l.request, func(v *hub.View) (*QuarantinedRowConnection, error) {
 		page, err := shape.Quarantine(v, l.ID, given(after), first)
-		return &QuarantinedRowConnection{page}, err
+		return &QuarantinedRowConnection{page: page}, err
 	})
 }
 
@@ -86,5 +86,7 @@ func (r *request) effects(effects *hub.Effects, err error) (*Effects, error) {
 		return nil, err
 	}
 	shaped, examples := shape.EffectsOf(effects)
-	return &Effects{shaped, shape.Each(examples, r.batch(0).event)}, nil
+	return read(r, func(v *hub.View) (*Effects, error) {
+		return &Effects{shaped, shape.Each(examples, r.batch(v, 0).event)}, nil
+	})
 }

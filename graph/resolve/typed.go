@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"strings"
 
+	"github.com/nayose-mdm/nayose/api/shape"
 	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/internal/hub"
 )
@@ -13,6 +14,12 @@ const (
 	machineEntity = "machine"
 	productEntity = "product"
 	routeEntity   = "route"
+)
+
+// The attributes of a machine that name the other two.
+const (
+	routeAttribute  = "route"
+	lineupAttribute = "lineup"
 )
 
 // The types of Record.
@@ -37,7 +44,7 @@ func one[T any](r *record, err error, as func(*record) *T) (*T, error) {
 
 // typed returns an attribute's value, or nil if it is absent, hidden or configured with another type.
 func (r *record) typed(attribute string, want model.Type) *string {
-	if value := r.golden.Value(attribute, r.batch.day); value.Text != "" && value.Attribute.Type == want {
+	if value := r.golden.Value(attribute, r.batch.Day); value.Text != "" && value.Attribute.Type == want {
 		return new(value.Text)
 	}
 	return nil
@@ -73,12 +80,35 @@ func (m *Machine) Location() *Coordinates {
 	return &Coordinates{json.Number(latitude), json.Number(longitude)}
 }
 
+// names reports whether an attribute is configured to name records of an entity.
+func names(attributes model.Attributes, attribute, to string) bool {
+	a := attributes.Named(attribute)
+	return a != nil && a.To == to
+}
+
 func (m *Machine) Route(validOn *model.Date) (*Route, error) {
-	target, err := m.follow("route", m.day(validOn))
-	if target == nil || target.golden.Entity != routeEntity {
+	targets, err := m.follow(routeAttribute, m.day(validOn))
+	if len(targets) != 1 || targets[0].golden.Entity != routeEntity {
 		return nil, err
 	}
-	return asRoute(target), nil
+	return asRoute(targets[0]), err
+}
+
+func (m *Machine) Products(validOn *model.Date) ([]*Product, error) {
+	if !names(m.golden.Attributes(), lineupAttribute, productEntity) {
+		return nil, nil
+	}
+	targets, err := m.follow(lineupAttribute, m.day(validOn))
+	return shape.Each(targets, asProduct), err
+}
+
+// machines returns the machines whose attribute names the record, or nil if machines are hidden or have no such attribute.
+func (r *record) machines(attribute string, first int, after *string, validOn *model.Date, withRetired bool) (*MachineConnection, error) {
+	machine, err := r.batch.View.Entity(machineEntity)
+	if !names(machine.Attributes, attribute, r.golden.Entity) {
+		return nil, unless(err, hub.NotFound, hub.Forbidden)
+	}
+	return referring(r, backward{machineEntity, attribute, r.golden.Entity, given(validOn), first, given(after), withRetired}, asMachine)
 }
 
 func (p *Product) Name() *string               { return p.text("name") }
@@ -90,14 +120,13 @@ func (p *Product) ShelfLifeDays() *json.Number { return p.number("shelf_life_day
 func (p *Product) Cost() *string               { return p.typed("cost", model.TypeMoney) }
 func (p *Product) CostPer() *json.Number       { return p.number("cost_per") }
 
+func (p *Product) Machines(first int, after *string, validOn *model.Date, withRetired bool) (*MachineConnection, error) {
+	return p.machines(lineupAttribute, first, after, validOn, withRetired)
+}
+
 func (r *Route) Name() *string        { return r.text("name") }
 func (r *Route) Number() *json.Number { return r.number("number") }
 
 func (r *Route) Machines(first int, after *string, validOn *model.Date, withRetired bool) (*MachineConnection, error) {
-	machine, err := read(r.batch.request, func(v *hub.View) (hub.Entity, error) { return v.Entity(machineEntity) })
-	if route := machine.Attributes.Named("route"); route == nil || route.To != routeEntity {
-		return nil, unless(err, hub.NotFound, hub.Forbidden)
-	}
-	page, err := r.referrers(machineEntity, "route", r.day(validOn), hub.Page{After: given(after), Limit: first, WithRetired: withRetired})
-	return connect(page, asMachine), err
+	return r.machines(routeAttribute, first, after, validOn, withRetired)
 }

@@ -349,12 +349,3 @@ func (v *View) Each(entity string, withRetired bool, take func(*Record) error) e
 	}
 	return nil
 }
-
-// List returns a page of an entity's records, and whether more follow.
-func (v *View) List(entity string, page Page) (records []*Record, more bool, err error) {
-	hits, more, err := v.Find(entity, Query{After: page.After, Limit: page.Limit, WithRetired: page.WithRetired})
-	for _, hit := range hits {
-		records = append(records, hit.Record)
-	}
-	return records, more, err
-}
