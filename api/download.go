@@ -21,13 +21,15 @@ import (
 const maxStall = time.Minute
 
 var mediaTypes = map[string]string{
-	"csv":  "text/csv; charset=utf-8",
-	"xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+	"csv":     "text/csv; charset=utf-8",
+	"jsonl":   "application/jsonl",
+	"parquet": "application/vnd.apache.parquet",
+	"xlsx":    "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 }
 
 func routeDownloads(rest huma.API) {
-	handle(rest, giving(operation("GET /exports/crosswalk", "exportCrosswalk", "Export every key"), "csv"), exportCrosswalk)
-	handle(rest, giving(operation("GET /exports/{entity}", "exportRecords", "Export an entity's records"), "csv"), exportRecords)
+	handle(rest, giving(operation("GET /exports/crosswalk", "exportCrosswalk", "Export every key"), hub.ExportFormats...), exportCrosswalk)
+	handle(rest, giving(operation("GET /exports/{entity}", "exportRecords", "Export an entity's records"), hub.ExportFormats...), exportRecords)
 	handle(rest, giving(operation("GET /reports/writeoff", "reportWriteOffs", "Get a month's write-offs"), "xlsx", "csv"), reportWriteOffs)
 }
 
@@ -64,23 +66,31 @@ func download(name, format string, write func(io.Writer) error) *huma.StreamResp
 	}}
 }
 
-func export(ctx context.Context, name string, write func(*hub.View, io.Writer) error) *huma.StreamResponse {
-	return download(name, "csv", func(w io.Writer) error {
+// Exported holds the parameter of every export.
+type Exported struct {
+	Format string `query:"format" enum:"csv,xlsx,jsonl,parquet" default:"csv"`
+}
+
+func export(ctx context.Context, name, format string, write func(*hub.View, io.Writer) error) *huma.StreamResponse {
+	return download(name, format, func(w io.Writer) error {
 		_, err := viewing(ctx, func(v *hub.View) (struct{}, error) { return struct{}{}, write(v, w) })
 		return err
 	})
 }
 
-func exportCrosswalk(ctx context.Context, _ *hub.Caller, _ *struct{}) (*huma.StreamResponse, error) {
-	return export(ctx, "crosswalk", (*hub.View).ExportCrosswalk), nil
+func exportCrosswalk(ctx context.Context, _ *hub.Caller, in *Exported) (*huma.StreamResponse, error) {
+	return export(ctx, "crosswalk", in.Format, func(v *hub.View, w io.Writer) error { return v.ExportCrosswalk(w, in.Format) }), nil
 }
 
 func exportRecords(ctx context.Context, _ *hub.Caller, in *struct {
 	Entity      string `path:"entity"`
 	WithRetired bool   `query:"withRetired"`
 	Dated
+	Exported
 }) (*huma.StreamResponse, error) {
-	return export(ctx, in.Entity, func(v *hub.View, w io.Writer) error { return v.Export(w, in.Entity, in.ValidOn.Date, in.WithRetired) }), nil
+	return export(ctx, in.Entity, in.Format, func(v *hub.View, w io.Writer) error {
+		return v.Export(w, in.Format, in.Entity, in.ValidOn.Date, in.WithRetired)
+	}), nil
 }
 
 func reportWriteOffs(ctx context.Context, _ *hub.Caller, in *struct {

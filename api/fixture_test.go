@@ -142,7 +142,7 @@ func (c client) do(method, path, contentType, body string) answer {
 	defer response.Body.Close()
 	a := answer{t: c.TB, request: fmt.Sprintf("%s %s %.300s", method, path, body), status: response.StatusCode, header: response.Header}
 	a.text = string(must(io.ReadAll(response.Body)))
-	if strings.Contains(a.header.Get("Content-Type"), "json") {
+	if strings.HasSuffix(strings.Split(a.header.Get("Content-Type"), ";")[0], "json") {
 		decoder := json.NewDecoder(strings.NewReader(a.text))
 		decoder.UseNumber()
 		if err := decoder.Decode(&a.json); err != nil {

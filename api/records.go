@@ -92,7 +92,7 @@ func routeRecords(rest huma.API) {
 	read(rest, operation("GET /revision", "getRevision", "Get the newest revision and cursor"), getRevision)
 	read(rest, operation("GET /crosswalk/{entity}/{source}/{key}", "lookUpKey", "Find the record that a source's key names"), lookUpKey)
 	read(rest, operation("GET /records/{entity}", "listRecords", "List, filter, search, sort and count records"), listRecords)
-	read(rest, operation("GET /records/{entity}/{id}", "getRecord", "Get a record with its lineage"), getRecord)
+	handle(rest, operation("GET /records/{entity}/{id}", "getRecord", "Get a record with its lineage"), revalidated(getRecord))
 	read(rest, operation("GET /records/{entity}/{id}/history", "getHistory", "List an ID's events, newest first"), getHistory)
 	read(rest, operation("GET /records/{entity}/{id}/diff", "getDiff", "Compare a record at two revisions"), getDiff)
 	read(rest, operation("GET /records/{entity}/{id}/explain", "explain", "Explain why source records are or are not linked"), explain)
@@ -148,6 +148,7 @@ func getRecord(v *hub.View, in *struct {
 	RecordPath
 	Dated
 	Known
+	Revalidating
 }) (*record, error) {
 	at, err := in.vantage(v, in.ValidOn.Date)
 	if err != nil {

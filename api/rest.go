@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"net/http"
 	"reflect"
 	"strconv"
@@ -39,6 +40,7 @@ func mountREST(router *gin.Engine) {
 	routeRecords(rest)
 	routeDownloads(rest)
 	routeUpload(rest)
+	routeUpserts(rest)
 	routeLoads(rest)
 	routeStewardship(rest)
 
@@ -66,6 +68,9 @@ type handler[In, Out any] = func(context.Context, *hub.Caller, *In) (*Out, error
 func handle[In, Out any](rest huma.API, op huma.Operation, run handler[In, Out]) {
 	huma.Register(rest, op, func(ctx context.Context, in *In) (*Out, error) {
 		out, err := run(ctx, callerOf(ctx), in)
+		if ready, ok := errors.AsType[huma.StatusError](err); ok {
+			return nil, ready
+		}
 		if err != nil {
 			return nil, problem(shape.FaultOf(ctx, err))
 		}

@@ -45,6 +45,7 @@ var faults = map[hub.Problem]Fault{
 	hub.Invalid:         {Status: http.StatusUnprocessableEntity, Code: "INVALID"},
 	hub.Conflict:        {Status: http.StatusConflict, Code: "CONFLICT"},
 	hub.Waiting:         {Status: http.StatusConflict, Code: "WAITING"},
+	hub.Stale:           {Status: http.StatusPreconditionFailed, Code: "STALE"},
 }
 
 // FaultOf returns what may be said of an error. One that is the hub's own is logged, unless the client has gone.

@@ -1,14 +1,17 @@
 package main
 
 import (
-	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/domain/writeoff"
@@ -18,19 +21,37 @@ import (
 func (p *place) exportCommand() *cobra.Command {
 	var day model.Date
 	var retired bool
+	var format, out string
 	command := &cobra.Command{
-		Use: "export crosswalk|ENTITY", Short: "Print the crosswalk, or an entity's golden records, as CSV", Args: cobra.ExactArgs(1),
+		Use: "export crosswalk|ENTITY", Short: "Write the crosswalk, or an entity's golden records, as CSV, xlsx, JSON Lines or Parquet", Args: cobra.ExactArgs(1),
 		RunE: p.viewing(func(cmd *cobra.Command, args []string, view *hub.View) error {
-			out := bufio.NewWriterSize(cmd.OutOrStdout(), 64<<10)
-			if args[0] == "crosswalk" {
-				return errors.Join(view.ExportCrosswalk(out), out.Flush())
+			format := cmp.Or(format, formatOf(out), "csv")
+			write := func(w io.Writer) error {
+				if args[0] == "crosswalk" {
+					return view.ExportCrosswalk(w, format)
+				}
+				return view.Export(w, format, args[0], day, retired)
 			}
-			return errors.Join(view.Export(out, args[0], day, retired), out.Flush())
+			switch named := formatOf(out); {
+			case named != format && slices.Contains(hub.ExportFormats, named):
+				return fmt.Errorf("%s would hold %s; change its extension, or leave out --format", out, format)
+			case out != "":
+				return writeFile(out, write)
+			case (format == "xlsx" || format == "parquet") && cmd.OutOrStdout() == os.Stdout && term.IsTerminal(int(os.Stdout.Fd())):
+				return fmt.Errorf("%s is not text; name a file with --out", format)
+			}
+			return write(cmd.OutOrStdout())
 		}),
 	}
+	command.Flags().StringVar(&format, "format", "", strings.Join(hub.ExportFormats, ", ")+" (default the extension of --out, or csv)")
+	command.Flags().StringVar(&out, "out", "", "the file to write, whole or not at all (default standard output)")
 	command.Flags().Var(dateFlag{&day}, "valid-on", "the business date of dated values (default today)")
 	command.Flags().BoolVar(&retired, "retired", false, "include records that no source holds any more")
 	return command
+}
+
+func formatOf(path string) string {
+	return strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))
 }
 
 func (p *place) reportCommand() *cobra.Command {
@@ -53,7 +74,7 @@ func writeReport(w io.Writer, view *hub.View, month, path, language string) erro
 	if err != nil {
 		return err
 	}
-	render, err := hub.Render(strings.ToLower(strings.TrimPrefix(filepath.Ext(path), ".")), language)
+	render, err := hub.Render(formatOf(path), language)
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}

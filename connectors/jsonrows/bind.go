@@ -20,6 +20,7 @@ type binder struct {
 	// firstNames is nil until a row has been bound.
 	firstNames []string
 	hasArray   bool
+	partial    bool
 
 	shapes   map[string]*shape
 	outlines int
@@ -27,6 +28,7 @@ type binder struct {
 
 // A shape is all that follows from a row's outline.
 type shape struct {
+	// names has those of fields, and then those that a partial row leaves out.
 	names  []string
 	fields []field
 	faults []connectors.Fault
@@ -45,10 +47,10 @@ type parent struct {
 	fault connectors.Fault
 }
 
-func newBinder(want, optional []string) *binder {
+func newBinder(want, optional []string, partial bool) *binder {
 	want = slices.Compact(slices.Sorted(slices.Values(want)))
-	unseen := slices.DeleteFunc(slices.Clone(want), func(name string) bool { return slices.Contains(optional, name) })
-	return &binder{want: want, unseen: unseen, shapes: map[string]*shape{}}
+	unseen := slices.DeleteFunc(slices.Clone(want), func(name string) bool { return partial || slices.Contains(optional, name) })
+	return &binder{want: want, unseen: unseen, partial: partial, shapes: map[string]*shape{}}
 }
 
 func (b *binder) fill(row *connectors.Row, f *flattener) {
@@ -79,6 +81,9 @@ func (b *binder) fill(row *connectors.Row, f *flattener) {
 		}
 		segment.Values, segment.Kinds = append(segment.Values, e.value), append(segment.Kinds, e.kind)
 	}
+	for range s.names[len(s.fields):] {
+		segment.Values, segment.Kinds = append(segment.Values, nil), append(segment.Kinds, connectors.Keep)
+	}
 }
 
 var index = regexp.MustCompile(`\[[0-9]+\]`)
@@ -108,6 +113,7 @@ func (b *binder) bind(f *flattener) *shape {
 	}
 
 	spelling := map[int]string{}
+	var kept []string
 	for _, name := range b.want {
 		key := table.Fold(name)
 		matches := slices.DeleteFunc(slices.Clone(loose[key]), func(i int) bool {
@@ -132,6 +138,9 @@ func (b *binder) bind(f *flattener) *shape {
 			} else if (class == object) != (rest[0] == '.') && class != list {
 				s.faults = append(s.faults, fault(name, names[i]+" is an array where an object is needed, or the reverse"))
 			}
+		}
+		if !seen && b.partial {
+			kept = append(kept, name)
 		}
 		if seen {
 			b.unseen = slices.DeleteFunc(b.unseen, func(unseen string) bool { return unseen == name })
@@ -159,6 +168,7 @@ func (b *binder) bind(f *flattener) *shape {
 	if b.firstNames == nil {
 		b.firstNames = append([]string{}, s.names...)
 	}
+	s.names = append(s.names, kept...)
 	return s
 }
 

@@ -24,6 +24,8 @@ type Spec struct {
 	// Optional lists fields that the sender leaves out when they are blank. A file is refused if none of its rows has
 	// a field that the feed reads, unless the field is listed here.
 	Optional []string `yaml:"optional,omitempty"`
+	// Partial says that a row holds only what changes: a field that it leaves out keeps its value, and null clears it.
+	Partial bool `yaml:"partial,omitempty"`
 }
 
 const (
@@ -40,11 +42,12 @@ const (
 type format struct {
 	path     []string
 	optional []string
+	partial  bool
 }
 
 // New returns the format that spec describes.
 func New(spec Spec, _ connectors.ReadFile) (connectors.Format, error) {
-	f := &format{optional: spec.Optional}
+	f := &format{optional: spec.Optional, partial: spec.Partial}
 	if spec.Path != "" {
 		f.path = strings.Split(spec.Path, ".")
 	}
@@ -62,7 +65,7 @@ func (f *format) Open(in io.Reader, want []string) (connectors.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{binder: newBinder(want, f.optional)}
+	r := &reader{binder: newBinder(want, f.optional, f.partial)}
 	r.row.Segments = make([]connectors.Segment, 1)
 	if f.path == nil && isLines(start) {
 		r.source = newLines(text)

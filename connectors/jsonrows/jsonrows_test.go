@@ -2,7 +2,9 @@ package jsonrows_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"testing"
 
@@ -100,4 +102,29 @@ func BenchmarkJSONLines(b *testing.B) {
 		fmt.Fprintf(&file, `{"id":"%012d","date":"2026-03-01","machine":{"key":"V%07d"},"items":[{"name":"緑茶ボトル","qty":%d}],"cost":%d.50}`+"\n", i, i*7, i%9, i%500)
 	}
 	tabletest.Benchmark(b, format(b, jsonrows.Spec{}), file.Bytes(), []string{"id", "machine.key", "items[1].qty"})
+}
+
+func TestAPartialRowKeepsWhatItLeavesOut(t *testing.T) {
+	want := []string{"a", "b", "site.name", "tags[2]"}
+	for file, kept := range map[string]string{
+		`{"a":1}`: "b site.name tags[2]", `{"a":null,"B":"","site":{}}`: "site.name tags[2]", `{"site":null,"tags":["x"]}`: "a b",
+	} {
+		rows, err := format(t, jsonrows.Spec{Partial: true}).Open(strings.NewReader(file), want)
+		if err != nil {
+			t.Fatal(err)
+		}
+		row, err := rows.Next()
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got []string
+		for i, kind := range row.Segments[0].Kinds {
+			if kind == connectors.Keep {
+				got = append(got, row.Segments[0].Names[i])
+			}
+		}
+		if _, err := rows.Next(); strings.Join(got, " ") != kept || !errors.Is(err, io.EOF) {
+			t.Errorf("%s keeps %v, and ends with %v", file, got, err)
+		}
+	}
 }

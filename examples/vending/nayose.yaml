@@ -332,6 +332,28 @@ feeds:
       location: {field: [Z1VMLOC.LAT, Z1VMLOC.LON]}
       route: Z1VMLOC.ROUTE
 
+  sap_machine_records:
+    description: Machines one at a time, as SAP PUTs them. The fields are the attributes.
+    source: sap
+    entity: machine
+    files: ZVMMAS_{date}*.jsonl
+    format: {json: {partial: true}} # A field that is left out keeps its value, and null clears it.
+    decimal_mark: "."
+    key: {field: key, pad: [18]}
+    retire_when: [{field: retired, is: "true"}]
+    map:
+      serial: {field: serial, blank: *no_serial}
+      maker: maker
+      model: model
+      installed: installed
+      host_number: {field: host_number, pad: [8]}
+      acquisition_cost: acquisition_cost
+      site: site
+      address: address
+      spot: spot
+      location: location
+      route: route
+
   sap_movements:
     description: Goods movements. Extracts may overlap; a line counts once.
     source: sap

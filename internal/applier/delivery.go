@@ -23,7 +23,9 @@ type Delivery struct {
 	Load        store.Load
 	Feed        *feed.Feed
 	Corrections feed.Corrections
-	// Path is where the bytes lie.
+	// Single marks an upsert, whose one row is taken or else refused.
+	Single bool
+	// Path is where the bytes lie, if they are not kept.
 	Path string
 	// Progress, if set, learns how many of the file's bytes have been read.
 	Progress func(bytes int64)
@@ -41,7 +43,7 @@ type Delivery struct {
 func NewDelivery(tx *store.Tx, cfg *config.Config, r *store.Receipt) (d *Delivery, err error) {
 	d = &Delivery{
 		Load: store.Load{ID: r.ID, Feed: r.Feed, File: r.File, SourceTime: r.SourceTime, Sequence: r.Sequence, Hash: r.Hash},
-		Feed: cfg.Feeds[r.Feed],
+		Feed: cfg.Feeds[r.Feed], Single: r.Upsert != nil,
 	}
 	if d.Feed == nil {
 		return nil, refuse("the feed %s is no longer in the configuration", r.Feed)
@@ -64,6 +66,9 @@ func (d *Delivery) Read(ctx context.Context, blobs blob.Folder, trial bool) erro
 	defer file.Close()
 	if err = d.read(ctx, file, blobs, trial); err == nil {
 		err = d.Feed.CheckCount(d.Load.File, d.Load.Control, d.Account.Records)
+	}
+	if err == nil && d.Single && len(d.Account.Quarantined) > 0 {
+		err = errors.New(d.Account.Quarantined[0].Cause)
 	}
 	if err != nil {
 		d.Abandon()

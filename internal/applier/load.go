@@ -156,11 +156,14 @@ func (w *work) ingest(d *Delivery) error {
 				d.Load.Unchanged += entry.Rows
 			}
 		} else if last := claim.Precedent(r.changes); last != nil && last.Body == entry.Body && d.Feed.Time == nil {
-			claim.Repeated.Add(uint32(r.ID))
 			if !undone[last.Load] {
 				d.Load.Unchanged += entry.Rows
 			}
-			continue
+			// A claim that repeats is read for every fold, which costs more than storing one row again.
+			if !d.Single {
+				claim.Repeated.Add(uint32(r.ID))
+				continue
+			}
 		}
 		if changes = append(changes, change); r.changes == nil {
 			r.changes = slices.Clip(changes[len(changes)-1:])

@@ -23,6 +23,8 @@ const (
 	Conflict
 	// Waiting is a request that can succeed once the configuration has been applied.
 	Waiting
+	// Stale is a write whose If-Match or If-None-Match does not hold.
+	Stale
 )
 
 // An Error is safe to show to the caller. Any other error from this package is the hub's own, and belongs in its log.

@@ -1,94 +1,171 @@
 package hub
 
 import (
-	"encoding/csv"
+	"errors"
 	"io"
+	"iter"
+	"slices"
 	"strings"
 
 	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/internal/report"
 )
 
-// ExportCrosswalk writes every visible key, retired ones too, as CSV. Keys are as their sources write them.
-func (v *View) ExportCrosswalk(w io.Writer) error {
-	out := csv.NewWriter(w)
-	_ = out.Write([]string{"entity", "source", "key", "valid_from", "valid_to", "golden_id"}) // Error reports it.
-	for _, entity := range v.Entities() {
-		err := v.Each(entity.Name, true, func(r *Record) error {
-			for _, key := range r.Keys() {
-				if err := out.Write([]string{r.Entity, key.Source, report.SafeText(key.Key), key.Valid.From.String(), key.Valid.To.String(), r.ID}); err != nil {
-					return err
-				}
+// ExportFormats are the formats of exports. Each is also its files' extension.
+var ExportFormats = report.ListingFormats()
+
+func export(w io.Writer, format string, listing report.Listing) error {
+	if !slices.Contains(ExportFormats, format) {
+		return invalid(model.Unknown("format", format, ExportFormats))
+	}
+	return listing.Write(w, format)
+}
+
+// errStopped ends the making of rows that nobody takes any more.
+var errStopped = errors.New("the rows are no longer wanted")
+
+// rowsOf returns the rows that a function passes to put, and then its error, if it has one.
+func rowsOf(run func(put func([]string) error) error) iter.Seq2[[]string, error] {
+	return func(yield func([]string, error) bool) {
+		err := run(func(row []string) error {
+			if !yield(row, nil) {
+				return errStopped
 			}
 			return nil
 		})
-		if err != nil {
-			return err
+		if err != nil && !errors.Is(err, errStopped) {
+			yield(nil, err)
 		}
 	}
-	out.Flush()
-	return out.Error()
 }
 
-// Export writes an entity's records as CSV: the ID, then each attribute's value on a day. A reference is the golden ID
-// that it names or, if it names none, source:key. A list's members are joined by "|".
-func (v *View) Export(w io.Writer, entityName string, day model.Date, withRetired bool) error {
+var crosswalkColumns = model.Attributes{
+	{Name: "entity", Type: model.TypeText}, {Name: "source", Type: model.TypeText}, {Name: "key", Type: model.TypeText},
+	{Name: "valid_from", Type: model.TypeDate}, {Name: "valid_to", Type: model.TypeDate}, {Name: "golden_id", Type: model.TypeText},
+}
+
+// ExportCrosswalk writes every visible key, retired ones too. Keys are as their sources write them.
+func (v *View) ExportCrosswalk(w io.Writer, format string) error {
+	return export(w, format, report.Listing{Name: "crosswalk", Columns: crosswalkColumns, Rows: rowsOf(func(put func([]string) error) error {
+		for _, entity := range v.Entities() {
+			err := v.Each(entity.Name, true, func(r *Record) error {
+				for _, key := range r.Keys() {
+					if err := put([]string{r.Entity, key.Source, key.Key, key.Valid.From.String(), key.Valid.To.String(), r.ID}); err != nil {
+						return err
+					}
+				}
+				return nil
+			})
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})})
+}
+
+// Export writes an entity's records: the ID, then each attribute's value on a day. A reference, alone or in a list, is
+// the golden ID that it names or, if it names none, source:key.
+func (v *View) Export(w io.Writer, format, entityName string, day model.Date, withRetired bool) error {
 	entity, err := v.Entity(entityName)
 	if err != nil {
 		return err
 	}
-	out, row := csv.NewWriter(w), []string{"id"}
-	for _, attribute := range entity.Attributes {
-		row = append(row, attribute.Name)
-	}
-	_ = out.Write(row) // Error reports it.
-	targets := v.newTargets(day)
-	err = v.Each(entityName, withRetired, func(r *Record) error {
-		row[0] = r.ID
-		for i, attribute := range entity.Attributes {
-			text := r.Value(attribute.Name, day).Text
-			switch attribute.Type {
-			case model.TypeReference:
-				if id, err := targets.id(attribute, text); err != nil {
-					return err
-				} else if id != "" {
-					text = id
-				}
-			case model.TypeText, model.TypeList:
-				text = report.SafeText(strings.ReplaceAll(text, model.ListSeparator, "|"))
+	columns := slices.Concat(model.Attributes{{Name: "id", Type: model.TypeText}}, entity.Attributes)
+	return export(w, format, report.Listing{Name: entityName, Columns: columns, Rows: rowsOf(func(put func([]string) error) error {
+		targets := v.newTargets(day)
+		var page [][]string
+		flush := func() error {
+			err := targets.resolve(columns, page)
+			for i := 0; i < len(page) && err == nil; i++ {
+				err = put(page[i])
 			}
-			row[i+1] = text
+			page = page[:0]
+			return err
 		}
-		return out.Write(row)
-	})
-	if out.Flush(); err != nil {
-		return err
-	}
-	return out.Error()
+		err := v.Each(entityName, withRetired, func(r *Record) error {
+			row := append(make([]string, 0, len(columns)), r.ID)
+			for _, attribute := range entity.Attributes {
+				row = append(row, r.Value(attribute.Name, day).Text)
+			}
+			if page = append(page, row); len(page) < MaxPage {
+				return nil
+			}
+			return flush()
+		})
+		if err != nil {
+			return err
+		}
+		return flush()
+	})})
 }
 
 // targets remembers what references name on one day, since many records share few.
 type targets struct {
-	view  *View
-	day   model.Date
+	view *View
+	day  model.Date
+	// known holds the ID, or nothing, by the entity and the reference's text.
 	known map[[2]string]string
 }
+
+// maxTargets is how many references are remembered before all are forgotten.
+const maxTargets = 100_000
 
 func (v *View) newTargets(day model.Date) *targets { return &targets{v, day, map[[2]string]string{}} }
 
 // id returns the ID of the visible record that a reference names, or nothing.
 func (t *targets) id(attribute *model.Attribute, text string) (string, error) {
-	id, known := t.known[[2]string{attribute.To, text}]
-	if _, err := t.view.entity(attribute.To); known || text == "" || err != nil {
-		return id, nil
+	err := t.learn(attribute.To, text)
+	return t.known[[2]string{attribute.To, text}], err
+}
+
+// learn looks up, all at once, those references to an entity that are not known yet.
+func (t *targets) learn(entity string, texts ...string) error {
+	if len(t.known) > maxTargets {
+		clear(t.known)
 	}
-	matches, err := t.view.ByKey(attribute.To, t.day, model.ParseReference(text))
-	if err != nil {
-		return "", err
+	var names [][2]string
+	var references []model.Reference
+	for _, text := range texts {
+		if _, known := t.known[[2]string{entity, text}]; !known && text != "" {
+			name := [2]string{entity, strings.Clone(text)}
+			t.known[name], names, references = "", append(names, name), append(references, model.ParseReference(text))
+		}
 	}
-	if matches[0] != nil {
-		id = matches[0].ID
+	if _, hidden := t.view.entity(entity); names == nil || hidden != nil {
+		return nil
 	}
-	t.known[[2]string{attribute.To, strings.Clone(text)}] = id
-	return id, nil
+	matches, err := t.view.ByKey(entity, t.day, references...)
+	for i, match := range matches {
+		if match != nil {
+			t.known[names[i]] = match.ID
+		}
+	}
+	return err
+}
+
+// resolve replaces each reference in the rows with the ID that it names, if it names one.
+func (t *targets) resolve(columns model.Attributes, rows [][]string) error {
+	for i, column := range columns {
+		if column.To == "" {
+			continue
+		}
+		var texts []string
+		for _, row := range rows {
+			texts = slices.AppendSeq(texts, strings.SplitSeq(row[i], model.ListSeparator))
+		}
+		if err := t.learn(column.To, texts...); err != nil {
+			return err
+		}
+		for j, text := range texts {
+			if id := t.known[[2]string{column.To, text}]; id != "" {
+				texts[j] = id
+			}
+		}
+		for _, row := range rows {
+			n := strings.Count(row[i], model.ListSeparator) + 1
+			row[i], texts = strings.Join(texts[:n], model.ListSeparator), texts[n:]
+		}
+	}
+	return nil
 }

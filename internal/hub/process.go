@@ -116,6 +116,8 @@ func (h *Hub) settle(ctx context.Context, a *attempt) error {
 	switch err := shown(a.err); {
 	case err == nil:
 		return h.store.Inbox.Settle(ctx, a.ID, store.Applied, "")
+	case errors.Is(err, errTurnedDown):
+		return nil
 	case errors.As(err, &applier.Hold{}):
 		return h.store.Inbox.Settle(ctx, a.ID, store.Held, err.Error())
 	case errors.As(err, &applier.Refusal{}):
@@ -162,6 +164,9 @@ func (h *Hub) commitLoads(ctx context.Context, attempts []*attempt, release *sto
 		if done, err := commit.Tx.Load(a.ID); err != nil {
 			return err
 		} else if done == nil {
+			if err := h.checkConditions(ctx, commit.Tx, a); err != nil {
+				return err
+			}
 			deliveries, revision.Loads = append(deliveries, a.delivery), append(revision.Loads, a.ID)
 		}
 	}

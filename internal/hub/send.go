@@ -28,6 +28,10 @@ type Upload struct {
 	Time time.Time
 	// Modified orders two files of the same time, so that a corrected one wins. Zero is now.
 	Modified time.Time
+
+	// request and upsert are those of its receipt.
+	request string
+	upsert  *store.Upsert
 }
 
 // MaxControlBytes is the most that a control file holds.
@@ -69,6 +73,7 @@ func (c *Caller) receipt(d *door, u Upload) (f *feed.Feed, r store.Receipt, err 
 	}
 	return f, store.Receipt{
 		Feed: f.Name, File: name, SourceTime: u.Time.Unix(), Sequence: u.Modified.UnixNano(), Control: u.Control, Sender: c.subject.Name,
+		Request: u.request, Upsert: u.upsert,
 	}, invalid(err)
 }
 
@@ -94,6 +99,9 @@ func (c *Caller) Send(ctx context.Context, u Upload) (*Load, error) {
 	}
 	receipt.Hash, receipt.Size = hash, size
 	stored, err := c.hub.store.Inbox.Receive(ctx, receipt)
+	if err == nil {
+		err = checkRetry(stored, &receipt)
+	}
 	if err != nil {
 		return nil, err
 	}

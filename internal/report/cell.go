@@ -27,6 +27,8 @@ const (
 	asAmount
 	asDate
 	asTime
+	// asFlag is 1 for true and 0 for false.
+	asFlag
 	formats
 )
 

@@ -34,6 +34,8 @@ func appendRow(xml []byte, n int, r row, styles *styles) []byte {
 				xml = append(xml, ` xml:space="preserve"`...)
 			}
 			xml = append(appendText(append(xml, '>'), fitted(c.value)), `</t></is></c>`...)
+		case c.format == asFlag:
+			xml = append(append(append(xml, `" t="b"><v>`...), c.value...), `</v></c>`...)
 		default:
 			xml = append(append(append(xml, `"><v>`...), c.value...), `</v></c>`...)
 		}

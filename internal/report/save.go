@@ -18,20 +18,15 @@ import (
 // The rows do not go through excelize's stream writer. That takes a number with a fraction only as a float, spills to
 // temporary files, holds the whole workbook in memory, and alone needs 13 s for 500,000 lines.
 func save(w io.Writer, file *excelize.File, sheets []sheet, styles *styles) error {
-	buffer, err := file.WriteToBuffer()
-	if err != nil {
-		return err
-	}
-	empty, err := zip.NewReader(bytes.NewReader(buffer.Bytes()), int64(buffer.Len()))
+	empty, err := partsOf(file)
 	if err != nil {
 		return err
 	}
 	parts := map[string]sheet{}
 	for i, s := range sheets {
-		parts[fmt.Sprintf("xl/worksheets/sheet%d.xml", i+1)] = s
+		parts[sheetPart(i+1)] = s
 	}
-	full := zip.NewWriter(w)
-	full.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, 3) })
+	full := newArchive(w)
 	for _, part := range empty.File {
 		if s, ok := parts[part.Name]; ok {
 			err = fill(full, empty, part.Name, s, styles)
@@ -43,6 +38,23 @@ func save(w io.Writer, file *excelize.File, sheets []sheet, styles *styles) erro
 		}
 	}
 	return full.Close()
+}
+
+func partsOf(file *excelize.File) (*zip.Reader, error) {
+	buffer, err := file.WriteToBuffer()
+	if err != nil {
+		return nil, err
+	}
+	return zip.NewReader(bytes.NewReader(buffer.Bytes()), int64(buffer.Len()))
+}
+
+// sheetPart names the part that holds a sheet, counted from one.
+func sheetPart(n int) string { return fmt.Sprintf("xl/worksheets/sheet%d.xml", n) }
+
+func newArchive(w io.Writer) *zip.Writer {
+	archive := zip.NewWriter(w)
+	archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, 3) })
+	return archive
 }
 
 // fill copies the part that holds a sheet, with its rows. They are made on one core and compressed on another.

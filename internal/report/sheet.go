@@ -31,8 +31,8 @@ const (
 	landscapeWidth = 260
 )
 
-// setUp adds the sheet to the file with everything but its rows.
-func (s sheet) setUp(file *excelize.File, footer string) error {
+// add adds the sheet to the file with only the widths of its columns.
+func (s sheet) add(file *excelize.File) error {
 	if _, err := file.NewSheet(s.name); err != nil {
 		return err
 	}
@@ -40,6 +40,15 @@ func (s sheet) setUp(file *excelize.File, footer string) error {
 	for i, width := range s.widths {
 		errs = append(errs, file.SetColWidth(s.name, columnName(i+1), columnName(i+1), float64(width)))
 	}
+	return errors.Join(errs...)
+}
+
+// setUp adds the sheet to the file with everything but its rows.
+func (s sheet) setUp(file *excelize.File, footer string) error {
+	if err := s.add(file); err != nil {
+		return err
+	}
+	var errs []error
 	last := columnName(len(s.widths))
 	for _, n := range s.banners {
 		errs = append(errs, file.MergeCell(s.name, fmt.Sprint("A", n), fmt.Sprint(last, n)))
@@ -60,19 +69,23 @@ func (s sheet) setUp(file *excelize.File, footer string) error {
 
 func (s sheet) setUpTable(file *excelize.File) error {
 	area := fmt.Sprintf("A%d:%s%d", s.header, columnName(len(s.widths)), s.header+s.records)
-	corner := fmt.Sprint(columnName(s.leading+1), s.header+1)
 	return errors.Join(
 		file.AutoFilter(s.name, area, nil),
 		file.AddIgnoredErrors(s.name, area, excelize.IgnoredErrorsNumberStoredAsText),
-		file.SetPanes(s.name, &excelize.Panes{
-			Freeze: true, XSplit: s.leading, YSplit: s.header, TopLeftCell: corner, ActivePane: "bottomRight",
-			Selection: []excelize.Selection{{Pane: "bottomRight", ActiveCell: corner, SQRef: corner}},
-		}),
+		s.freeze(file),
 		file.SetDefinedName(&excelize.DefinedName{
 			Name: "_xlnm.Print_Titles", Scope: s.name,
 			RefersTo: fmt.Sprintf("'%[1]s'!$A:$%[2]s,'%[1]s'!$%[3]d:$%[3]d", s.name, columnName(s.leading), s.header),
 		}),
 	)
+}
+
+func (s sheet) freeze(file *excelize.File) error {
+	corner := fmt.Sprint(columnName(s.leading+1), s.header+1)
+	return file.SetPanes(s.name, &excelize.Panes{
+		Freeze: true, XSplit: s.leading, YSplit: s.header, TopLeftCell: corner, ActivePane: "bottomRight",
+		Selection: []excelize.Selection{{Pane: "bottomRight", ActiveCell: corner, SQRef: corner}},
+	})
 }
 
 // setUpPrinting fits the sheet to the width of a page or, where that would be too small to read, of as few as will do.

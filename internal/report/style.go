@@ -67,6 +67,7 @@ func newStyles(file *excelize.File, language Language, decimals int) (*styles, e
 		asPrice:   language.signed("#,##0.00####"),
 		asAmount:  language.signed(strings.TrimSuffix("#,##0."+strings.Repeat("0", decimals), ".")),
 		asDate:    language.say(`yyyy\-mm\-dd`, `yyyy/mm/dd`) + margin,
+		asFlag:    "General",
 		asTime:    language.say(`yyyy\-mm\-dd\ hh:mm:ss`, `yyyy/mm/dd\ hh:mm:ss`) + margin,
 	}
 	var ids styles

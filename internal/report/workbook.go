@@ -1,4 +1,4 @@
-// Package report writes a write-off report as a workbook for finance and as CSV for scripts.
+// Package report writes a write-off report as a workbook for finance and as CSV for scripts, and exports in each format.
 package report
 
 import (

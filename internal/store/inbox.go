@@ -45,16 +45,23 @@ type Receipt struct {
 	ReceivedAt int64
 	Status     Status
 	Cause      string
+	// Request, unless blank, alone tells one upsert from another, since the same bytes may rightly come twice in a second.
+	Request string
+	// Upsert is nil for a file.
+	Upsert *Upsert `gorm:"serializer:json"`
 }
 
 // Receive records a delivery, and returns the one receipt of its feed, time and content. One that was refused is
 // pending again under its new name and control file, since either may be what was mended; one that was discarded, only
-// if either differs.
+// if either differs. An upsert has the one receipt of its request, which stays as it is.
 func (i Inbox) Receive(ctx context.Context, r Receipt) (*Receipt, error) {
 	r.Status, r.ReceivedAt = Pending, time.Now().Unix()
 	err := i.db.WithContext(ctx).Transaction(func(db *gorm.DB) error {
 		find := func() (*Receipt, error) {
-			return first[Receipt](db.Where("feed = ? AND source_time = ? AND hash = ?", r.Feed, r.SourceTime, r.Hash))
+			if r.Request != "" {
+				return first[Receipt](db.Where("request = ? AND request <> ''", r.Request))
+			}
+			return first[Receipt](db.Where("feed = ? AND source_time = ? AND hash = ? AND request = ''", r.Feed, r.SourceTime, r.Hash))
 		}
 		known, err := find()
 		if err == nil && known == nil {
@@ -65,7 +72,7 @@ func (i Inbox) Receive(ctx context.Context, r Receipt) (*Receipt, error) {
 		if err != nil {
 			return err
 		}
-		if known.Status == Refused || known.Status == Discarded && (known.File != r.File || known.Control != r.Control) {
+		if r.Request == "" && (known.Status == Refused || known.Status == Discarded && (known.File != r.File || known.Control != r.Control)) {
 			r.ID = known.ID
 			return db.Save(&r).Error
 		}

@@ -14,8 +14,11 @@ CREATE TABLE receipts (
     received_at BIGINT NOT NULL,
     status      TEXT   NOT NULL,
     cause       TEXT   NOT NULL,
-    UNIQUE (feed, source_time, hash)
+    request     TEXT   NOT NULL,
+    upsert      TEXT,
+    UNIQUE (feed, source_time, hash, request)
 );
+CREATE UNIQUE INDEX receipts_by_request ON receipts (request) WHERE request <> '';
 CREATE INDEX receipts_by_status ON receipts (status, id);
 
 -- What a steward asked for.
