@@ -63,21 +63,48 @@ func (g *Grants) Allows(action Action, target Target) bool {
 	return allowed
 }
 
-func (g *grant) covers(t Target) bool {
+// A gap is why a grant does not cover a target.
+type gap int
+
+const (
+	noGap gap = iota
+	otherEntity
+	otherSource
+	notOwnSource
+	otherRegion
+	otherAttribute
+	lacksTag
+	exceptedTag
+	onlyAttributes
+)
+
+func (g *grant) covers(t Target) bool { return g.gap(t) == noGap }
+
+func (g *grant) gap(t Target) gap {
 	denies := len(g.Deny) > 0
 	reaches := func(list []string, value string) bool { return admits(list, value) || denies && value == "" }
-	if !reaches(g.Entities, t.Entity) || !reaches(g.Sources, t.Source) || !admits(g.ownSources, t.Source) {
-		return false
-	}
-	if t.Scope != nil && !g.region.holds(*t.Scope) {
-		return false
-	}
-	if t.Attribute == nil {
+	switch {
+	case !reaches(g.Entities, t.Entity):
+		return otherEntity
+	case !reaches(g.Sources, t.Source):
+		return otherSource
+	case !admits(g.ownSources, t.Source):
+		return notOwnSource
+	case t.Scope != nil && !g.region.holds(*t.Scope):
+		return otherRegion
+	case t.Attribute == nil:
 		// To deny some attributes hides no record; to allow some shows their records.
-		return !denies || len(g.Attributes)+len(g.Tags)+len(g.ExceptTags) == 0
+		if denies && len(g.Attributes)+len(g.Tags)+len(g.ExceptTags) > 0 {
+			return onlyAttributes
+		}
+	case !admits(g.Attributes, t.Attribute.Name):
+		return otherAttribute
+	case len(g.Tags) > 0 && !overlap(g.Tags, t.Attribute.Tags):
+		return lacksTag
+	case overlap(g.ExceptTags, t.Attribute.Tags):
+		return exceptedTag
 	}
-	return admits(g.Attributes, t.Attribute.Name) && (len(g.Tags) == 0 || overlap(g.Tags, t.Attribute.Tags)) &&
-		!overlap(g.ExceptTags, t.Attribute.Tags)
+	return noGap
 }
 
 // Regions returns where the subject may do the action on at least part of an entity, or of any entity if that is blank.

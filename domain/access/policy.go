@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/casbin/casbin/v2"
 	casbinmodel "github.com/casbin/casbin/v2/model"
@@ -23,7 +24,7 @@ type Action string
 const (
 	// Read covers golden records, the crosswalk, exports and the change feed.
 	Read Action = "read"
-	// Load covers sending a delivery and seeing what became of it, its quarantined rows included.
+	// Load covers sending a delivery and seeing what became of it, and the quarantined rows of one's own.
 	Load Action = "load"
 	// Report covers the write-off report.
 	Report Action = "report"
@@ -31,9 +32,13 @@ const (
 	Steward Action = "steward"
 	// Operate covers releasing and undoing loads, applying configuration, tokens and metrics.
 	Operate Action = "operate"
+	// Audit covers the audit log and the list of loads.
+	Audit Action = "audit"
+	// Raw covers a load's file as it was delivered, with the fields that no feed maps.
+	Raw Action = "raw"
 )
 
-var actions = []Action{Read, Load, Report, Steward, Operate}
+var actions = []Action{Read, Load, Report, Steward, Operate, Audit, Raw}
 
 // The claims by which a policy can be narrowed.
 const (
@@ -41,6 +46,8 @@ const (
 	claimBranch  = "branch"
 	claimSource  = "source"
 )
+
+var confining = []string{claimBottler, claimBranch, claimSource}
 
 // A Subject is whoever asks.
 type Subject struct {
@@ -51,13 +58,22 @@ type Subject struct {
 // Claims are a subject's attributes, such as role and bottler. One can have several values.
 type Claims map[string][]string
 
+// String writes claims as in "bottler=east,north role=viewer".
+func (c Claims) String() string {
+	var pairs []string
+	for _, name := range slices.Sorted(maps.Keys(c)) {
+		pairs = append(pairs, name+"="+strings.Join(c[name], ","))
+	}
+	return strings.Join(pairs, " ")
+}
+
 // A Policy allows or denies actions. A list that is left out means all.
 type Policy struct {
 	// What the policy is for.
 	Name string `yaml:"name"`
 	// Claims that the subject must have, each with one of the listed values.
 	Subject Claims `yaml:"subject,omitempty"`
-	// The actions allowed: read, load, report, steward, operate.
+	// The actions allowed: read, load, report, steward, operate, audit, raw.
 	Allow []Action `yaml:"allow,omitempty"`
 	// The actions denied, whatever other policies allow.
 	Deny []Action `yaml:"deny,omitempty"`
@@ -136,8 +152,8 @@ func (p *Policy) check(known Vocabulary) error {
 	if p.Name == "" || (len(p.Allow) == 0) == (len(p.Deny) == 0) {
 		return errors.New("a policy needs a name, and either allow or deny")
 	}
-	confining := slices.Concat(p.NarrowBy, p.Own)
-	if len(p.Deny) > 0 && len(confining) > 0 {
+	narrowing := slices.Concat(p.NarrowBy, p.Own)
+	if len(p.Deny) > 0 && len(narrowing) > 0 {
 		return errors.New("only a policy that allows can have narrow_by or own")
 	}
 	return cmp.Or(
@@ -146,35 +162,61 @@ func (p *Policy) check(known Vocabulary) error {
 		model.AllKnown("source", p.Sources, known.Sources),
 		model.AllKnown("attribute", p.Attributes, known.Attributes),
 		model.AllKnown("tag", slices.Concat(p.Tags, p.ExceptTags), known.Tags),
-		model.AllKnown("confining claim", confining, []string{claimBottler, claimBranch, claimSource}),
+		model.AllKnown("confining claim", narrowing, confining),
 	)
 }
 
-func (p *Policy) speaksOf(claims Claims) bool {
-	for claim, values := range p.Subject {
-		if !overlap(values, claims[claim]) {
-			return false
+func (p *Policy) speaksOf(claims Claims) bool { return p.lacks(claims) == "" }
+
+// lacks returns a claim for want of which the policy does not speak of a subject, or nothing.
+func (p *Policy) lacks(claims Claims) string {
+	for _, claim := range slices.Sorted(maps.Keys(p.Subject)) {
+		if !overlap(p.Subject[claim], claims[claim]) {
+			return cmp.Or(claim, `""`)
 		}
 	}
-	return !slices.ContainsFunc(p.Own, func(claim string) bool { return len(claims[claim]) == 0 })
+	for _, claim := range p.Own {
+		if len(claims[claim]) == 0 {
+			return claim
+		}
+	}
+	return ""
 }
 
-// CheckClaims refuses a claim that no policy reads, or that none of the subject's own policies reads, since either
-// would fail to confine the subject.
-func (p *Policies) CheckClaims(claims Claims) error {
-	var known, heeded []string
-	for _, policy := range p.all {
-		read := slices.Concat(slices.Collect(maps.Keys(policy.Subject)), policy.NarrowBy, policy.Own)
-		if known = append(known, read...); policy.speaksOf(claims) {
-			heeded = append(heeded, read...)
-		}
+func (p *Policy) claimsRead() []string {
+	return slices.Concat(slices.Collect(maps.Keys(p.Subject)), p.NarrowBy, p.Own)
+}
+
+func (p *Policies) claimsRead() (claims []string) {
+	for i := range p.all {
+		claims = append(claims, p.all[i].claimsRead()...)
 	}
-	slices.Sort(known)
-	if err := model.AllKnown("claim", slices.Sorted(maps.Keys(claims)), slices.Compact(known)); err != nil {
+	slices.Sort(claims)
+	return slices.Compact(claims)
+}
+
+// deniesBy reports whether some policy denies subjects by a claim.
+func (p *Policies) deniesBy(claim string) bool {
+	return slices.ContainsFunc(p.all, func(policy Policy) bool { return len(policy.Deny) > 0 && policy.Subject[claim] != nil })
+}
+
+// CheckClaims refuses a claim that has no value, that no policy reads, or that none of the subject's own policies reads,
+// since any of these would fail to confine the subject.
+func (p *Policies) CheckClaims(claims Claims) error {
+	if err := model.AllKnown("claim", slices.Sorted(maps.Keys(claims)), p.claimsRead()); err != nil {
 		return err
 	}
-	for _, claim := range []string{claimBottler, claimBranch, claimSource} {
-		if claims[claim] != nil && heeded != nil && !slices.Contains(heeded, claim) {
+	var heeded []string
+	for _, policy := range p.all {
+		if policy.speaksOf(claims) {
+			heeded = append(heeded, policy.claimsRead()...)
+		}
+	}
+	for _, claim := range slices.Sorted(maps.Keys(claims)) {
+		if len(claims[claim]) == 0 || slices.Contains(claims[claim], "") {
+			return fmt.Errorf("the claim %s is blank; give it a value, or leave it out", claim)
+		}
+		if slices.Contains(confining, claim) && heeded != nil && !slices.Contains(heeded, claim) {
 			return fmt.Errorf("no policy for this subject confines it by %s; leave the claim out, or add it to a policy's narrow_by", claim)
 		}
 	}
