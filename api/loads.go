@@ -48,7 +48,7 @@ func listLoads(v *hub.View, in *struct {
 }
 
 func getLoad(v *hub.View, in *LoadPath) (*shape.Load, error) {
-	load, err := v.Load(in.ID)
+	load, err := v.OpenLoad(in.ID)
 	if err != nil {
 		return nil, err
 	}

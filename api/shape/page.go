@@ -84,7 +84,7 @@ func Loads(v *hub.View, feed, status, cursor string, limit int) (Page[*Load], er
 // Quarantine returns a page of a load's quarantined rows.
 func Quarantine(v *hub.View, load int64, cursor string, limit int) (Page[*QuarantinedRow], error) {
 	return numbered(cursor, limit, func(r *QuarantinedRow) int64 { return r.Row }, func(past int64, limit int) ([]*QuarantinedRow, error) {
-		rows, err := v.Quarantine(model.LoadID(load), past, limit)
+		rows, err := v.OpenQuarantine(model.LoadID(load), past, limit)
 		return Each(rows, quarantinedRowOf), err
 	})
 }

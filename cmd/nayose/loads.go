@@ -60,14 +60,14 @@ func (p *place) loadShowCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			load, err := view.Load(id)
+			load, err := view.OpenLoad(id)
 			if err != nil {
 				return err
 			}
 			printLoad(cmd.OutOrStdout(), load)
 			t := table{{"ROW", "PLACE", "KEY", "CAUSE"}}
 			for after := int64(0); ; {
-				rows, err := view.Quarantine(id, after, hub.MaxPage)
+				rows, err := view.OpenQuarantine(id, after, hub.MaxPage)
 				if err != nil {
 					return err
 				}

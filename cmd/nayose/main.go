@@ -74,6 +74,8 @@ func (p *place) open(ctx context.Context) (*hub.Hub, error) {
 		Config:   cmp.Or(p.Config, os.Getenv("NAYOSE_CONFIG")),
 		Data:     cmp.Or(p.Data, os.Getenv("NAYOSE_DATA"), "nayose-data"),
 		Database: cmp.Or(p.Database, os.Getenv("NAYOSE_DATABASE")),
+		// A secret has no flag, which any user of the machine could read.
+		Secret: os.Getenv("NAYOSE_SECRET"), SecretFile: os.Getenv("NAYOSE_SECRET_FILE"),
 	})
 }
 

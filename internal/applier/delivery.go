@@ -64,16 +64,20 @@ func (d *Delivery) Read(ctx context.Context, blobs blob.Folder, trial bool) erro
 		return err
 	}
 	defer file.Close()
+	if d.Path == "" && d.Feed.Tokenises() && !file.Sealed {
+		return refuse("it came before its feed tokenised, and lies in clear at %s; remove that file, and send it again", blobs.Path(blob.RawKey(d.Load.Hash)))
+	}
 	if err = d.read(ctx, file, blobs, trial); err == nil {
 		err = d.Feed.CheckCount(d.Load.File, d.Load.Control, d.Account.Records)
+	} else if d.Feed.Tokenises() && !hubsFault(ctx, err) {
+		err = Sealed{err.Error()}
 	}
 	if err == nil && d.Single && len(d.Account.Quarantined) > 0 {
 		err = errors.New(d.Account.Quarantined[0].Cause)
 	}
 	if err != nil {
 		d.Abandon()
-		// A full disk or a failing one is no fault of the file's.
-		if pathError := (*fs.PathError)(nil); errors.As(err, &pathError) || ctx.Err() != nil {
+		if hubsFault(ctx, err) {
 			return err
 		}
 		return Refusal{err}
@@ -83,6 +87,17 @@ func (d *Delivery) Read(ctx context.Context, blobs blob.Folder, trial bool) erro
 	load.Applied, load.Unchanged = d.taken(), 0
 	return nil
 }
+
+// hubsFault reports whether an error is no fault of the file's, as with a full disk or a failing one.
+func hubsFault(ctx context.Context, err error) bool {
+	_, onDisk := errors.AsType[*fs.PathError](err)
+	return onDisk || ctx.Err() != nil
+}
+
+// Sealed is why a file of a feed that tokenises is refused. Its cause may quote the file, so its message leaves it out.
+type Sealed struct{ Cause string }
+
+func (Sealed) Error() string { return feed.SealedCause }
 
 func (d *Delivery) open(blobs blob.Folder) (*blob.Raw, error) {
 	if d.Path != "" {
@@ -100,14 +115,15 @@ func (d *Delivery) read(ctx context.Context, file *blob.Raw, blobs blob.Folder, 
 		return err
 	}
 	in := &watched{unpacked, ctx, file, d.Progress}
-	if d.Feed.Type == nil {
-		if d.Records, err = d.Feed.ReadRecords(in, d.Load.File, d.Corrections); err == nil {
+	f := d.Feed.Keyed(blobs.Secret)
+	if f.Type == nil {
+		if d.Records, err = f.ReadRecords(in, d.Load.File, d.Corrections); err == nil {
 			d.Account = d.Records.Account
 		}
 		return err
 	}
 	if trial {
-		d.Account, err = d.Feed.ReadMovements(in, d.Corrections, func(m *model.Movement) error {
+		d.Account, err = f.ReadMovements(in, d.Corrections, func(m *model.Movement) error {
 			if d.Peek != nil {
 				d.Peek(m)
 			}
@@ -116,7 +132,7 @@ func (d *Delivery) read(ctx context.Context, file *blob.Raw, blobs blob.Folder, 
 		return err
 	}
 	d.writer = ledger.NewWriter(blobs, d.Feed, d.Load.ID)
-	if d.Account, err = d.Feed.ReadMovements(in, d.Corrections, d.writer.Append); err != nil {
+	if d.Account, err = f.ReadMovements(in, d.Corrections, d.writer.Append); err != nil {
 		return err
 	}
 	d.parts, err = d.writer.Finish()

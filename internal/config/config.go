@@ -34,6 +34,8 @@ type Config struct {
 
 	// feedPrints differ where a feed's files would be read differently.
 	feedPrints map[string]string
+	// spellings has the holdings that are tokenised.
+	spellings map[Holding]feed.Spelling
 }
 
 // Entity returns the named entity, or nil.
@@ -101,6 +103,9 @@ func (c *Config) compile(doc document, read connectors.ReadFile) (err error) {
 		return err
 	}
 	if err := c.compileFeeds(doc, read); err != nil {
+		return err
+	}
+	if err := c.compileTokens(); err != nil {
 		return err
 	}
 	if err := c.checkWriteOff(); err != nil {

@@ -196,10 +196,8 @@ func (s *scanner) quarantine(row *connectors.Row, q Quarantined) error {
 		return err
 	}
 	first := s.Quarantined[0]
-	if s.Tokenises() {
-		if err := first.Open(s.secret); err != nil {
-			return err
-		}
+	if err := first.Open(s.secret); err != nil {
+		return err
 	}
 	return fmt.Errorf("more than %d rows would be quarantined; the first is %s, %s", maxQuarantined, first.Place, first.Cause)
 }

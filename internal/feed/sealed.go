@@ -11,13 +11,24 @@ const SealedCause = "the cause may quote the file, so it is kept encrypted; nayo
 // seal encrypts the row and its cause. A cause can quote any field, and a sensitive value can stray into any.
 func (q *Quarantined) seal(key *secret.Key) {
 	q.Raw = key.Seal(append(wire.AppendText(nil, q.Cause), q.Raw...))
-	if q.Cause = SealedCause; q.Field != "" {
-		q.Cause = q.Field + ": " + SealedCause
-	}
+	q.Cause = q.sealedCause()
 }
 
-// Open decrypts the row and the cause of a feed that tokenises.
+func (q *Quarantined) sealedCause() string {
+	if q.Field == "" {
+		return SealedCause
+	}
+	return q.Field + ": " + SealedCause
+}
+
+// Sealed reports whether the row and its cause are encrypted.
+func (q *Quarantined) Sealed() bool { return q.Cause == q.sealedCause() }
+
+// Open decrypts the row and its cause, if they are encrypted.
 func (q *Quarantined) Open(key *secret.Key) error {
+	if !q.Sealed() {
+		return nil
+	}
 	message, err := key.Open(q.Raw)
 	if err != nil {
 		return err

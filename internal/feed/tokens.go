@@ -141,12 +141,18 @@ func (f *Feed) ClearFields() []string {
 // fill makes all the tokens of a row that it can, so that a faulty row still has its key, and returns the first fault.
 func (t *tokenising) fill(in fields, key *secret.Key) (first error) {
 	for _, one := range t.all {
-		if in[one.slot] = (field{}); one.touches(in) {
-			text, err := one.tokens(in, key)
-			in[one.slot], first = field{text: text, stated: true}, cmp.Or(first, one.blame(in, err))
-		}
+		first = cmp.Or(first, one.fill(in, key))
 	}
 	return first
+}
+
+func (t tokeniser) fill(in fields, key *secret.Key) error {
+	if in[t.slot] = (field{}); !t.touches(in) {
+		return nil
+	}
+	text, err := t.tokens(in, key)
+	in[t.slot] = field{text: text, stated: true}
+	return t.blame(in, err)
 }
 
 // tokens returns the token of the mapper's value, or those of a list's members.
@@ -184,7 +190,7 @@ func (t tokeniser) token(text string, key *secret.Key) (string, error) {
 // keptRow returns what a source change stores of a row that in holds. Fields that the feed does not map are left out,
 // since any of them may repeat a sensitive one.
 func (f *Feed) keptRow(row *connectors.Row, in fields) *connectors.Row {
-	kept := &connectors.Row{Segments: make([]connectors.Segment, len(row.Segments))}
+	kept := &connectors.Row{Place: row.Place, Segments: make([]connectors.Segment, len(row.Segments))}
 	for i, segment := range row.Segments {
 		s := connectors.Segment{Path: segment.Path, Deleted: segment.Deleted}
 		for _, slot := range f.fields.slotsOf[s.Path] {

@@ -61,6 +61,9 @@ func (v *View) Candidates(entityName, source string, values map[string]string) (
 		}
 		record.Values = append(record.Values, model.Value{Attribute: name, Text: text})
 	}
+	if record.Values, err = v.storedValues(entity, record.Values); err != nil {
+		return nil, err
+	}
 	return v.candidatesOf(entity, record)
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/nayose-mdm/nayose/internal/applier"
+	"github.com/nayose-mdm/nayose/internal/secret"
 )
 
 // A Problem is the kind of an Error.
@@ -21,7 +22,7 @@ const (
 	Invalid
 	// Conflict is a request that the hub's present state refuses.
 	Conflict
-	// Waiting is a request that can succeed once the configuration has been applied.
+	// Waiting is a request that can succeed once the configuration has been applied, or the hub has its secret.
 	Waiting
 	// Stale is a write whose If-Match or If-None-Match does not hold.
 	Stale
@@ -50,7 +51,7 @@ func invalid(err error) error {
 // shown makes the applier's refusals fit to be shown.
 func shown(err error) error {
 	switch {
-	case errors.Is(err, applier.ErrWaiting):
+	case errors.Is(err, applier.ErrWaiting), errors.Is(err, secret.ErrMissing):
 		return &Error{Waiting, err}
 	case errors.As(err, &applier.Refusal{}):
 		return &Error{Conflict, err}

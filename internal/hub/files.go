@@ -195,7 +195,7 @@ func (c *Caller) tryFile(ctx context.Context, commit *applier.Commit, file *File
 		err = delivery.Read(ctx, c.hub.blobs, true)
 	}
 	if errors.As(err, &applier.Refusal{}) {
-		receipt.Status, receipt.Cause = Refused, err.Error()
+		receipt.Status, receipt.Cause = Refused, disclosed(err).Error()
 		return &Trial{Load: describeLoad(&receipt, nil, d.config.Zone)}, nil
 	}
 	if err != nil {
@@ -206,7 +206,14 @@ func (c *Caller) tryFile(ctx context.Context, commit *applier.Commit, file *File
 			return nil, err
 		}
 	}
-	trial := &Trial{Columns: preview.Columns, Rows: preview.Rows, Quarantine: delivery.Account.Quarantined}
+	// The trial's commit stores the rows as they are, and may spill to disk before it is discarded.
+	quarantine := slices.Clone(delivery.Account.Quarantined)
+	for i := range quarantine {
+		if err := quarantine[i].Open(c.hub.blobs.Secret); err != nil {
+			return nil, err
+		}
+	}
+	trial := &Trial{Columns: preview.Columns, Rows: preview.Rows, Quarantine: quarantine}
 	if known != nil {
 		trial.Load = describeLoad(&receipt, known, d.config.Zone)
 		trial.Repeat = true

@@ -147,6 +147,10 @@ func (f *filter) addCondition(c Condition) error {
 	if a == nil {
 		return invalid(f.entity.Attributes.Unknown(c.Attribute))
 	}
+	c, err := f.storedCondition(f.entity.Name, a, c)
+	if err != nil {
+		return err
+	}
 	keys, err := f.keys(a, c)
 	if err != nil {
 		return err

@@ -134,6 +134,10 @@ func (v *View) byKey(entity *config.Entity, day model.Date, keys []model.Referen
 
 // entries returns each key's entry on a day, and its golden ID, whether or not the subject may see it.
 func (v *View) entries(entity string, day model.Date, keys []model.Reference) ([]model.CrosswalkEntry, []model.GoldenID, error) {
+	keys, err := v.storedKeys(entity, keys)
+	if err != nil {
+		return nil, nil, err
+	}
 	crosswalk, err := v.crosswalk(entity, keys)
 	entries, ids := make([]model.CrosswalkEntry, len(keys)), make([]model.GoldenID, len(keys))
 	for i, key := range keys {

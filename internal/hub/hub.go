@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/semaphore"
 
@@ -25,6 +26,8 @@ type Options struct {
 	Database string
 	// Config is the path of the configuration file. Blank runs under the stored configuration alone.
 	Config string
+	// Secret, or the file that holds it, is what feeds tokenise with.
+	Secret, SecretFile string
 }
 
 // A Hub is safe for concurrent use, and several processes can open one at once.
@@ -35,6 +38,9 @@ type Hub struct {
 	ledger  *ledger.Ledger
 	// reading bounds the files that are read at once.
 	reading *semaphore.Weighted
+
+	// secretBound says that the hub is known to tokenise with this process's secret.
+	secretBound atomic.Bool
 
 	mutex sync.Mutex
 	// file is the configuration file as it was last read.
@@ -54,10 +60,18 @@ func Open(ctx context.Context, options Options) (h *Hub, err error) {
 	if h.blobs, err = blob.Open(options.Data); err != nil {
 		return nil, err
 	}
+	if h.blobs.Secret, err = readSecret(options, h.blobs.Root); err != nil {
+		return nil, err
+	}
 	if h.store, err = store.Open(ctx, h.blobs.Root, options.Database); err != nil {
 		return nil, err
 	}
 	h.ledger = ledger.New(h.blobs)
+	if h.blobs.Secret != nil {
+		if _, err := h.secret(ctx); err != nil {
+			return nil, errors.Join(err, h.Close())
+		}
+	}
 	if err := h.adopt(ctx); err != nil {
 		return nil, errors.Join(err, h.Close())
 	}
@@ -93,7 +107,7 @@ func (h *Hub) adopt(ctx context.Context) error {
 	if adopt, err = wanted(commit.Tx); !adopt {
 		return err
 	}
-	if err := commit.Configure(h.file); err != nil {
+	if err := h.configure(ctx, commit, h.file); err != nil {
 		return err
 	}
 	return commit.Finish(store.Revision{Cause: "apply", Actor: ownerName})

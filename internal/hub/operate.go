@@ -48,6 +48,9 @@ func (c *Caller) operate(ctx context.Context, revision store.Revision, trial boo
 	start := commit.Tx.Head.LastVersion
 	commit.Trial = trial
 	if err := do(commit); err != nil {
+		if trial {
+			err = disclosed(err)
+		}
 		return nil, shown(err)
 	}
 	effects, err := c.effects(ctx, commit, start)
@@ -104,7 +107,7 @@ func (c *Caller) Configure(ctx context.Context, reason string, trial bool) (*Eff
 	if next.Fingerprint == stored.Fingerprint && stored.Engine == applier.Engine {
 		return nil, nil
 	}
-	return c.operate(ctx, store.Revision{Cause: "apply", Reason: reason}, trial, func(commit *applier.Commit) error { return commit.Configure(next) })
+	return c.operate(ctx, store.Revision{Cause: "apply", Reason: reason}, trial, func(commit *applier.Commit) error { return c.hub.configure(ctx, commit, next) })
 }
 
 // A Verdict is what Verify found.
@@ -120,5 +123,10 @@ func (c *Caller) Verify(ctx context.Context) (*Verdict, error) {
 		return nil, err
 	}
 	defer v.Close()
+	if v.config.Tokenises() {
+		if _, err := c.hub.secret(ctx); err != nil {
+			return nil, err
+		}
+	}
 	return applier.Verify(ctx, v.tx, v.config, c.hub.blobs)
 }

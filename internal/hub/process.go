@@ -113,6 +113,11 @@ func (h *Hub) lockLoad(ctx context.Context, id model.LoadID, yield bool) (unlock
 }
 
 func (h *Hub) settle(ctx context.Context, a *attempt) error {
+	if sealed, is := errors.AsType[applier.Sealed](a.err); is {
+		if err := h.store.Inbox.SealCause(ctx, a.ID, h.blobs.Secret.Seal([]byte(sealed.Cause))); err != nil {
+			return err
+		}
+	}
 	switch err := shown(a.err); {
 	case err == nil:
 		return h.store.Inbox.Settle(ctx, a.ID, store.Applied, "")

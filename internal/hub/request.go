@@ -76,7 +76,10 @@ func (v *View) check(r Request) (act *store.Act, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return act, v.authorise(act)
+	if err := v.authorise(act); err != nil {
+		return nil, err
+	}
+	return act, v.conceal(act)
 }
 
 func (v *View) checkUndo(r Request, act *store.Act) error {
@@ -142,7 +145,9 @@ func (v *View) checkDecision(r Request, act *store.Act) error {
 	}
 	switch r.Kind {
 	case model.ActUnmerge:
-		act.Request.Keys, err = leaving(records[0], r.Keys)
+		if r.Keys, err = v.storedKeys(r.Entity, r.Keys); err == nil {
+			act.Request.Keys, err = leaving(records[0], r.Keys)
+		}
 	case model.ActMapKey:
 		if len(r.Keys) != 1 || r.Keys[0].Key == "" || len(r.Keys[0].Key) > feed.MaxKeyBytes || strings.ContainsRune(r.Keys[0].Key, 0) {
 			return fail(Invalid, "map_key needs one key, written as source:key")

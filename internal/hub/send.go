@@ -88,6 +88,11 @@ func (c *Caller) Send(ctx context.Context, u Upload) (*Load, error) {
 	if err != nil {
 		return nil, err
 	}
+	if f.Tokenises() {
+		if _, err := c.hub.bindSecret(ctx); err != nil {
+			return nil, err
+		}
+	}
 	hash, size, err := c.hub.blobs.Keep(u.Body, f.Tokenises())
 	if err == nil && u.Trailer != nil {
 		if u.Control, err = u.Trailer(); err == nil {

@@ -39,6 +39,8 @@ type Receipt struct {
 	// Hash is the SHA-256 of the bytes, in hex.
 	Hash string
 	Size int64
+	// SealedCause is the encrypted cause for which Cause stands in, if the feed tokenises.
+	SealedCause []byte
 	// Control is the text of the control file.
 	Control    string
 	Sender     string

@@ -14,12 +14,17 @@ CREATE TABLE receipts (
     received_at BIGINT NOT NULL,
     status      TEXT   NOT NULL,
     cause       TEXT   NOT NULL,
+    sealed_cause {BLOB},
     request     TEXT   NOT NULL,
     upsert      TEXT,
     UNIQUE (feed, source_time, hash, request)
 );
 CREATE UNIQUE INDEX receipts_by_request ON receipts (request) WHERE request <> '';
 CREATE INDEX receipts_by_status ON receipts (status, id);
+
+-- Its one row tells the secret with which the hub tokenises from any other.
+CREATE TABLE secret (fingerprint TEXT NOT NULL);
+INSERT INTO secret (fingerprint) VALUES ('');
 
 -- What a steward asked for.
 CREATE TABLE acts (
