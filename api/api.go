@@ -2,14 +2,11 @@
 package api
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/url"
 	"runtime/debug"
-	"slices"
-	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/gin-gonic/gin"
@@ -30,13 +27,13 @@ func init() {
 	huma.DefaultArrayNullable = false
 }
 
-// Handler serves the hub. A route needs a bearer token unless it is listed as open.
-func Handler(h *hub.Hub) http.Handler {
+// Handler serves the hub. A route needs a signed-in subject unless it is listed as open.
+func Handler(h *hub.Hub, options ...Option) http.Handler {
 	router := gin.New()
 	router.RedirectTrailingSlash, router.HandleMethodNotAllowed = false, true
 	router.UseEscapedPath, router.UnescapePathValues = true, false
 	metrics := newMetrics()
-	router.Use(metrics.observe, recoverPanic, setHeaders, authenticate(h), unescapeParameters)
+	router.Use(metrics.observe, recoverPanic, setHeaders, authenticate(h), limit(options), unescapeParameters)
 
 	router.GET("/", page())
 	router.GET("/healthz", func(c *gin.Context) { c.String(http.StatusOK, "ok\n") })
@@ -85,28 +82,6 @@ func unescapeParameters(c *gin.Context) {
 	}
 }
 
-type callerKey struct{}
-
-func callerOf(ctx context.Context) *hub.Caller { return ctx.Value(callerKey{}).(*hub.Caller) }
-
-func authenticate(h *hub.Hub) gin.HandlerFunc {
-	return func(c *gin.Context) {
-		if slices.Contains(open, c.FullPath()) {
-			return
-		}
-		scheme, secret, _ := strings.Cut(c.GetHeader("Authorization"), " ")
-		if !strings.EqualFold(scheme, "Bearer") {
-			secret = ""
-		}
-		caller, err := h.Authenticate(c.Request.Context(), strings.TrimSpace(secret))
-		if err != nil {
-			refuse(c, err)
-			return
-		}
-		c.Request = c.Request.WithContext(context.WithValue(c.Request.Context(), callerKey{}, caller))
-	}
-}
-
 // refuse ends a request with an error: as RFC 9457 has it or, if the answer has begun, by breaking the connection.
 func refuse(c *gin.Context, err error) { writeFault(c, shape.FaultOf(c.Request.Context(), err)) }
 
@@ -115,7 +90,7 @@ func writeFault(c *gin.Context, fault shape.Fault) {
 		panic(http.ErrAbortHandler)
 	}
 	if fault.Status == http.StatusUnauthorized {
-		c.Header("WWW-Authenticate", `Bearer realm="nayose"`)
+		challenge(c)
 	}
 	c.Abort()
 	c.Header("Content-Type", problemType)

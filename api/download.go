@@ -20,11 +20,15 @@ import (
 // maxStall is how long a client may send or take nothing in the middle of a file. An export holds a view meanwhile.
 const maxStall = time.Minute
 
+// asDelivered is the format of a file whose name has its own extension.
+const asDelivered = ""
+
 var mediaTypes = map[string]string{
-	"csv":     "text/csv; charset=utf-8",
-	"jsonl":   "application/jsonl",
-	"parquet": "application/vnd.apache.parquet",
-	"xlsx":    "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+	asDelivered: "application/octet-stream",
+	"csv":       "text/csv; charset=utf-8",
+	"jsonl":     "application/jsonl",
+	"parquet":   "application/vnd.apache.parquet",
+	"xlsx":      "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 }
 
 func routeDownloads(rest huma.API) {
@@ -49,9 +53,15 @@ type attachment struct {
 }
 
 func (a attachment) Write(p []byte) (int, error) {
+	if err := a.c.Request.Context().Err(); err != nil {
+		return 0, err
+	}
 	if !a.c.Writer.Written() {
+		if a.format != asDelivered {
+			a.name += "." + a.format
+		}
 		a.c.Header("Content-Type", mediaTypes[a.format])
-		a.c.Header("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": a.name + "." + a.format}))
+		a.c.Header("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": a.name}))
 	}
 	_ = http.NewResponseController(a.c.Writer).SetWriteDeadline(time.Now().Add(maxStall)) // Only a writer with no connection has none.
 	return a.c.Writer.Write(p)

@@ -32,8 +32,10 @@ func mountREST(router *gin.Engine) {
 	// A misspelt validOn would otherwise get today's answer.
 	config.RejectUnknownQueryParameters = true
 	config.Servers = []*huma.Server{{URL: basePath}}
-	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
-	config.Security = []map[string][]string{{"token": {}}}
+	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{
+		"token": {Type: "http", Scheme: "bearer"}, "basic": {Type: "http", Scheme: "basic"}, "certificate": {Type: "mutualTLS"},
+	}
+	config.Security = []map[string][]string{{"token": {}}, {"basic": {}}, {"certificate": {}}}
 	group := router.Group(basePath)
 	rest := humagin.NewWithGroup(router, group, config)
 
@@ -43,6 +45,8 @@ func mountREST(router *gin.Engine) {
 	routeUpserts(rest)
 	routeLoads(rest)
 	routeStewardship(rest)
+	routeRawFiles(rest)
+	routeAudit(rest)
 
 	document := sync.OnceValues(func() ([]byte, error) { return json.Marshal(rest.OpenAPI()) })
 	group.GET(openAPIPath, func(c *gin.Context) {

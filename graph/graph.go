@@ -61,6 +61,9 @@ func (e *Executor) Run(ctx context.Context, caller *hub.Caller, request *graphql
 		}
 		return &graphql.Response{Errors: errs}, false
 	}
+	if operation.Operation.Operation == ast.Mutation {
+		shape.Prolong(ctx)
+	}
 	respond, ctx := e.executor.DispatchOperation(ctx, operation)
 	return respond(ctx), true
 }

@@ -45,6 +45,9 @@ var faults = map[hub.Problem]Fault{
 	hub.Invalid:         {Status: http.StatusUnprocessableEntity, Code: "INVALID"},
 	hub.Conflict:        {Status: http.StatusConflict, Code: "CONFLICT"},
 	hub.Waiting:         {Status: http.StatusConflict, Code: "WAITING"},
+	hub.TooMany:         {Status: http.StatusTooManyRequests, Code: "TOO_MANY"},
+	hub.TimedOut:        {Status: http.StatusServiceUnavailable, Code: "TIMED_OUT"},
+	hub.Unavailable:     {Status: http.StatusServiceUnavailable, Code: "UNAVAILABLE"},
 	hub.Stale:           {Status: http.StatusPreconditionFailed, Code: "STALE"},
 }
 
@@ -53,7 +56,7 @@ func FaultOf(ctx context.Context, err error) Fault {
 	if large, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return Fault{http.StatusRequestEntityTooLarge, "TOO_LARGE", fmt.Sprintf("the body is over the limit of %d bytes", large.Limit)}
 	}
-	if shown, ok := errors.AsType[*hub.Error](err); ok {
+	if shown := hub.Tell(ctx, err); shown != nil {
 		fault := faults[shown.Problem]
 		fault.Message = shown.Error()
 		return fault

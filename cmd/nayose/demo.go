@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/nayose-mdm/nayose/api"
 	"github.com/nayose-mdm/nayose/domain/access"
 	"github.com/nayose-mdm/nayose/examples/vending"
 	"github.com/nayose-mdm/nayose/internal/hub"
@@ -87,5 +88,5 @@ Or, in another terminal:
   nayose show machine-100
 
 `, listener.Addr(), token, made.Month, options.Config, options.Data)
-	return serve(ctx, log, h, listener)
+	return serving{limits: api.DefaultLimits}.serve(ctx, log, h, listener)
 }

@@ -14,7 +14,7 @@ import (
 
 func (p *place) loadSubcommands() []*cobra.Command {
 	return []*cobra.Command{
-		p.loadListCommand(), p.loadShowCommand(),
+		p.loadListCommand(), p.loadShowCommand(), p.loadRawCommand(),
 		p.loadVerdictCommand("release", "Apply a held load", (*hub.Caller).Release),
 		p.loadVerdictCommand("discard", "Turn down a held or refused load", (*hub.Caller).Discard),
 		p.loadUndoCommand("undo", "Take an applied load back out, however old it is", (*hub.Caller).UndoLoad),

@@ -49,8 +49,9 @@ func rootCommand() *cobra.Command {
 	}{
 		{"Start here", []*cobra.Command{demoCommand(), sampleCommand()}},
 		{"Run a hub", []*cobra.Command{
-			at.loadCommand(), at.serveCommand(), at.tokenCommand(), at.planCommand(), at.applyCommand(), at.verifyCommand(),
+			at.loadCommand(), at.serveCommand(), at.planCommand(), at.applyCommand(), at.verifyCommand(),
 		}},
+		{"Guard it", []*cobra.Command{at.tokenCommand(), at.policyCommand(), at.auditCommand()}},
 		{"Read it", []*cobra.Command{
 			at.exportCommand(), at.reportCommand(), at.showCommand(), at.historyCommand(), at.explainCommand(), at.qualityCommand(),
 		}},

@@ -2,8 +2,6 @@ package main
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -29,11 +27,7 @@ func (p *place) tokenCommand() *cobra.Command {
 			}
 			t := table{{"NAME", "CLAIMS", "CREATED", "EXPIRES", "REVOKED"}}
 			for _, token := range tokens {
-				var claims []string
-				for _, name := range slices.Sorted(maps.Keys(token.Claims)) {
-					claims = append(claims, name+"="+strings.Join(token.Claims[name], ","))
-				}
-				t.add(token.Name, strings.Join(claims, " "), clock(token.Created), clock(token.Expires), clock(token.Revoked))
+				t.add(token.Name, token.Claims.String(), clock(token.Created), clock(token.Expires), clock(token.Revoked))
 			}
 			t.print(cmd.OutOrStdout(), "")
 			return nil
@@ -55,13 +49,9 @@ func (p *place) tokenCreateCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "create NAME --attr role=finance [--attr bottler=east]", Short: "Print a new bearer token, once", Args: cobra.ExactArgs(1),
 		RunE: p.asOwner(func(cmd *cobra.Command, args []string, owner *hub.Caller) error {
-			claims := access.Claims{}
-			for _, attr := range attrs {
-				name, value, _ := strings.Cut(attr, "=")
-				if value == "" {
-					return fmt.Errorf("--attr %q is not of the form NAME=VALUE", attr)
-				}
-				claims[name] = append(claims[name], value)
+			claims, err := parseClaims(attrs)
+			if err != nil {
+				return err
 			}
 			secret, err := owner.CreateToken(cmd.Context(), args[0], claims, lifetime)
 			if err == nil {
@@ -73,4 +63,16 @@ func (p *place) tokenCreateCommand() *cobra.Command {
 	command.Flags().StringArrayVar(&attrs, "attr", nil, "a claim as NAME=VALUE; repeat it for more claims or values")
 	command.Flags().DurationVar(&lifetime, "expires-in", 0, "how long it lasts, such as 720h (default for ever)")
 	return command
+}
+
+func parseClaims(attrs []string) (access.Claims, error) {
+	claims := access.Claims{}
+	for _, attr := range attrs {
+		name, value, _ := strings.Cut(attr, "=")
+		if value == "" {
+			return nil, fmt.Errorf("--attr %q is not of the form NAME=VALUE", attr)
+		}
+		claims[name] = append(claims[name], value)
+	}
+	return claims, nil
 }

@@ -448,7 +448,7 @@ feeds:
 policies:
   - name: administrators
     subject: {role: [admin]}
-    allow: [read, load, report, steward, operate]
+    allow: [read, load, report, steward, operate, audit, raw]
     narrow_by: [bottler, branch]
 
   - name: staff read what is not sensitive
@@ -468,6 +468,11 @@ policies:
     allow: [read, report]
     except_tags: [personal]
     narrow_by: [bottler, branch]
+
+  - name: auditors follow figures to their files
+    subject: {role: [auditor]}
+    allow: [audit, raw]
+    narrow_by: [bottler, branch] # The log and the files speak of every bottler, so such a token gets neither.
 
   - name: a system sends its own feeds
     subject: {role: [erp]}

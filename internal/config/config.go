@@ -117,6 +117,9 @@ func (c *Config) compile(doc document, read connectors.ReadFile) (err error) {
 	if c.Policies, err = access.Compile(c.Spec.Policies, c.vocabulary()); err != nil {
 		return model.At(err, "policies")
 	}
+	if err := c.Spec.SignIn.Check(c.Policies); err != nil {
+		return model.At(err, "sign_in")
+	}
 	return c.takeFingerprints()
 }
 

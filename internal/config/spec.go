@@ -30,6 +30,8 @@ type Spec struct {
 	NeedApproval []string `yaml:"need_approval,omitempty"`
 	// Who may do and see what. Nothing is allowed unless a policy allows it.
 	Policies []access.Policy `yaml:"policies,omitempty"`
+	// Who may sign in beside the holders of the hub's own tokens.
+	SignIn access.SignIn `yaml:"sign_in,omitempty"`
 }
 
 // An EntitySpec describes one kind of thing.

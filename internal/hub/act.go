@@ -38,7 +38,7 @@ func (c *Caller) Act(ctx context.Context, request Request) (*Act, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := c.hub.store.Inbox.AddAct(ctx, act); err != nil {
+	if err := c.addAct(ctx, act); err != nil {
 		return nil, err
 	}
 	return c.conclude(ctx, act)
@@ -139,7 +139,7 @@ func (c *Caller) review(ctx context.Context, id model.ActID, to Status, cause st
 	}
 	was := act.Status
 	act.Status, act.Cause, act.Reviewer = to, cause, c.subject.Name
-	if moved, err := c.hub.store.Inbox.MoveAct(ctx, act, Held); err != nil {
+	if moved, err := c.reviewAct(ctx, act); err != nil {
 		return nil, err
 	} else if !moved {
 		return nil, fail(Conflict, "act %d is %s, and waits for no approval", id, was)

@@ -24,6 +24,12 @@ const (
 	Conflict
 	// Waiting is a request that can succeed once the configuration has been applied, or the hub has its secret.
 	Waiting
+	// TooMany is a request beyond its subject's allowance.
+	TooMany
+	// TimedOut is a request that was stopped at its time limit.
+	TimedOut
+	// Unavailable is a request that can succeed once something outside the hub is back.
+	Unavailable
 	// Stale is a write whose If-Match or If-None-Match does not hold.
 	Stale
 )

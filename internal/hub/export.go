@@ -14,9 +14,12 @@ import (
 // ExportFormats are the formats of exports. Each is also its files' extension.
 var ExportFormats = report.ListingFormats()
 
-func export(w io.Writer, format string, listing report.Listing) error {
+func (v *View) export(w io.Writer, format string, listing report.Listing) error {
 	if !slices.Contains(ExportFormats, format) {
 		return invalid(model.Unknown("format", format, ExportFormats))
+	}
+	if err := v.noteDownload(eventExport, listing.Name+"."+format); err != nil {
+		return err
 	}
 	return listing.Write(w, format)
 }
@@ -46,7 +49,7 @@ var crosswalkColumns = model.Attributes{
 
 // ExportCrosswalk writes every visible key, retired ones too. Keys are as their sources write them.
 func (v *View) ExportCrosswalk(w io.Writer, format string) error {
-	return export(w, format, report.Listing{Name: "crosswalk", Columns: crosswalkColumns, Rows: rowsOf(func(put func([]string) error) error {
+	return v.export(w, format, report.Listing{Name: "crosswalk", Columns: crosswalkColumns, Rows: rowsOf(func(put func([]string) error) error {
 		for _, entity := range v.Entities() {
 			err := v.Each(entity.Name, true, func(r *Record) error {
 				for _, key := range r.Keys() {
@@ -72,7 +75,7 @@ func (v *View) Export(w io.Writer, format, entityName string, day model.Date, wi
 		return err
 	}
 	columns := slices.Concat(model.Attributes{{Name: "id", Type: model.TypeText}}, entity.Attributes)
-	return export(w, format, report.Listing{Name: entityName, Columns: columns, Rows: rowsOf(func(put func([]string) error) error {
+	return v.export(w, format, report.Listing{Name: entityName, Columns: columns, Rows: rowsOf(func(put func([]string) error) error {
 		targets := v.newTargets(day)
 		var page [][]string
 		flush := func() error {

@@ -3,6 +3,7 @@ package hub
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"sync"
@@ -37,7 +38,9 @@ type Hub struct {
 	blobs   blob.Folder
 	ledger  *ledger.Ledger
 	// reading bounds the files that are read at once.
-	reading *semaphore.Weighted
+	reading  *semaphore.Weighted
+	visitors *visitors
+	denials  *denials
 
 	// secretBound says that the hub is known to tokenise with this process's secret.
 	secretBound atomic.Bool
@@ -45,13 +48,11 @@ type Hub struct {
 	mutex sync.Mutex
 	// file is the configuration file as it was last read.
 	file *config.Config
-	// doors holds each subject's *door, by its name.
-	doors sync.Map
 }
 
 // Open opens a hub, making it if need be. One that holds no data adopts the configuration file.
 func Open(ctx context.Context, options Options) (h *Hub, err error) {
-	h = &Hub{options: options, reading: semaphore.NewWeighted(maxReading)}
+	h = &Hub{options: options, reading: semaphore.NewWeighted(maxReading), visitors: newVisitors(), denials: newDenials()}
 	if options.Config != "" {
 		if h.file, err = config.Load(options.Config); err != nil {
 			return nil, err
@@ -107,14 +108,17 @@ func (h *Hub) adopt(ctx context.Context) error {
 	if adopt, err = wanted(commit.Tx); !adopt {
 		return err
 	}
+	before := commit.Config
 	if err := h.configure(ctx, commit, h.file); err != nil {
 		return err
 	}
-	return commit.Finish(store.Revision{Cause: "apply", Actor: ownerName})
+	return h.Owner(ownerName).finish(ctx, commit, store.Revision{Cause: eventApply}, before)
 }
 
 // Close closes the hub.
-func (h *Hub) Close() error { return errors.Join(h.ledger.Close(), h.store.Close()) }
+func (h *Hub) Close() error {
+	return errors.Join(h.noteOmittedDenials(context.Background()), h.ledger.Close(), h.store.Close())
+}
 
 // Ready returns an error unless the hub can be read.
 func (h *Hub) Ready(ctx context.Context) error {
@@ -156,19 +160,21 @@ type Caller struct {
 	hub     *Hub
 	subject access.Subject
 	owner   bool
+	// via is how it signed in.
+	via string
 }
 
 const ownerName = "operator"
 
 // Owner returns the caller who holds the hub's files, and so may do anything. Acts are recorded under the name.
 func (h *Hub) Owner(name string) *Caller {
-	return &Caller{hub: h, subject: access.Subject{Name: name}, owner: true}
+	return &Caller{hub: h, subject: access.Subject{Name: name}, owner: true, via: viaOwner}
 }
 
 // Name returns the name under which the caller's acts are recorded.
 func (c *Caller) Name() string { return c.subject.Name }
 
-// A door is what one configuration's policies give one subject.
+// A door is what one configuration's policies give the subjects that have the same claims.
 type door struct {
 	config *config.Config
 	grants *access.Grants
@@ -180,15 +186,19 @@ func (c *Caller) door(cfg *config.Config) (*door, error) {
 	if c.owner {
 		return &door{config: cfg, grants: access.Everything()}, nil
 	}
-	if known, ok := c.hub.doors.Load(c.subject.Name); ok && known.(*door).config == cfg {
-		return known.(*door), nil
+	claims, err := json.Marshal(c.subject.Claims)
+	if err != nil {
+		return nil, err
+	}
+	if known, ok := c.hub.visitors.doors.Get(string(claims)); ok && known.config == cfg {
+		return known, nil
 	}
 	grants, err := cfg.Policies.Grants(c.subject)
 	if err != nil {
 		return nil, err
 	}
 	d := &door{config: cfg, grants: grants}
-	c.hub.doors.Store(c.subject.Name, d)
+	c.hub.visitors.doors.Add(string(claims), d)
 	return d, nil
 }
 

@@ -73,24 +73,11 @@ func describeLoad(r *store.Receipt, applied *store.Load, zone *time.Location) *L
 	return load
 }
 
-// seesRows reports whether the subject may see a feed's loads. Their causes and quarantined rows quote the files, so a
-// steward must be allowed every attribute that the feed maps.
-func (d *door) seesRows(f *feed.Feed) bool {
-	return d.mayLoad(f) || d.wholly(access.Steward, access.Target{Entity: f.Entity + f.Movement, Source: f.Source}) && d.readsAll(f)
-}
-
 // readsAll reports whether the subject may read every attribute that a feed maps, for every bottler.
 func (d *door) readsAll(f *feed.Feed) bool {
 	return !slices.ContainsFunc(f.Attributes(), func(attribute *model.Attribute) bool {
 		return !d.wholly(access.Read, access.Target{Entity: f.Entity + f.Movement, Source: f.Source, Attribute: attribute})
 	})
-}
-
-func (d *door) seesFeed(name string) bool {
-	if f := d.config.Feeds[name]; f != nil {
-		return d.seesRows(f)
-	}
-	return d.wholly(access.Load, access.Target{})
 }
 
 // Load returns one load.
@@ -109,7 +96,7 @@ func (v *View) Load(id model.LoadID) (*Load, error) {
 	if err != nil {
 		return nil, err
 	}
-	if receipt == nil || !v.seesFeed(receipt.Feed) {
+	if receipt == nil || !v.listsFeed(receipt.Feed) {
 		return nil, fail(NotFound, "there is no load %d", id)
 	}
 	loads, err := v.describe([]*store.Receipt{receipt})
@@ -133,9 +120,9 @@ func (v *View) Loads(filter LoadFilter) ([]*Load, error) {
 	if err := cmp.Or(checkLimit(filter.Limit), checkStatus(filter.Status)); err != nil {
 		return nil, err
 	}
-	query := store.ReceiptFilter{AllFeeds: filter.Feed == "" && v.seesFeed(""), Before: filter.Before, Limit: filter.Limit}
+	query := store.ReceiptFilter{AllFeeds: filter.Feed == "" && v.listsFeed(""), Before: filter.Before, Limit: filter.Limit}
 	query.Feeds = slices.DeleteFunc(v.config.FeedNames(), func(name string) bool {
-		return filter.Feed != "" && name != filter.Feed || !v.seesFeed(name)
+		return filter.Feed != "" && name != filter.Feed || !v.listsFeed(name)
 	})
 	if filter.Status != "" {
 		query.Statuses = []Status{filter.Status}
@@ -161,7 +148,7 @@ func (v *View) describe(receipts []*store.Receipt) ([]*Load, error) {
 	}
 	loads := make([]*Load, len(receipts))
 	for i, receipt := range receipts {
-		if loads[i] = describeLoad(receipt, applied[receipt.ID], v.config.Zone); loads[i].Status == Applied && loads[i].Revision == 0 {
+		if loads[i] = v.withhold(describeLoad(receipt, applied[receipt.ID], v.config.Zone)); loads[i].Status == Applied && loads[i].Revision == 0 {
 			loads[i].Status = Pending // It was applied after this view's revision.
 		}
 	}
@@ -173,8 +160,10 @@ type QuarantinedRow = store.QuarantinedRow
 
 // Quarantine returns up to limit of a load's quarantined rows, from the one after a given row.
 func (v *View) Quarantine(load model.LoadID, after int64, limit int) ([]QuarantinedRow, error) {
-	if _, err := v.Load(load); err != nil {
+	if described, err := v.Load(load); err != nil {
 		return nil, err
+	} else if !v.seesQuotes(described.Feed, described.Sender) {
+		return nil, fail(Forbidden, "the rows of load %d are for its sender, and for those who may read every attribute of the feed %s", load, described.Feed)
 	}
 	if err := checkLimit(limit); err != nil {
 		return nil, err
@@ -201,6 +190,9 @@ func (c *Caller) Release(ctx context.Context, id model.LoadID, reason string) (*
 	if err := c.operated(ctx, id, Held); err != nil {
 		return nil, err
 	}
+	if err := c.note(ctx, eventReleaseLoad, loadObject(id), ""); err != nil {
+		return nil, err
+	}
 	if err := c.hub.process(ctx, []model.LoadID{id}, processing{release: &store.Revision{Actor: c.subject.Name, Reason: reason}}); err != nil {
 		return nil, err
 	}
@@ -217,7 +209,10 @@ func (c *Caller) Discard(ctx context.Context, id model.LoadID, reason string) (*
 	if reason != "" {
 		cause += ": " + reason
 	}
-	if err := c.hub.store.Inbox.Settle(ctx, id, Discarded, cause); err != nil {
+	err := c.hub.store.Inbox.Audited(ctx, func(inbox store.Inbox) (*store.AuditEntry, error) {
+		return c.entry(eventDiscardLoad, loadObject(id), ""), inbox.Settle(ctx, id, Discarded, cause)
+	})
+	if err != nil {
 		return nil, err
 	}
 	return c.Load(ctx, id)
@@ -225,12 +220,12 @@ func (c *Caller) Discard(ctx context.Context, id model.LoadID, reason string) (*
 
 // UndoLoad takes an applied load back out, however old it is. A trial only tells what that would change.
 func (c *Caller) UndoLoad(ctx context.Context, id model.LoadID, reason string, trial bool) (*Effects, error) {
-	return c.operate(ctx, store.Revision{Cause: "undo_load", Loads: []model.LoadID{id}, Reason: reason}, trial,
+	return c.operate(ctx, store.Revision{Cause: eventUndoLoad, Loads: []model.LoadID{id}, Reason: reason}, trial,
 		func(commit *applier.Commit) error { return commit.SetUndone(id, true) })
 }
 
 // RedoLoad puts an undone load back.
 func (c *Caller) RedoLoad(ctx context.Context, id model.LoadID, reason string, trial bool) (*Effects, error) {
-	return c.operate(ctx, store.Revision{Cause: "redo_load", Loads: []model.LoadID{id}, Reason: reason}, trial,
+	return c.operate(ctx, store.Revision{Cause: eventRedoLoad, Loads: []model.LoadID{id}, Reason: reason}, trial,
 		func(commit *applier.Commit) error { return commit.SetUndone(id, false) })
 }

@@ -45,7 +45,7 @@ func (c *Caller) operate(ctx context.Context, revision store.Revision, trial boo
 		return nil, err
 	}
 	defer commit.Close()
-	start := commit.Tx.Head.LastVersion
+	start, before := commit.Tx.Head.LastVersion, commit.Config
 	commit.Trial = trial
 	if err := do(commit); err != nil {
 		if trial {
@@ -57,8 +57,8 @@ func (c *Caller) operate(ctx context.Context, revision store.Revision, trial boo
 	if err != nil || trial {
 		return effects, err
 	}
-	effects.Revision, revision.Actor = commit.Tx.Head.Revision, c.subject.Name
-	return effects, commit.Finish(revision)
+	effects.Revision = commit.Tx.Head.Revision
+	return effects, c.finish(ctx, commit, revision, before)
 }
 
 // effects sums up the versions that an open commit has made since a number.
@@ -107,7 +107,7 @@ func (c *Caller) Configure(ctx context.Context, reason string, trial bool) (*Eff
 	if next.Fingerprint == stored.Fingerprint && stored.Engine == applier.Engine {
 		return nil, nil
 	}
-	return c.operate(ctx, store.Revision{Cause: "apply", Reason: reason}, trial, func(commit *applier.Commit) error { return c.hub.configure(ctx, commit, next) })
+	return c.operate(ctx, store.Revision{Cause: eventApply, Reason: reason}, trial, func(commit *applier.Commit) error { return c.hub.configure(ctx, commit, next) })
 }
 
 // A Verdict is what Verify found.

@@ -248,7 +248,7 @@ func (v *View) authorise(act *store.Act) error {
 		if err != nil {
 			return err
 		}
-		if f := v.config.Feeds[load.Feed]; f == nil || !v.wholly(access.Steward, access.Target{Entity: f.Entity + f.Movement, Source: f.Source}) {
+		if f := v.config.Feeds[load.Feed]; f == nil || !v.wholly(access.Steward, feedTarget(f)) || !v.seesQuotes(load.Feed, load.Sender) {
 			return forbidden
 		}
 		return nil

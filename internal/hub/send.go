@@ -37,9 +37,9 @@ type Upload struct {
 // MaxControlBytes is the most that a control file holds.
 const MaxControlBytes = 4096
 
-// mayLoad reports whether the subject may send a feed's files and see their rows, which can be of any bottler.
+// mayLoad reports whether the subject may send a feed's files, whose rows can be of any bottler.
 func (d *door) mayLoad(f *feed.Feed) bool {
-	return d.wholly(access.Load, access.Target{Entity: f.Entity + f.Movement, Source: f.Source})
+	return d.wholly(access.Load, feedTarget(f))
 }
 
 // receipt checks an upload, and returns its feed and all of its receipt that does not depend on its bytes.
@@ -103,7 +103,7 @@ func (c *Caller) Send(ctx context.Context, u Upload) (*Load, error) {
 		return nil, err
 	}
 	receipt.Hash, receipt.Size = hash, size
-	stored, err := c.hub.store.Inbox.Receive(ctx, receipt)
+	stored, err := c.receive(ctx, receipt)
 	if err == nil {
 		err = checkRetry(stored, &receipt)
 	}

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"regexp"
 	"time"
 
@@ -25,6 +26,9 @@ func hashSecret(secret string) string {
 	return hex.EncodeToString(sum[:])
 }
 
+const secretPrefix = "nys_"
+
+// A name has no colon, which sets it apart from those that other ways of signing in give.
 var tokenName = regexp.MustCompile(`^[\pL\pN][\pL\pN._@-]{0,99}$`)
 
 // CreateToken returns a new token's secret, which is not kept. A lifetime of zero never ends.
@@ -42,12 +46,16 @@ func (c *Caller) CreateToken(ctx context.Context, name string, claims access.Cla
 	if err := stored.Config.Policies.CheckClaims(claims); err != nil {
 		return "", invalid(err)
 	}
-	secret := "nys_" + rand.Text()
+	secret := secretPrefix + rand.Text()
 	token := &store.Token{Name: name, Hash: hashSecret(secret), Claims: claims, CreatedAt: time.Now().Unix()}
+	detail := claims.String()
 	if lifetime != 0 {
 		token.ExpiresAt = time.Now().Add(lifetime).Unix()
+		detail += ", until " + moment(token.ExpiresAt, time.UTC).Format(time.RFC3339)
 	}
-	return secret, c.hub.store.Inbox.AddToken(ctx, token)
+	return secret, c.hub.store.Inbox.Audited(ctx, func(inbox store.Inbox) (*store.AuditEntry, error) {
+		return c.entry(eventCreateToken, "token "+name, detail), inbox.AddToken(ctx, token)
+	})
 }
 
 // RevokeToken ends a token at once.
@@ -55,11 +63,13 @@ func (c *Caller) RevokeToken(ctx context.Context, name string) error {
 	if err := c.Operator(ctx); err != nil {
 		return err
 	}
-	revoked, err := c.hub.store.Inbox.RevokeToken(ctx, name)
-	if err == nil && !revoked {
-		return fail(NotFound, "there is no token named %q that has not been revoked", name)
-	}
-	return err
+	return c.hub.store.Inbox.Audited(ctx, func(inbox store.Inbox) (*store.AuditEntry, error) {
+		revoked, err := inbox.RevokeToken(ctx, name)
+		if err == nil && !revoked {
+			err = fail(NotFound, "there is no token named %q that has not been revoked", name)
+		}
+		return c.entry(eventRevokeToken, "token "+name, ""), err
+	})
 }
 
 // Tokens lists all tokens.
@@ -82,14 +92,13 @@ func moment(seconds int64, zone *time.Location) time.Time {
 	return time.Unix(seconds, 0).In(zone)
 }
 
-// Authenticate returns the caller who holds a bearer token.
-func (h *Hub) Authenticate(ctx context.Context, secret string) (*Caller, error) {
-	token, err := h.store.Inbox.Token(ctx, hashSecret(secret))
-	if err != nil {
-		return nil, err
+// ended returns why a token no longer signs in, if it does not.
+func ended(token *store.Token) error {
+	switch {
+	case token.RevokedAt != 0:
+		return errors.New("the token has been revoked; nayose token create makes another")
+	case token.ExpiresAt != 0 && token.ExpiresAt <= time.Now().Unix():
+		return errors.New("the token has expired; nayose token create makes another")
 	}
-	if token == nil || token.RevokedAt != 0 || token.ExpiresAt != 0 && token.ExpiresAt <= time.Now().Unix() {
-		return nil, fail(Unauthenticated, "send a valid token as Authorization: Bearer TOKEN; nayose token create makes one")
-	}
-	return &Caller{hub: h, subject: access.Subject{Name: token.Name, Claims: token.Claims}}, nil
+	return nil
 }

@@ -2,6 +2,9 @@ package store
 
 import (
 	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
@@ -12,8 +15,12 @@ import (
 	"github.com/nayose-mdm/nayose/domain/model"
 )
 
-// The Inbox holds deliveries, stewards' requests and tokens. Each write is durable when it returns.
-type Inbox struct{ db *gorm.DB }
+// The Inbox holds deliveries, stewards' requests, tokens and the audit log. Each write is durable when it returns.
+type Inbox struct {
+	db *gorm.DB
+	// signIns is a pool apart, so that no request waits behind writes for its token to be looked up.
+	signIns *gorm.DB
+}
 
 // A Status says how far a delivery or an act has come.
 type Status string
@@ -140,9 +147,18 @@ func (i Inbox) AddToken(ctx context.Context, token *Token) error {
 	return result.Error
 }
 
-// Token returns the token with a hash, or nil.
+// Token returns the token with a hash, or nil. Every request asks, so it goes past gorm to a statement that both drivers
+// keep prepared, and without the context that SQLite's would watch with a goroutine.
 func (i Inbox) Token(ctx context.Context, hash string) (*Token, error) {
-	return first[Token](i.db.WithContext(context.WithoutCancel(ctx)).Where("hash = ?", hash))
+	t, claims := &Token{Hash: hash}, []byte(nil)
+	err := i.signIns.ConnPool.QueryRowContext(context.WithoutCancel(ctx), "SELECT name, claims, created_at, expires_at, revoked_at FROM tokens WHERE hash = $1", hash).
+		Scan(&t.Name, &claims, &t.CreatedAt, &t.ExpiresAt, &t.RevokedAt)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil, nil
+	} else if err != nil || len(claims) == 0 {
+		return t, err
+	}
+	return t, json.Unmarshal(claims, &t.Claims)
 }
 
 // Tokens returns all tokens by name.

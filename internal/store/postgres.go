@@ -32,7 +32,7 @@ func openPostgres(ctx context.Context, url string) (*Store, error) {
 		into        **gorm.DB
 		schema      string
 		connections int
-	}{{&s.Inbox.db, "inbox", 4}, {&s.writer, "hub", 1}, {&s.reader, "", 16}} {
+	}{{&s.Inbox.db, "inbox", 4}, {&s.Inbox.signIns, "", 4}, {&s.writer, "hub", 1}, {&s.reader, "", 16}} {
 		db, err := gorm.Open(postgres.Open(url), gormConfig())
 		if err == nil {
 			*pool.into = db

@@ -24,7 +24,7 @@ var sqliteDialect = dialect{
 
 // A writer takes the write lock as it begins, and waits for another's load as long as that may take.
 const (
-	sqliteShared = "_busy_timeout=3600000&_mutex=no&_stmt_cache_size=64"
+	sqliteShared = "_busy_timeout=3600000&_mutex=no&_stmt_cache_size=256"
 	sqliteWriter = sqliteShared + "&_txlock=immediate&_cache_size=-262144"
 	sqliteReader = sqliteShared + "&_query_only=true&_cache_size=-32768"
 	sqliteDriver = "nayose-sqlite"
@@ -34,7 +34,7 @@ func init() {
 	// The page size must be set before the journal mode, which the driver's own options cannot do.
 	sql.Register(sqliteDriver, &sqlite3.SQLiteDriver{ConnectHook: func(conn *sqlite3.SQLiteConn) error {
 		_, err := conn.Exec(`PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
-			PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 67108864`, nil)
+			PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 67108864; PRAGMA mmap_size = 2147418112`, nil)
 		return err
 	}})
 }
@@ -52,7 +52,7 @@ func openSQLite(ctx context.Context, dir string) (s *Store, err error) {
 		into            **gorm.DB
 		schema, options string
 		connections     int
-	}{{&s.Inbox.db, "inbox", sqliteWriter, 4}, {&s.writer, "hub", sqliteWriter, 1}, {&s.reader, "hub", sqliteReader, 32}} {
+	}{{&s.Inbox.db, "inbox", sqliteWriter, 4}, {&s.Inbox.signIns, "inbox", sqliteReader, 8}, {&s.writer, "hub", sqliteWriter, 1}, {&s.reader, "hub", sqliteReader, 32}} {
 		file := url.URL{Path: filepath.ToSlash(filepath.Join(dir, pool.schema+".db"))}
 		db, err := gorm.Open(sqlite.New(sqlite.Config{DriverName: sqliteDriver, DSN: "file:" + file.EscapedPath() + "?" + pool.options}), gormConfig())
 		if err == nil {

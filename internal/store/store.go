@@ -86,7 +86,7 @@ func (d dialect) migrate(ctx context.Context, db *gorm.DB, schema string, option
 // Close closes the databases.
 func (s *Store) Close() error {
 	var errs []error
-	for _, db := range []*gorm.DB{s.Inbox.db, s.reader, s.writer} {
+	for _, db := range []*gorm.DB{s.Inbox.db, s.Inbox.signIns, s.reader, s.writer} {
 		if db != nil {
 			pool, err := db.DB()
 			if err == nil {

@@ -49,3 +49,22 @@ CREATE TABLE tokens (
     expires_at BIGINT NOT NULL,
     revoked_at BIGINT NOT NULL
 );
+
+-- Who changed, downloaded or was denied what. Each hash covers its entry and the hash before.
+CREATE TABLE audit_entries (
+    id      {KEY},
+    made_at BIGINT NOT NULL,
+    subject TEXT   NOT NULL,
+    via     TEXT   NOT NULL,
+    event   TEXT   NOT NULL,
+    object  TEXT   NOT NULL,
+    detail  TEXT   NOT NULL,
+    hash    TEXT   NOT NULL
+);
+
+-- The last entry. Its one row is locked by whoever appends.
+CREATE TABLE audit_head (
+    id   BIGINT NOT NULL,
+    hash TEXT   NOT NULL
+);
+INSERT INTO audit_head (id, hash) VALUES (0, '');
