@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -42,7 +43,10 @@ func onEachDatabase(t *testing.T, test func(s restartable, erp client)) {
 }
 
 func (s restartable) start() {
-	s.hub = must(hub.Open(s.Context(), hub.Options{Data: filepath.Join(s.dir, "data"), Database: s.database, Config: filepath.Join(s.dir, "nayose.yaml")}))
+	s.hub = must(hub.Open(s.Context(), hub.Options{
+		Data: filepath.Join(s.dir, "data"), Database: s.database, Config: filepath.Join(s.dir, "nayose.yaml"),
+		Secret: strings.Repeat("0123456789abcdef", 4),
+	}))
 	s.server = httptest.NewServer(Handler(s.hub))
 }
 
@@ -207,6 +211,10 @@ func TestETagsFollowOnlyWhatIsSeen(t *testing.T) {
 			admin.put("7", fmt.Sprintf(`{"site": "%d"}`, i)).is(http.StatusOK)
 			erp.with(http.MethodGet, path, "", "If-None-Match", ours).is(http.StatusOK)
 		}
+		for _, pair := range [][2]client{{erp, admin}, {admin, erp}} {
+			pair[0].put("7", `{}`, "If-Match", pair[1].get(ownMachines+"7").etag()).is(http.StatusPreconditionFailed)
+			pair[0].put("7", `{}`, "If-Match", pair[0].get(ownMachines+"7").etag()).is(http.StatusOK)
+		}
 	})
 }
 
@@ -270,5 +278,33 @@ func TestMatchingIsNoOracleForHiddenValues(t *testing.T) {
 		admin.send("field_machines", "name=machines_20260101.csv", sheet).is(http.StatusCreated)
 		match(admin, place).has("candidates", "[]")
 		match(viewer, place).has("candidates.0.outcome", "linked", "candidates.0.comparisons.1", null)
+	})
+}
+
+func TestAnUpsertKeepsNoClearTextOfWhatItsFeedTokenises(t *testing.T) {
+	onEachDatabase(t, func(s restartable, _ client) {
+		s.editConfiguration("sources:\n", "sources:\n  cards: The card issuer.\n")
+		s.editConfiguration("entities:\n", "entities:\n  card:\n    attributes: {holder: {type: text}, since: {type: date}}\n"+
+			"    match: {rules: [{name: holder, same: [holder]}]}\n")
+		s.editConfiguration("feeds:\n", "feeds:\n  cards: {source: cards, entity: card, files: 'cards_{date}.json', format: {json: {partial: true}},\n"+
+			"    key: {field: number, tokenise: key}, map: {holder: {field: holder, tokenise: text}, since: since}}\n")
+		admin := s.as("admin")
+		admin.post("/configuration/apply", `{"reason": "test"}`).is(http.StatusOK)
+		const cards, holder = "/feeds/cards/records/", `{"holder": "Hanako Yamada"}`
+		token := admin.with(http.MethodPut, cards+"4111222233334444", holder).is(http.StatusCreated).at("record.values.holder.text")
+		admin.with(http.MethodPut, cards+"4111222233334444", `{"since": "2026-01-01"}`, "If-Match", admin.get(cards+"4111222233334444").etag()).
+			is(http.StatusOK).has("record.values.holder.text", token)
+		admin.with(http.MethodPut, cards+"4111222233334444", `{"since": "soon"}`).is(http.StatusUnprocessableEntity).says("soon")
+		admin.with(http.MethodPut, cards+"4111222233335555?refuseMatches=true", holder).is(http.StatusConflict).has("candidates.0.outcome", "linked")
+		kept, data := admin.get("/loads").text, os.DirFS(filepath.Join(s.dir, "data"))
+		err := fs.WalkDir(data, ".", func(path string, entry fs.DirEntry, err error) error {
+			if err == nil && !entry.IsDir() {
+				kept += string(must(fs.ReadFile(data, path)))
+			}
+			return err
+		})
+		if err != nil || strings.Contains(kept, "411122223333") || strings.Contains(kept, "Yamada") {
+			s.Errorf("clear text is kept, or %v", err)
+		}
 	})
 }
