@@ -66,7 +66,8 @@ func numberKey(text string) string {
 		for i := range key {
 			key[i] = ^key[i]
 		}
-		key[0], key = 1, append(key, 0xff)
+		key[0] = 1
+		key = append(key, 0xff)
 	}
 	return string(key)
 }

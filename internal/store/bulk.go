@@ -31,29 +31,21 @@ func (t *Tx) bind(statement string) string {
 func marks(n int) string { return strings.Repeat(",?", n)[1:] }
 
 // inBatches runs a statement over rows, with its "..." replaced by a mark, or a group of marks, for each. Batches are
-// powers of two, so that the database sees few distinct statements.
+// powers of two, so that there are few distinct statements, which the drivers keep prepared.
 func inBatches[Row any](t *Tx, statement, mark string, size int, lead []any, rows []Row, args func([]any, Row) []any,
-	run func(*sql.Stmt, []any) error) error {
+	run func(string, []any) error) error {
 	var buffer []any
 	for len(rows) > 0 {
 		size = min(size, 1<<(bits.Len(uint(len(rows)))-1))
-		err := func() error {
-			prepared, err := t.sql.PrepareContext(t.ctx, t.bind(strings.Replace(statement, "...", strings.Repeat(","+mark, size)[1:], 1)))
-			if err != nil {
+		batch := t.bind(strings.Replace(statement, "...", strings.Repeat(","+mark, size)[1:], 1))
+		for ; len(rows) >= size; rows = rows[size:] {
+			buffer = append(buffer[:0], lead...)
+			for _, row := range rows[:size] {
+				buffer = args(buffer, row)
+			}
+			if err := run(batch, buffer); err != nil {
 				return err
 			}
-			defer prepared.Close()
-			for ; len(rows) >= size && err == nil; rows = rows[size:] {
-				buffer = append(buffer[:0], lead...)
-				for _, row := range rows[:size] {
-					buffer = args(buffer, row)
-				}
-				err = run(prepared, buffer)
-			}
-			return err
-		}()
-		if err != nil {
-			return err
 		}
 	}
 	return nil
@@ -64,8 +56,8 @@ func write[Row any](t *Tx, statement string, columns int, rows []Row, args func(
 	return inBatches(t, statement, "("+marks(columns)+")", rowsPerInsert, nil, rows, args, t.execute)
 }
 
-func (t *Tx) execute(prepared *sql.Stmt, args []any) error {
-	_, err := prepared.ExecContext(t.ctx, args...)
+func (t *Tx) execute(batch string, args []any) error {
+	_, err := t.sql.ExecContext(t.ctx, batch, args...)
 	return err
 }
 
@@ -78,8 +70,8 @@ func appendID[ID integer](args []any, id ID) []any { return append(args, int64(i
 
 // among runs a query such as "SELECT a FROM t WHERE b = ? AND c IN (...)" over keys, and calls scan for each row.
 func among[Key any](t *Tx, query string, lead []any, keys []Key, arg func([]any, Key) []any, scan func(*sql.Rows) error) error {
-	return inBatches(t, query, "?", keysPerQuery, lead, keys, arg, func(prepared *sql.Stmt, args []any) error {
-		rows, err := prepared.QueryContext(t.ctx, args...)
+	return inBatches(t, query, "?", keysPerQuery, lead, keys, arg, func(batch string, args []any) error {
+		rows, err := t.sql.QueryContext(t.ctx, batch, args...)
 		return each(rows, err, scan)
 	})
 }
