@@ -174,7 +174,10 @@ func TestBasic(t *testing.T) {
 			request.Header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(user+":"+password)))
 		}
 		request.Header.Set("Sec-Fetch-Site", site)
-		response := must(s.server.Client().Do(request))
+		response, err := s.server.Client().Do(request)
+		if err != nil {
+			t.Fatal(err)
+		}
 		defer response.Body.Close()
 		if response.StatusCode != status {
 			t.Errorf("%q got %s: %s", user, response.Status, must(io.ReadAll(response.Body)))

@@ -16,7 +16,7 @@ type Load struct {
 	Received    time.Time `json:"received"`
 	Sender      string    `json:"sender"`
 	Size        int64     `json:"size"`
-	SHA256      string    `json:"sha256"`
+	SHA256      string    `json:"sha256" doc:"Blank for a subject who may not see the file's rows."`
 	Status      string    `json:"status" enum:"pending,held,refused,applied,discarded,undone"`
 	Cause       *string   `json:"cause,omitempty"`
 	Repeat      bool      `json:"repeat,omitempty" doc:"It had been applied before it was sent again."`

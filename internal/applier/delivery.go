@@ -168,6 +168,18 @@ func (w *watched) Read(p []byte) (int, error) {
 	return n, err
 }
 
+// Unreadable is the error of an applied load that fails when it is read again. Its cause can quote the file.
+type Unreadable struct {
+	Load  *store.Load
+	cause error
+}
+
+func (u Unreadable) Error() string {
+	return fmt.Sprintf("load %d, %s, can no longer be read: %v", u.Load.ID, u.Load.File, u.cause)
+}
+
+func (u Unreadable) Unwrap() error { return u.cause }
+
 // readAgain reads an applied load's kept bytes under the commit's configuration and corrections.
 func (c *Commit) readAgain(load *store.Load) (*Delivery, error) {
 	d := &Delivery{Load: *load, Feed: c.Config.Feeds[load.Feed]}
@@ -176,7 +188,7 @@ func (c *Commit) readAgain(load *store.Load) (*Delivery, error) {
 		return nil, err
 	}
 	if err := d.Read(c.ctx, c.blobs, c.Trial); err != nil {
-		return nil, fmt.Errorf("load %d, %s, can no longer be read: %w", load.ID, load.File, err)
+		return nil, Unreadable{load, err}
 	}
 	if load.Quarantined != d.Load.Quarantined {
 		c.Rereads = append(c.Rereads, Reread{load.ID, load.File, load.Quarantined, d.Load.Quarantined})

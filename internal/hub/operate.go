@@ -48,10 +48,10 @@ func (c *Caller) operate(ctx context.Context, revision store.Revision, trial boo
 	start, before := commit.Tx.Head.LastVersion, commit.Config
 	commit.Trial = trial
 	if err := do(commit); err != nil {
-		if trial {
+		if err = c.unquoted(before, shown(err)); trial {
 			err = disclosed(err)
 		}
-		return nil, shown(err)
+		return nil, err
 	}
 	effects, err := c.effects(ctx, commit, start)
 	if err != nil || trial {

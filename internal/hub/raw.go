@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,8 @@ import (
 
 	"github.com/nayose-mdm/nayose/domain/access"
 	"github.com/nayose-mdm/nayose/domain/model"
+	"github.com/nayose-mdm/nayose/internal/applier"
+	"github.com/nayose-mdm/nayose/internal/config"
 	"github.com/nayose-mdm/nayose/internal/feed"
 	"github.com/nayose-mdm/nayose/internal/secret"
 	"github.com/nayose-mdm/nayose/internal/store"
@@ -55,6 +58,18 @@ func (v *View) withhold(load *Load) *Load {
 		}
 	}
 	return load
+}
+
+// unquoted keeps from an operator what an error quotes of a file whose rows it may not see.
+func (c *Caller) unquoted(cfg *config.Config, err error) error {
+	unreadable, ok := errors.AsType[applier.Unreadable](err)
+	if !ok || !errors.As(err, new(*Error)) {
+		return err
+	}
+	if d, failure := c.door(cfg); failure != nil || d.seesFeed(unreadable.Load.Feed) {
+		return cmp.Or(failure, err)
+	}
+	return fail(Conflict, "load %d can no longer be read; the cause can quote its file, so only those who may see its rows are told it", unreadable.Load.ID)
 }
 
 // readsEverything reports whether no attribute of any entity, movement type, source or bottler is hidden.
