@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -63,6 +64,42 @@ func TestPageInABrowser(t *testing.T) {
 		}
 	}
 	holds(`document.getElementById("answer").textContent.includes('"quality"')`)
+
+	// set replaces a control's text.
+	set := func(selector, text string) {
+		holds(fmt.Sprintf(`(c => (c.value = %q, c.dispatchEvent(new Event("input"))))(document.querySelector(%q))`, text, selector))
+	}
+	shows := func(id, text string) {
+		t.Helper()
+		holds(fmt.Sprintf(`document.getElementById(%q).textContent.includes(%q)`, id, text))
+	}
+	set("#variables", "{")
+	if do(chromedp.Click(chromedp.ID("run"))); !strings.Contains(await("query-status"), "variables are not JSON") {
+		t.Errorf("broken variables give %q", await("query-status"))
+	}
+	shows("schema", "machines: MachineConnection!")
+	set("#schema-search", "MachineFilter")
+	do(chromedp.Click(chromedp.CSS("#schema button")))
+	shows("schema", "installed: DateFilter")
+
+	do(chromedp.Click(chromedp.CSS("#tabs [value=rest]")))
+	send := func(want string) {
+		t.Helper()
+		if do(chromedp.Click(chromedp.ID("send"))); !strings.Contains(await("rest-status"), want) {
+			t.Errorf("a request gives %q, want %q", await("rest-status"), want)
+		}
+	}
+	set("[name=where]", "site:startsWith:<b\nserial:is")
+	send("needs a value")
+	set("[name=where]", "site:startsWith:<b")
+	send("Answered")
+	shows("response", markup)
+	holds(`!document.getElementById("bold")`)
+	holds(`[...document.querySelectorAll("#operations button")].every(b => (b.click(), document.querySelector("#parameters details")))`)
+	do(chromedp.Click(chromedp.CSS("#operations [value=translateKeys]")))
+	set("[name=body]", keysBody([]string{s.truth("machine", "host")[0]["key"]}))
+	send("Answered")
+	shows("response", `"id": "machine-`)
 
 	downloads := t.TempDir()
 	must(chromedp.CallBrowser(ctx, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: downloads}))

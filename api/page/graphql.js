@@ -12,11 +12,15 @@ const examples = {
     pageInfo { hasNextPage endCursor }
   }
 }`,
-  "Filter": [`# Filters, an order and a count, with values from the variables.
+  "Filter": [`# Filters, an order and a count.
 query ($since: Date, $after: String) {
   machines(
-    where: { installed: { atLeast: $since }, serial: { present: true } }
-    sort: "installed", descending: true, first: 5, after: $after
+    where: {
+      installed: { atLeast: $since }
+      serial: { present: true }
+    }
+    sort: "installed", descending: true
+    first: 5, after: $after
   ) {
     totalCount
     nodes { id site installed }
@@ -29,7 +33,7 @@ query ($words: String) {
     totalCount
     nodes { id name volumeMl }
   }
-}`, { words: "ｺｰﾗ" }],
+}`, { words: "ｻｲﾀﾞｰ" }],
   "Near": [`# The machines nearest to Shinagawa station.
 query ($near: Near) {
   machines(near: $near, first: 5) {

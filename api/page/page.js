@@ -8,6 +8,7 @@ const download = () => busy("download", "report-status", async () => {
 function showTab(chosen) {
   press("tabs", chosen);
   for (const tab of element("tabs").children) element(tab.value).hidden = tab !== chosen;
+  element("operations").querySelector("[aria-pressed=true]").scrollIntoView({ block: "nearest" });
 }
 
 async function signIn(token) {
