@@ -111,14 +111,14 @@ func Explain(v *hub.View, record *hub.Record, other string) ([]*Comparison, erro
 
 // A Doubt says why two records may be one. Each API adds the records in its own form.
 type Doubt struct {
-	Probability *float64    `json:"probability,omitempty" doc:"Absent when it rests on hidden attributes."`
+	Probability float64     `json:"probability"`
 	Cause       string      `json:"cause" enum:"rival,conflict,score"`
 	Comparison  *Comparison `json:"comparison"`
 }
 
 // DoubtOf converts a doubt.
 func DoubtOf(d hub.Doubt) Doubt {
-	return Doubt{Optional(d.Probability), d.Cause, ComparisonOf(d.Comparison)}
+	return Doubt{d.Probability, d.Cause, ComparisonOf(d.Comparison)}
 }
 
 // A Score says how many of a source's records pass one quality check of one attribute.

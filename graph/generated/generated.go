@@ -911,8 +911,7 @@ type Act {
 type Doubt {
   a: Record!
   b: Record!
-  "Null when it rests on hidden attributes."
-  probability: Float
+  probability: Float!
   "rival (another link is as good), conflict (a constraint forbids a strong link) or score."
   cause: String!
   comparison: Comparison!
@@ -5542,11 +5541,11 @@ func (ec *executionContext) _Doubt_probability(ctx context.Context, field graphq
 			return obj.Probability, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *float64) graphql.Marshaler {
-			return ec.marshalOFloat2ᚖfloat64(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v float64) graphql.Marshaler {
+			return ec.marshalNFloat2float64(ctx, selections, v)
 		},
 		true,
-		false,
+		true,
 	)
 }
 func (ec *executionContext) fieldContext_Doubt_probability(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
@@ -16843,7 +16842,7 @@ func (ec *executionContext) _Doubt(ctx context.Context, sel ast.SelectionSet, ob
 			}
 		case "probability":
 			out.Values[i] = ec._Doubt_probability(ctx, field, obj)
-			if out.Values[i] == graphql.RequiredNull {
+			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
 		case "cause":

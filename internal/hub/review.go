@@ -28,10 +28,7 @@ func (v *View) Review(entityName string, offset, limit int) (doubts []Doubt, nex
 	if err := cmp.Or(err, v.steward(entityName), checkLimit(limit)); err != nil {
 		return nil, 0, err
 	}
-	stake := entity.Attributes.Named(entity.Spec.Stake)
-	weighted := stake != nil && !slices.ContainsFunc(v.config.Sources, func(source string) bool {
-		return !v.grants.Allows(access.Read, access.Target{Entity: entityName, Source: source, Attribute: stake})
-	})
+	weighted := v.seesEveryStake(entity)
 	v.mutex.Lock()
 	defer v.mutex.Unlock()
 	for next = max(offset, 0); len(doubts) < limit; {
@@ -48,7 +45,33 @@ func (v *View) Review(entityName string, offset, limit int) (doubts []Doubt, nex
 	return doubts, next, nil
 }
 
-// doubts returns those doubts whose two records the subject sees and may decide on.
+// seesEveryStake reports whether the subject sees the money at stake, from every source, wherever it may be a steward.
+func (v *View) seesEveryStake(entity *config.Entity) bool {
+	stake := entity.Attributes.Named(entity.Spec.Stake)
+	// The nil scope meets a denial in any region, and a blank name stands for every bottler or branch.
+	scopes := []*model.Scope{nil}
+	orBlank := func(names []string) []string {
+		if len(names) == 0 {
+			return []string{""}
+		}
+		return names
+	}
+	for _, region := range v.grants.Regions(access.Steward, entity.Name) {
+		for _, bottler := range orBlank(region.Bottlers) {
+			for _, branch := range orBlank(region.Branches) {
+				scopes = append(scopes, scopeOf(entity, model.Scope{Bottler: bottler, Branch: branch}))
+			}
+		}
+	}
+	return stake != nil && !slices.ContainsFunc(scopes, func(scope *model.Scope) bool {
+		return slices.ContainsFunc(v.config.Sources, func(source string) bool {
+			return !v.grants.Allows(access.Read, access.Target{Entity: entity.Name, Source: source, Scope: scope, Attribute: stake})
+		})
+	})
+}
+
+// doubts returns those doubts whose two records the subject may decide on, and of which it sees all that matching
+// reads. Otherwise a doubt's presence and place in the queue would tell of hidden values.
 func (v *View) doubts(entity *config.Entity, stored []store.Doubt) (doubts []Doubt, err error) {
 	var ids []model.RecordID
 	for _, d := range stored {
@@ -61,7 +84,8 @@ func (v *View) doubts(entity *config.Entity, stored []store.Doubt) (doubts []Dou
 	records, err := v.records(entity, goldens)
 	sides := map[model.RecordID]side{}
 	for _, record := range records {
-		if record != nil && v.grants.Allows(access.Steward, access.Target{Entity: entity.Name, Source: model.Steward, Scope: scopeOf(entity, record.Scope)}) {
+		if record != nil && record.seesAllMatched() &&
+			v.grants.Allows(access.Steward, access.Target{Entity: entity.Name, Source: model.Steward, Scope: scopeOf(entity, record.Scope)}) {
 			for _, s := range record.sides() {
 				sides[s.member.ID] = s
 			}
@@ -69,14 +93,17 @@ func (v *View) doubts(entity *config.Entity, stored []store.Doubt) (doubts []Dou
 	}
 	for _, d := range stored {
 		if a, b := sides[d.RecordA], sides[d.RecordB]; a.member != nil && b.member != nil {
-			doubt := Doubt{a.record, b.record, d.Probability, d.Cause, compare(a, b)}
-			if doubt.Comparison.Withheld {
-				doubt.Probability = 0
-			}
-			doubts = append(doubts, doubt)
+			doubts = append(doubts, Doubt{a.record, b.record, d.Probability, d.Cause, compare(a, b)})
 		}
 	}
 	return doubts, err
+}
+
+// seesAllMatched reports whether no part of a comparison with any of the record's source records is withheld.
+func (r *Record) seesAllMatched() bool {
+	return !slices.ContainsFunc(r.version.Members, func(m *model.SourceRecord) bool {
+		return !m.Alias && compare(side{r, m}, side{r, m}).Withheld
+	})
 }
 
 // A side is a visible source record in its golden record.

@@ -31,14 +31,18 @@ func (v *View) WriteOffs(period model.Period) (*writeoff.Report, error) {
 	if empty, err := v.tx.Empty(); err != nil || empty {
 		return nil, cmp.Or(err, fail(Conflict, "nothing has been loaded into this hub; load some files, or check which hub is meant"))
 	}
-	r, err := books.Report(v.ctx, v.tx, v.config, v.caller.hub.ledger, period, v.party)
+	bases := v.newBases()
+	r, err := books.Report(v.ctx, v.tx, v.config, v.caller.hub.ledger, period, bases.present)
 	if err != nil {
 		return nil, err
 	}
 	if r.Unapplied, err = v.unapplied(period); err != nil {
 		return nil, err
 	}
-	v.confine(r)
+	if err := v.noteDownload(eventReport, "writeoff "+period.From.String()+" to "+period.To.String()); err != nil {
+		return nil, err
+	}
+	v.confine(r, bases)
 	return r, nil
 }
 
@@ -85,11 +89,11 @@ func (v *View) unapplied(period model.Period) (missing []writeoff.UnappliedLoad,
 
 // A sight is what decides whether a subject sees a line.
 type sight struct {
-	movement, source, costSource string
-	scope                        model.Scope
+	movement, source string
+	scope            model.Scope
 }
 
-// sees reports whether the subject may have the movement, in all its attributes, and the cost at which it was valued.
+// sees reports whether the subject may have the movement, in all its attributes.
 func (v *View) sees(s sight) bool {
 	movement := v.config.Movements[s.movement]
 	for _, attribute := range movement.Attributes {
@@ -97,25 +101,16 @@ func (v *View) sees(s sight) bool {
 			return false
 		}
 	}
-	if s.costSource == "" {
-		return true
-	}
-	product := v.config.Entity(movement.Attributes.Named(writeoff.Product).To)
-	return v.grants.Allows(access.Read, access.Target{
-		Entity: product.Name, Source: s.costSource, Scope: scopeOf(product, s.scope), Attribute: product.Attributes.Named(writeoff.Cost),
-	})
+	return true
 }
 
 // confine removes what the subject may not see. The report is partial if the subject's access could hide a line,
 // whether or not it did.
-func (v *View) confine(r *writeoff.Report) {
+func (v *View) confine(r *writeoff.Report, bases bases) {
 	spec := v.config.Spec.WriteOff
-	for _, source := range v.config.Sources {
-		for _, costSource := range v.config.Sources {
-			r.Partial = r.Partial || !v.sees(sight{spec.Stock, source, costSource, unplaced})
-		}
-		r.Partial = r.Partial || spec.Scrap != "" && !v.sees(sight{spec.Scrap, source, "", unplaced})
-	}
+	r.Partial = bases.terms.partial() || bases.route.partial() || slices.ContainsFunc(v.config.Sources, func(source string) bool {
+		return !v.sees(sight{spec.Stock, source, unplaced}) || spec.Scrap != "" && !v.sees(sight{spec.Scrap, source, unplaced})
+	})
 	for i, load := range r.Unapplied {
 		if !v.seesFeed(load.Feed) && load.Status == string(Refused) {
 			r.Unapplied[i].Cause = "" // It quotes the file.
@@ -130,16 +125,25 @@ func (v *View) confine(r *writeoff.Report) {
 		return
 	}
 	decided, shown := map[sight]bool{}, map[model.LoadID]bool{}
-	hidden := func(movement, costSource string, b *writeoff.Booking) bool {
-		s := sight{movement, b.Source, costSource, b.Scope}
+	hidden := func(movement string, b *writeoff.Booking) bool {
+		s := sight{movement, b.Source, b.Scope}
 		if _, known := decided[s]; !known {
 			decided[s] = v.sees(s)
 		}
 		shown[b.Load] = shown[b.Load] || decided[s]
 		return !decided[s]
 	}
-	r.Lines = slices.DeleteFunc(r.Lines, func(line writeoff.Line) bool { return hidden(spec.Stock, line.CostSource, &line.Booking) })
-	r.Scrapped = slices.DeleteFunc(r.Scrapped, func(scrap writeoff.Scrap) bool { return hidden(spec.Scrap, "", &scrap.Booking) })
+	r.Lines = slices.DeleteFunc(r.Lines, func(line writeoff.Line) bool {
+		return bases.terms.hidden(line.Product, line.Scope) || hidden(spec.Stock, &line.Booking)
+	})
+	r.Scrapped = slices.DeleteFunc(r.Scrapped, func(scrap writeoff.Scrap) bool { return hidden(spec.Scrap, &scrap.Booking) })
+	for i := range r.Lines {
+		bases.withholdRoute(&r.Lines[i].Booking)
+		v.withholdTwin(&r.Lines[i])
+	}
+	for i := range r.Scrapped {
+		bases.withholdRoute(&r.Scrapped[i].Booking)
+	}
 	r.Quarantined = nil
 	r.Loads = slices.DeleteFunc(r.Loads, func(load writeoff.LoadCount) bool { return !shown[load.Load] })
 	for i, load := range r.Loads {
