@@ -140,7 +140,7 @@ func PointOf(text string) (p Point) {
 const (
 	earthMetres    = 6_371_000
 	radians        = math.Pi / 180
-	cellsPerDegree = 100
+	cellsPerDegree = 500
 )
 
 // Metres returns the distance over a spherical Earth.
@@ -154,7 +154,7 @@ func (p Point) cell() string { return cell(row(p.Latitude), p.Longitude) }
 func row(latitude float64) int { return int((min(max(latitude, -90), 90) + 90) * cellsPerDegree) }
 
 func cell(row int, longitude float64) string {
-	return string(binary.BigEndian.AppendUint16(binary.BigEndian.AppendUint16(nil, uint16(row)), uint16((longitude+180)*cellsPerDegree)))
+	return string(binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(nil, uint32(row)), uint32((longitude+180)*cellsPerDegree)))
 }
 
 // Around returns terms that cover every place within a distance.

@@ -52,7 +52,7 @@ const (
 	maxConditions = 20
 	maxWords      = 10
 	// A range that has more listings than this narrows too little to be worth reading.
-	maxListings = 4000
+	maxListings = 20_000
 )
 
 // A filter is a query's conditions, ready to run. The view's mutex is held while it is used.
@@ -64,6 +64,13 @@ type filter struct {
 	// candidates hold every record that passes, and others.
 	candidates *roaring.Bitmap
 	tests      []func(*Record) bool
+	// ranges have yet to narrow the candidates.
+	ranges []fieldRange
+}
+
+type fieldRange struct {
+	field string
+	terms index.Range
 }
 
 func (v *View) newFilter(entity *config.Entity, q Query) (f *filter, err error) {
@@ -166,16 +173,30 @@ func (f *filter) addCondition(c Condition) error {
 	if !f.indexed(a) {
 		return nil
 	}
-	var ids *roaring.Bitmap
-	if c.Op == Is {
-		ids, err = f.tx.ListedUnder(f.entity.Name, a.Name, terms(keys)...)
-	} else if within != nil {
-		ids, err = f.listedWithin(a.Name, maxListings, *within)
-	}
-	if ids != nil {
+	if within != nil {
+		f.ranges = append(f.ranges, fieldRange{a.Name, *within})
+	} else if c.Op == Is {
+		ids, err := f.tx.ListedUnder(f.entity.Name, a.Name, terms(keys)...)
 		f.candidates.And(ids)
+		return err
 	}
-	return err
+	return nil
+}
+
+// narrow takes the ranges' lists into account. They are many, so a page that is soon full does better without them.
+func (f *filter) narrow() error {
+	for _, r := range f.ranges {
+		// A listing takes about half as long to read as a record.
+		ids, err := f.listedWithin(r.field, min(maxListings, 2*int(f.candidates.GetCardinality())), r.terms)
+		if err != nil {
+			return err
+		}
+		if ids != nil {
+			f.candidates.And(ids)
+		}
+	}
+	f.ranges = nil
+	return nil
 }
 
 // test returns what an operator, or its opposite for IsNot and Absent, asks of a key, and the terms that can pass.

@@ -130,9 +130,29 @@ func (v *View) Find(entityName string, q Query) (hits []Hit, more bool, err erro
 	case q.Descending:
 		err = fail(Invalid, "name an attribute to sort by")
 	default:
-		err = p.scan(p.candidates, p.after.id, q.Limit+1, func(r *Record) bool { return p.add(Hit{Record: r}) })
+		err = p.byID()
 	}
 	return p.hits[:min(len(p.hits), q.Limit)], p.full(), err
+}
+
+// byID tries the first few candidates before it narrows the rest.
+func (p *paging) byID() error {
+	add := func(r *Record) bool { return p.add(Hit{Record: r}) }
+	p.candidates.RemoveRange(0, uint64(p.after.id)+1)
+	// Select fails only if the candidates are no more than these few.
+	last, err := p.candidates.Select(uint32(7 * (p.Limit + 1)))
+	if err != nil || p.ranges == nil {
+		return p.scan(p.candidates, 0, p.Limit+1, add)
+	}
+	few := p.candidates.Clone()
+	few.RemoveRange(uint64(last)+1, math.MaxUint32)
+	if err := p.scan(few, 0, p.Limit+1, add); err != nil || p.full() {
+		return err
+	}
+	if err := p.narrow(); err != nil {
+		return err
+	}
+	return p.scan(p.candidates, model.GoldenID(last), p.Limit+1, add)
 }
 
 // addInOrder takes the first of some hits that follow the page before.
@@ -160,6 +180,17 @@ func (p *paging) sorted() error {
 		}
 		return Hit{Record: r}
 	}
+	// A range of the sorted attribute bounds the walk, and leaves no record without a value.
+	terms, bounded := index.Range{To: index.Last}, false
+	p.ranges = slices.DeleteFunc(p.ranges, func(r fieldRange) bool {
+		if r.field == a.Name {
+			terms, bounded = index.Range{From: max(terms.From, r.terms.From), To: min(terms.To, r.terms.To)}, true
+		}
+		return r.field == a.Name
+	})
+	if err := p.narrow(); err != nil {
+		return err
+	}
 	if p.candidates.GetCardinality() <= fewToSort {
 		var hits []Hit
 		err := p.scan(p.candidates, 0, fewToSort, func(r *Record) bool { hits = append(hits, hitOf(r)); return true })
@@ -168,7 +199,7 @@ func (p *paging) sorted() error {
 	}
 	lastUnsorted := p.after.id
 	if p.after.term != "" || p.after.id == 0 {
-		if err := p.walk(a, hitOf); err != nil || p.full() {
+		if err := p.walk(a, terms, hitOf); err != nil || p.full() || bounded {
 			return err
 		}
 		lastUnsorted = 0
@@ -177,13 +208,14 @@ func (p *paging) sorted() error {
 }
 
 // walk follows an attribute's lists in order. A record is taken under the one term that the subject sees.
-func (p *paging) walk(a *model.Attribute, hitOf func(*Record) Hit) error {
-	terms := index.Range{From: p.after.term, To: index.Last}
-	if p.Descending {
-		terms = index.Range{To: cmp.Or(p.after.term, index.Last)}
+func (p *paging) walk(a *model.Attribute, terms index.Range, hitOf func(*Record) Hit) error {
+	if !p.Descending {
+		terms.From = max(terms.From, p.after.term)
+	} else if p.after.term != "" {
+		terms.To = min(terms.To, p.after.term)
 	}
 	var last *store.Listing
-	for batch := p.Limit + 1; !p.full(); batch = min(2*batch, maxListings) {
+	for batch := p.Limit + 1; !p.full(); batch = min(2*batch, MaxPage) {
 		listings, err := p.tx.Walk(p.entity.Name, a.Name, terms, p.Descending, last, batch)
 		if err != nil || len(listings) == 0 {
 			return err
@@ -282,7 +314,7 @@ func (p *paging) nearest() error {
 	within, err := p.around(p.Near)
 	for metres := 0.0; err == nil && metres < p.Near.Metres && !p.full(); {
 		var hits []Hit
-		metres = min(max(2*metres, 250), p.Near.Metres)
+		metres = min(max(1.5*metres, 100), p.Near.Metres)
 		err = within(metres, func(hit Hit) { hits = append(hits, hit) })
 		p.addInOrder(hits)
 	}
@@ -299,6 +331,9 @@ func (v *View) Count(entityName string, q Query) (n int, err error) {
 	defer v.mutex.Unlock()
 	f, err := v.newFilter(entity, q)
 	if err != nil {
+		return 0, err
+	}
+	if err := f.narrow(); err != nil {
 		return 0, err
 	}
 	if q.Near != nil {

@@ -117,7 +117,7 @@ func checkProbes(t *testing.T, view *hub.View, all []*hub.Record) {
 			want = append(want, r.ID)
 		}
 		q := p.query
-		q.Limit = 333
+		q.Limit = 90
 		for more := true; more; {
 			hits, next, err := view.Find("thing", q)
 			if more = next; err != nil {
