@@ -7,8 +7,8 @@ import (
 	"github.com/nayose-mdm/nayose/internal/wire"
 )
 
-// bodyFormat starts every version's body. A body names its attributes, so it needs no configuration to be read.
-const bodyFormat = 1
+// versionFormat starts every version's outline. A body names its attributes, so it needs no configuration to be read.
+const versionFormat = 1
 
 // Digest returns a hash of all that is stored of a source record, never zero, or zero for none. Scratch is reused.
 func Digest(record *model.SourceRecord, scratch *[]byte) int64 {
@@ -19,8 +19,8 @@ func Digest(record *model.SourceRecord, scratch *[]byte) int64 {
 	return int64(xxh3.Hash(*scratch) | 1)
 }
 
-func appendVersion(dst []byte, v *Version) []byte {
-	dst = wire.AppendInt(dst, bodyFormat)
+func appendOutline(dst []byte, v *Version) []byte {
+	dst = wire.AppendInt(dst, versionFormat)
 	for _, text := range [...]string{v.Entity, string(v.Kind), v.Scope.Bottler, v.Scope.Branch} {
 		dst = wire.AppendText(dst, text)
 	}
@@ -32,7 +32,10 @@ func appendVersion(dst []byte, v *Version) []byte {
 	for _, member := range v.Members {
 		dst = appendKey(dst, member)
 	}
-	// Values come after all the keys, which can then be read alone.
+	return dst
+}
+
+func appendBody(dst []byte, v *Version) []byte {
 	for _, member := range v.Members {
 		dst = appendValues(dst, member)
 	}
@@ -65,9 +68,9 @@ func appendPeriod(dst []byte, p model.Period) []byte {
 	return wire.AppendInt(wire.AppendInt(dst, p.From), p.To)
 }
 
-func (v *Version) decode(body string, keysOnly bool) error {
-	d := &wire.Decoder{Rest: body}
-	if d.Int() != bodyFormat {
+func (v *Version) decodeOutline(outline string) error {
+	d := &wire.Decoder{Rest: outline}
+	if d.Int() != versionFormat {
 		return wire.ErrDamaged
 	}
 	v.Entity, v.Kind, v.Scope = d.Text(), EventKind(d.Text()), model.Scope{Bottler: d.Text(), Branch: d.Text()}
@@ -82,8 +85,13 @@ func (v *Version) decode(body string, keysOnly bool) error {
 		r.Valid, r.Retired, r.Alias = decodePeriod(d), model.Date(d.Int()), d.Bool()
 		v.Members[i] = r
 	}
-	for i := 0; i < len(members) && !keysOnly; i++ {
-		decodeValues(d, &members[i])
+	return d.Err
+}
+
+func (v *Version) decodeBody(body string) error {
+	d := &wire.Decoder{Rest: body}
+	for _, member := range v.Members {
+		decodeValues(d, member)
 	}
 	return d.Err
 }

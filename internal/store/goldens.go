@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"database/sql"
 	"slices"
 
@@ -45,27 +46,32 @@ const (
 )
 
 const (
-	selectCurrent  = "SELECT v.id, v.golden_id, v.revision, v.previous, v.body, g.anchor FROM goldens g JOIN versions v ON v.id = g.version WHERE "
-	selectVersions = "SELECT v.id, v.golden_id, v.revision, v.previous, v.body, 0 FROM versions v WHERE "
+	fromCurrent    = " FROM goldens g JOIN versions v ON v.id = g.version WHERE "
+	selectCurrent  = "SELECT v.id, v.golden_id, v.revision, v.previous, v.outline, v.body, g.anchor" + fromCurrent
+	selectVersions = "SELECT v.id, v.golden_id, v.revision, v.previous, v.outline, v.body, 0 FROM versions v WHERE "
 )
 
-func scanVersion(take func(*Version)) func(*sql.Rows) error { return scanBody(false, take) }
-
-func scanBody(keysOnly bool, take func(*Version)) func(*sql.Rows) error {
+func scanVersion(take func(*Version)) func(*sql.Rows) error {
 	var golden, revision, anchor int64
-	var body string
+	var outline, body string
 	return func(rows *sql.Rows) error {
 		v := &Version{}
-		if err := rows.Scan(&v.Number, &golden, &revision, &v.Previous, &body, &anchor); err != nil {
+		if err := rows.Scan(&v.Number, &golden, &revision, &v.Previous, &outline, &body, &anchor); err != nil {
 			return err
 		}
 		v.ID, v.Revision, v.Anchor = model.GoldenID(golden), model.Revision(revision), model.RecordID(anchor)
-		if err := v.decode(body, keysOnly); err != nil {
+		if err := cmp.Or(v.decodeOutline(outline), v.decodeBody(body)); err != nil {
 			return err
 		}
 		take(v)
 		return nil
 	}
+}
+
+func distinct(ids []model.GoldenID) []model.GoldenID {
+	ids = slices.Clone(ids)
+	slices.Sort(ids)
+	return slices.Compact(ids)
 }
 
 // Goldens passes the current versions of the given IDs, which may repeat, to take.
@@ -102,20 +108,29 @@ func (t *Tx) Census(entity string, withRetired bool) (map[model.Scope]int, error
 
 // GoldensAt passes the versions that the given IDs had at a revision to take.
 func (t *Tx) GoldensAt(revision model.Revision, ids []model.GoldenID, take func(*Version)) error {
-	return t.goldensAt(revision, ids, scanVersion(take))
-}
-
-// KeysAt is GoldensAt without the members' values and pins.
-func (t *Tx) KeysAt(revision model.Revision, ids []model.GoldenID, take func(*Version)) error {
-	return t.goldensAt(revision, ids, scanBody(true, take))
-}
-
-func (t *Tx) goldensAt(revision model.Revision, ids []model.GoldenID, scan func(*sql.Rows) error) error {
-	if ids = slices.Compact(slices.Sorted(slices.Values(ids))); revision == t.Head.Revision {
-		return among(t, selectCurrent+"g.id IN (...)", nil, ids, appendID, scan)
+	if revision == t.Head.Revision {
+		return among(t, selectCurrent+"g.id IN (...)", nil, distinct(ids), appendID, scanVersion(take))
 	}
 	return among(t, selectVersions+`v.id IN (SELECT (SELECT h.id FROM versions h WHERE h.golden_id = g.id AND h.revision <= ?
-		ORDER BY h.revision DESC LIMIT 1) FROM goldens g WHERE g.id IN (...))`, []any{int64(revision)}, ids, appendID, scan)
+		ORDER BY h.revision DESC LIMIT 1) FROM goldens g WHERE g.id IN (...))`, []any{int64(revision)}, distinct(ids), appendID, scanVersion(take))
+}
+
+// KeysAt is GoldensAt for a caller that needs only IDs, scopes and keys.
+func (t *Tx) KeysAt(revision model.Revision, ids []model.GoldenID, take func(*Version)) error {
+	if revision != t.Head.Revision {
+		return t.GoldensAt(revision, ids, take)
+	}
+	var id int64
+	var outline string
+	return among(t, "SELECT g.id, v.outline"+fromCurrent+"g.id IN (...)", nil, distinct(ids), appendID, func(rows *sql.Rows) error {
+		v := &Version{}
+		if err := cmp.Or(rows.Scan(&id, &outline), v.decodeOutline(outline)); err != nil {
+			return err
+		}
+		v.ID = model.GoldenID(id)
+		take(v)
+		return nil
+	})
 }
 
 // Histories passes every version of an entity's records in a range of IDs to take, in the order of those.
@@ -147,13 +162,15 @@ func (t *Tx) SaveVersions(versions []*Version) error {
 		v.Number, v.Revision = t.Head.LastVersion, t.Head.Revision
 	}
 	var bodies []byte
-	err := write(t, "INSERT INTO versions (id, golden_id, revision, previous, body) VALUES ...", 5, versions, func(args []any, v *Version) []any {
+	err := write(t, "INSERT INTO versions (id, golden_id, revision, previous, outline, body) VALUES ...", 6, versions, func(args []any, v *Version) []any {
 		if len(args) == 0 {
 			bodies = bodies[:0]
 		}
 		start := len(bodies)
-		bodies = appendVersion(bodies, v)
-		return append(args, v.Number, int64(v.ID), int64(v.Revision), v.Previous, bodies[start:])
+		bodies = appendOutline(bodies, v)
+		middle := len(bodies)
+		bodies = appendBody(bodies, v)
+		return append(args, v.Number, int64(v.ID), int64(v.Revision), v.Previous, bodies[start:middle], bodies[middle:])
 	})
 	if err != nil {
 		return err

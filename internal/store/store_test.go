@@ -139,10 +139,12 @@ func TestANewerStoreIsRefused(t *testing.T) {
 }
 
 func TestADamagedVersionIsAnError(t *testing.T) {
-	body := string(appendVersion(nil, version(1, "east")))
-	for end := range len(body) {
-		if err := new(Version).decode(body[:end], false); err == nil {
-			t.Fatalf("the first %d of %d bytes decoded", end, len(body))
+	v := version(1, "east")
+	for blob, decode := range map[string]func(string) error{string(appendOutline(nil, v)): new(Version).decodeOutline, string(appendBody(nil, v)): v.decodeBody} {
+		for end := range len(blob) {
+			if decode(blob[:end]) == nil {
+				t.Fatalf("the first %d of %d bytes decoded", end, len(blob))
+			}
 		}
 	}
 }

@@ -145,12 +145,14 @@ CREATE TABLE goldens (
 CREATE INDEX goldens_by_entity ON goldens (entity, id);
 CREATE INDEX goldens_dormant ON goldens (anchor) WHERE status = 2;
 
--- History and the change feed: each row, with the one before it, is an event.
+-- History and the change feed: each row, with the one before it, is an event. The outline has its scope and keys, and the
+-- body its values.
 CREATE TABLE versions (
     id        {KEY},
     golden_id BIGINT NOT NULL,
     revision  BIGINT NOT NULL,
     previous  BIGINT NOT NULL,
+    outline   {BLOB} NOT NULL,
     body      {BLOB} NOT NULL
 );
 CREATE INDEX versions_by_golden ON versions (golden_id, revision);
