@@ -112,8 +112,12 @@ func translate(b *testing.B, name string, c *client, keys [][2]string) {
 	for _, key := range keys {
 		list = append(list, key[0])
 	}
-	_, ms := c.post("/api/v1/translate/machine", `{"from": "host", "to": "sap", "keys": ["`+strings.Join(list, `","`)+`"]}`, `"`+keys[len(keys)-1][1]+`"`)
-	b.ReportMetric(ms, name+"-translate-ms")
+	times := make([]float64, 5)
+	for i := range times {
+		_, times[i] = c.post("/api/v1/translate/machine", `{"from": "host", "to": "sap", "keys": ["`+strings.Join(list, `","`)+`"]}`, `"`+keys[len(keys)-1][1]+`"`)
+	}
+	slices.Sort(times)
+	b.ReportMetric(times[len(times)/2], name+"-translate-ms")
 }
 
 // readPages asks for a page of 50 of each kind about each machine, and reports the median of each kind.

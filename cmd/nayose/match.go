@@ -25,7 +25,7 @@ func matchCommand() *cobra.Command {
 				return err
 			}
 			// Nearly all of the heap lives to the end, so letting it double would only waste memory.
-			defer debug.SetGCPercent(debug.SetGCPercent(50))
+			defer debug.SetGCPercent(debug.SetGCPercent(30))
 			result, err := matchfiles.Match(paths, options)
 			if err != nil {
 				return err

@@ -183,19 +183,19 @@ func (f *filter) addCondition(c Condition) error {
 	return nil
 }
 
-// narrow takes the ranges' lists into account. They are many, so a page that is soon full does better without them.
-func (f *filter) narrow() error {
+// narrow takes the ranges' lists into account for some candidates. The lists are many, so a page that is soon full
+// does better without them.
+func (f *filter) narrow(candidates *roaring.Bitmap) error {
 	for _, r := range f.ranges {
-		// A listing takes about half as long to read as a record.
-		ids, err := f.listedWithin(r.field, min(maxListings, 2*int(f.candidates.GetCardinality())), r.terms)
+		// A listing takes less than half as long to read as a record.
+		ids, err := f.tx.ListedWithin(f.entity.Name, r.field, r.terms, candidates, min(maxListings, 2*int(candidates.GetCardinality())))
 		if err != nil {
 			return err
 		}
 		if ids != nil {
-			f.candidates.And(ids)
+			candidates.And(ids)
 		}
 	}
-	f.ranges = nil
 	return nil
 }
 
@@ -271,21 +271,6 @@ func (f *filter) referenceKeys(a *model.Attribute, names []string) (keys []strin
 	return keys, err
 }
 
-// listedWithin returns the records under some ranges of terms, or nil if one has more listings than a limit.
-func (f *filter) listedWithin(field string, limit int, ranges ...index.Range) (*roaring.Bitmap, error) {
-	ids := roaring.New()
-	for _, terms := range ranges {
-		listings, err := f.tx.Walk(f.entity.Name, field, terms, false, nil, limit+1)
-		if err != nil || len(listings) > limit {
-			return nil, err
-		}
-		for _, listing := range listings {
-			ids.Or(listing.IDs)
-		}
-	}
-	return ids, nil
-}
-
 // addWord demands a word in one of the searched attributes, or as one of the record's keys or its ID.
 func (f *filter) addWord(word string) error {
 	text := index.Searchable(word)
@@ -328,7 +313,7 @@ func (f *filter) addWord(word string) error {
 func (f *filter) containing(text string) (*roaring.Bitmap, error) {
 	grams := slices.Collect(index.Grams(text))
 	if len(grams) == 1 {
-		return f.listedWithin(index.Text, maxListings, index.Prefix(text))
+		return f.tx.ListedWithin(f.entity.Name, index.Text, index.Prefix(text), f.candidates, maxListings)
 	}
 	grams = grams[:len(grams)-1]
 	listed, err := f.tx.Listed(f.entity.Name, index.Text, grams...)

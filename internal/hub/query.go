@@ -135,24 +135,31 @@ func (v *View) Find(entityName string, q Query) (hits []Hit, more bool, err erro
 	return p.hits[:min(len(p.hits), q.Limit)], p.full(), err
 }
 
-// byID tries the first few candidates before it narrows the rest.
+// byID tries the first few candidates as they are, and then narrows the rest a chunk at a time.
 func (p *paging) byID() error {
 	add := func(r *Record) bool { return p.add(Hit{Record: r}) }
+	if p.ranges == nil {
+		return p.scan(p.candidates, p.after.id, p.Limit+1, add)
+	}
 	p.candidates.RemoveRange(0, uint64(p.after.id)+1)
-	// Select fails only if the candidates are no more than these few.
-	last, err := p.candidates.Select(uint32(7 * (p.Limit + 1)))
-	if err != nil || p.ranges == nil {
-		return p.scan(p.candidates, 0, p.Limit+1, add)
+	// Select fails, and so leaves none to try, only if the candidates are no more than these few.
+	last, _ := p.candidates.Select(uint32(3 * (p.Limit + 1)))
+	for narrowing := false; !p.candidates.IsEmpty() && !p.full(); narrowing = true {
+		if narrowing {
+			last = store.LastInChunk(p.candidates.Minimum())
+		}
+		run := p.candidates.Clone()
+		run.RemoveRange(uint64(last)+1, math.MaxUint32+1)
+		if p.candidates.AndNot(run); narrowing {
+			if err := p.narrow(run); err != nil {
+				return err
+			}
+		}
+		if err := p.scan(run, 0, p.Limit+1, add); err != nil {
+			return err
+		}
 	}
-	few := p.candidates.Clone()
-	few.RemoveRange(uint64(last)+1, math.MaxUint32)
-	if err := p.scan(few, 0, p.Limit+1, add); err != nil || p.full() {
-		return err
-	}
-	if err := p.narrow(); err != nil {
-		return err
-	}
-	return p.scan(p.candidates, model.GoldenID(last), p.Limit+1, add)
+	return nil
 }
 
 // addInOrder takes the first of some hits that follow the page before.
@@ -188,7 +195,7 @@ func (p *paging) sorted() error {
 		}
 		return r.field == a.Name
 	})
-	if err := p.narrow(); err != nil {
+	if err := p.narrow(p.candidates); err != nil {
 		return err
 	}
 	if p.candidates.GetCardinality() <= fewToSort {
@@ -284,11 +291,15 @@ func (f *filter) around(near *Near) (func(metres float64, take func(Hit)) error,
 	return func(metres float64, take func(Hit)) (err error) {
 		ids := unread.Clone()
 		if f.indexed(a) {
-			listed, err := f.listedWithin(a.Name, math.MaxInt32-1, centre.Around(metres)...)
-			if err != nil {
-				return err
+			var lists []*roaring.Bitmap
+			for _, terms := range centre.Around(metres) {
+				listed, err := f.tx.ListedWithin(f.entity.Name, a.Name, terms, unread, math.MaxInt32-1)
+				if err != nil {
+					return err
+				}
+				lists = append(lists, listed)
 			}
-			ids.And(listed)
+			ids.And(roaring.FastOr(lists...))
 		}
 		unread.AndNot(ids)
 		err = f.scan(ids, 0, MaxPage, func(r *Record) bool {
@@ -333,7 +344,7 @@ func (v *View) Count(entityName string, q Query) (n int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	if err := f.narrow(); err != nil {
+	if err := f.narrow(f.candidates); err != nil {
 		return 0, err
 	}
 	if q.Near != nil {

@@ -141,6 +141,25 @@ func (t *Tx) ListedUnder(entity, field string, terms ...string) (*roaring.Bitmap
 	return roaring.FastOr(slices.Collect(maps.Values(found))...), err
 }
 
+// LastInChunk returns the greatest golden ID that is stored with one.
+func LastInChunk(id uint32) uint32 { return id | (1<<chunkBits - 1) }
+
+// ListedWithin returns at least those of some golden IDs that are under a range of terms, or nil if that takes more than
+// limit listings.
+func (t *Tx) ListedWithin(entity, field string, terms index.Range, wanted *roaring.Bitmap, limit int) (*roaring.Bitmap, error) {
+	if wanted.IsEmpty() {
+		return roaring.New(), nil
+	}
+	var lists []*roaring.Bitmap
+	err := t.query(selectPostings+"term BETWEEN ? AND ? AND chunk BETWEEN ? AND ? LIMIT ?",
+		[]any{entity + "." + field, []byte(terms.From), []byte(terms.To), int64(wanted.Minimum() >> chunkBits), int64(wanted.Maximum() >> chunkBits), limit + 1},
+		scanPosting(func(_ posting, ids *roaring.Bitmap) { lists = append(lists, ids) }))
+	if err != nil || len(lists) > limit {
+		return nil, err
+	}
+	return roaring.FastOr(lists...), nil
+}
+
 // A Listing is one chunk of a term's golden IDs.
 type Listing struct {
 	Term  string
