@@ -294,6 +294,10 @@ func TestAnUpsertKeepsNoClearTextOfWhatItsFeedTokenises(t *testing.T) {
 		token := admin.with(http.MethodPut, cards+"4111222233334444", holder).is(http.StatusCreated).at("record.values.holder.text")
 		admin.with(http.MethodPut, cards+"4111222233334444", `{"since": "2026-01-01"}`, "If-Match", admin.get(cards+"4111222233334444").etag()).
 			is(http.StatusOK).has("record.values.holder.text", token)
+		// What was read can be sent back.
+		key := admin.get(cards + "4111222233334444").at("key").String()
+		admin.with(http.MethodPut, cards+key, `{"holder": "`+token.String()+`"}`, "If-Match", admin.get(cards+key).is(http.StatusOK).etag()).
+			is(http.StatusOK).has("record.values.holder.text", token, "record.keys.0.key", key, "record.keys.1", null)
 		admin.with(http.MethodPut, cards+"4111222233334444", `{"since": "soon"}`).is(http.StatusUnprocessableEntity).says("soon")
 		admin.with(http.MethodPut, cards+"4111222233335555?refuseMatches=true", holder).is(http.StatusConflict).has("candidates.0.outcome", "linked")
 		kept, data := admin.get("/loads").text, os.DirFS(filepath.Join(s.dir, "data"))
@@ -307,4 +311,10 @@ func TestAnUpsertKeepsNoClearTextOfWhatItsFeedTokenises(t *testing.T) {
 			s.Errorf("clear text is kept, or %v", err)
 		}
 	})
+}
+
+func TestAnUnreadableConditionLeavesNothingToResume(t *testing.T) {
+	erp := emptySite(t).as("erp", "source=sap")
+	erp.put("7", `{"site": "x"}`, "If-None-Match", "\x81\x96").is(http.StatusUnprocessableEntity).says("not UTF-8")
+	erp.get("/loads").has("items", "[]")
 }

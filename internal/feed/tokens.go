@@ -23,8 +23,11 @@ const AsKey Spelling = "key"
 var spellings = []Spelling{AsKey, "code", "text", "serial", "kana", "company", "address"}
 
 // Token returns the token of a text, or nothing if no value is left of it. Digits alone lose their leading zeros in
-// every spelling, because spreadsheets drop them.
+// every spelling, because spreadsheets drop them. A token is its own, so what was read from the hub can be sent back.
 func (s Spelling) Token(key *secret.Key, text string) (_ string, err error) {
+	if secret.IsToken(text) {
+		return text, nil
+	}
 	if s == AsKey {
 		if text, err = notation.ReadKey(text); err != nil {
 			return "", err

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/nayose-mdm/nayose/domain/access"
 	"github.com/nayose-mdm/nayose/domain/model"
@@ -145,6 +146,10 @@ func (c *Caller) uploadOf(ctx context.Context, u Upsert) (Upload, error) {
 	f, err := v.upsertFeed(u.Feed)
 	if err != nil {
 		return Upload{}, err
+	}
+	// The receipt could not keep such a condition as it was sent.
+	if !utf8.ValidString(u.IfMatch) || !utf8.ValidString(u.IfNoneMatch) {
+		return Upload{}, fail(Invalid, "If-Match or If-None-Match is not UTF-8; send * or an ETag as the hub gave it")
 	}
 	file, err := f.FileOf(u.Key, u.Body)
 	if err != nil {
