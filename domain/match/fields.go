@@ -61,7 +61,7 @@ func inferFields(spec Spec, attributes model.Attributes, sample []*model.SourceR
 
 func readings(attribute *model.Attribute, values []string) []compare.Reading {
 	switch {
-	case len(values) == 0 || attribute.Type == model.TypeReference:
+	case len(values) == 0 || attribute.To != "":
 		return nil
 	case attribute.Numeric():
 		return []compare.Reading{{Kind: compare.Number}}

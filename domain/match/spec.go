@@ -155,7 +155,7 @@ func checkComparable(name string, attributes model.Attributes) error {
 	if attribute == nil {
 		return attributes.Unknown(name)
 	}
-	if attribute.Type == model.TypeReference {
+	if attribute.To != "" {
 		return fmt.Errorf("%s is a reference, which each source writes in its own keys, so it cannot be compared", name)
 	}
 	return nil

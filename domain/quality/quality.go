@@ -46,7 +46,7 @@ const (
 )
 
 // Judge reports whether the check applies to a value, which is blank where the record has none, and whether the value
-// passes. Resolves says whether a reference names a known record.
+// passes. Resolves says whether a reference, or each in a list, names a known record.
 func (c *Check) Judge(text string, resolves bool) (applies, passes bool) {
 	switch {
 	case c.Name == Required:
@@ -70,7 +70,7 @@ func Compile(rules []Rule, attributes model.Attributes) ([]Check, error) {
 		checks = append(checks, more...)
 	}
 	for _, attribute := range attributes {
-		if attribute.Type == model.TypeReference {
+		if attribute.To != "" {
 			checks = append(checks, Check{attribute.Name, Dangling, nil})
 		}
 	}

@@ -2,13 +2,12 @@ package hub
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/nayose-mdm/nayose/domain/match"
 	"github.com/nayose-mdm/nayose/domain/model"
-	"github.com/nayose-mdm/nayose/domain/notation"
 	"github.com/nayose-mdm/nayose/internal/config"
 	"github.com/nayose-mdm/nayose/internal/store"
 )
@@ -52,12 +51,12 @@ func (v *View) Candidates(entityName, source string, values map[string]string) (
 		if attribute == nil {
 			return nil, invalid(entity.Attributes.Unknown(name))
 		}
-		if values[name] == "" {
+		text := strings.TrimSpace(values[name])
+		if text == "" {
 			continue
 		}
-		text, err := notation.ReadValue(attribute, values[name])
-		if err != nil {
-			return nil, invalid(fmt.Errorf("%s: %w", name, err))
+		if text, err = readValue(attribute, text); err != nil {
+			return nil, err
 		}
 		record.Values = append(record.Values, model.Value{Attribute: name, Text: text})
 	}

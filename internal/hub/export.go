@@ -116,10 +116,11 @@ const maxTargets = 100_000
 
 func (v *View) newTargets(day model.Date) *targets { return &targets{v, day, map[[2]string]string{}} }
 
-// id returns the ID of the visible record that a reference names, or nothing.
-func (t *targets) id(attribute *model.Attribute, text string) (string, error) {
-	err := t.learn(attribute.To, text)
-	return t.known[[2]string{attribute.To, text}], err
+// resolves reports whether a reference, or each in a list, names a visible record.
+func (t *targets) resolves(attribute *model.Attribute, text string) (bool, error) {
+	texts := strings.Split(text, model.ListSeparator)
+	err := t.learn(attribute.To, texts...)
+	return !slices.ContainsFunc(texts, func(text string) bool { return t.known[[2]string{attribute.To, text}] == "" }), err
 }
 
 // learn looks up, all at once, those references to an entity that are not known yet.

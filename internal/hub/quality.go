@@ -41,16 +41,17 @@ func (v *View) Quality(entityName string) ([]Score, error) {
 				if !member.HeldOn(v.today) || !r.class.Sees(s.attribute, member.Source) {
 					continue
 				}
-				var text, target string
+				var text string
 				if value := member.On(s.Attribute, v.today); value != nil {
 					text = value.Text
 				}
+				var resolves bool
 				if s.Name == quality.Dangling {
-					if target, err = targets.id(entity.Attributes[s.attribute], text); err != nil {
+					if resolves, err = targets.resolves(entity.Attributes[s.attribute], text); err != nil {
 						return err
 					}
 				}
-				scores[s.score].count(member, s.Check, text, target != "")
+				scores[s.score].count(member, s.Check, text, resolves)
 			}
 		}
 		return nil

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/nayose-mdm/nayose/domain/access"
+	"github.com/nayose-mdm/nayose/domain/index"
 	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/domain/notation"
 	"github.com/nayose-mdm/nayose/internal/config"
@@ -173,8 +174,11 @@ func (v *View) checkDecision(r Request, act *store.Act) error {
 func (v *View) checkReferences(entity *config.Entity, values map[string]string) error {
 	var sources []string
 	for _, attribute := range entity.Attributes {
-		if text := values[attribute.Name]; attribute.Type == model.TypeReference && text != "" {
-			sources = append(sources, model.ParseReference(text).Source)
+		if attribute.To == "" {
+			continue
+		}
+		for member := range index.Members(attribute, values[attribute.Name]) {
+			sources = append(sources, model.ParseReference(member).Source)
 		}
 	}
 	return invalid(model.AllKnown("source", sources, v.config.Sources))
@@ -214,14 +218,24 @@ func readValues(entity *config.Entity, r Request) (map[string]string, error) {
 			continue
 		case text == "":
 			return nil, fail(Invalid, "%s is blank; to remove a value, clear it", name)
-		case attribute.Type == model.TypeList:
-			text = strings.ReplaceAll(text, "|", model.ListSeparator)
 		}
-		if values[name], err = notation.ReadValue(attribute, strings.ToValidUTF8(text, "?")); err != nil {
-			return nil, fail(Invalid, "%s: %w", name, err)
+		if values[name], err = readValue(attribute, text); err != nil {
+			return nil, err
 		}
 	}
 	return values, checkTogether(entity, values)
+}
+
+// readValue returns the canonical form of a value that a caller gives, in which | parts a list's members.
+func readValue(attribute *model.Attribute, text string) (string, error) {
+	if attribute.Type == model.TypeList {
+		text = strings.ReplaceAll(text, "|", model.ListSeparator)
+	}
+	text, err := notation.ReadValue(attribute, strings.ToValidUTF8(text, "?"))
+	if err != nil {
+		return "", fail(Invalid, "%s: %w", attribute.Name, err)
+	}
+	return text, nil
 }
 
 // checkTogether refuses a number without the others that give it its meaning, such as a price without its quantity.
