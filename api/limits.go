@@ -34,8 +34,9 @@ type Option func(*Limits)
 func WithLimits(limits Limits) Option { return func(l *Limits) { *l = limits } }
 
 const (
-	// maxDownloads keeps one subject's slow downloads, each of which holds a view, from taking all the connections.
-	maxDownloads = 8
+	// A slow download holds a view, and PostgreSQL has 16 connections for views. maxAllDownloads leaves some of them to
+	// other reads, and maxDownloads leaves some of those downloads to other subjects.
+	maxDownloads, maxAllDownloads = 8, 12
 	// maxSubjects is how many subjects' allowances are remembered. The idlest is forgotten first.
 	maxSubjects = 65_536
 )
@@ -67,6 +68,7 @@ func limit(options []Option) gin.HandlerFunc {
 		}
 		return fresh
 	}
+	var downloads atomic.Int32
 	return func(c *gin.Context) {
 		route := c.FullPath()
 		if slices.Contains(open, route) {
@@ -82,6 +84,11 @@ func limit(options []Option) gin.HandlerFunc {
 			defer left.downloads.Add(-1)
 			if left.downloads.Add(1) > maxDownloads {
 				tooMany(c, "%s already has %d downloads under way; wait for one to end", subject, maxDownloads)
+				return
+			}
+			defer downloads.Add(-1)
+			if downloads.Add(1) > maxAllDownloads {
+				tooMany(c, "the server already has %d downloads under way; wait for one to end", maxAllDownloads)
 				return
 			}
 		}

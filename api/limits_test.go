@@ -58,16 +58,22 @@ func TestDownloadsAtOnceAreLimited(t *testing.T) {
 		<-leave
 	}})
 	admin, done := s.as("admin"), make(chan answer)
-	for range maxDownloads {
-		go func() { done <- admin.get("/reports/slow") }()
-		<-entered
+	start := func(c client, n int) {
+		for range n {
+			go func() { done <- c.get("/reports/slow") }()
+			<-entered
+		}
 	}
-	refused, read, others := admin.get("/exports/route"), admin.get("/revision"), s.as("admin").get("/exports/route")
+	start(admin, maxDownloads)
+	refused, others := admin.get("/exports/route"), s.as("admin").get("/exports/route")
+	start(s.as("admin"), maxAllDownloads-maxDownloads)
+	crowded, read := s.as("admin").get("/exports/route"), admin.get("/revision")
 	close(leave)
-	for range maxDownloads {
+	for range maxAllDownloads {
 		(<-done).is(http.StatusOK)
 	}
-	refused.is(http.StatusTooManyRequests).says("downloads under way")
+	refused.is(http.StatusTooManyRequests).says("admin-0 already has 8 downloads")
+	crowded.is(http.StatusTooManyRequests).says("the server already has 12 downloads")
 	read.is(http.StatusOK)
 	others.is(http.StatusOK)
 	admin.get("/exports/route").is(http.StatusOK)
