@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/RoaringBitmap/roaring/v2"
@@ -169,12 +170,16 @@ func (b *rebuild) compare(decisions map[model.RecordID][]store.Decision) error {
 	if err := setScopes(b.Tx, b.entity, rebuilt); err != nil {
 		return err
 	}
+	var current []*store.Version
 	err = b.Tx.List(b.entity.Name, func(stored *store.Version) {
-		b.Goldens++
+		b.Goldens, current = b.Goldens+1, append(current, stored)
 		b.compareGolden(stored, byFirst[stored.Members[0].ID], w.byID)
 		delete(byFirst, stored.Members[0].ID)
 	})
 	if err != nil {
+		return err
+	}
+	if err := b.comparePostings(current); err != nil {
 		return err
 	}
 	for id := range byFirst {
@@ -189,6 +194,22 @@ func (b *rebuild) compare(decisions map[model.RecordID][]store.Decision) error {
 		b.differ("the review queue of %s is not the one that a rebuild gives", b.entity.Name)
 	}
 	return err
+}
+
+// comparePostings checks that every record can be found by all its values. Lists may hold more.
+func (b *rebuild) comparePostings(current []*store.Version) error {
+	for field, lists := range postings(b.entity, current, func(*store.Version) *store.Version { return nil }) {
+		stored, err := b.Tx.Listed(b.entity.Name, field, slices.Collect(maps.Keys(lists))...)
+		if err != nil {
+			return err
+		}
+		for term, ids := range lists {
+			if i := slices.IndexFunc(*ids, func(id uint32) bool { return stored[term] == nil || !stored[term].Contains(id) }); i >= 0 {
+				b.differ("%s cannot be found by its %s", model.GoldenID((*ids)[i]).Format(b.entity.Name), field)
+			}
+		}
+	}
+	return nil
 }
 
 func (b *rebuild) compareGolden(stored, rebuilt *store.Version, records map[model.RecordID]*record) {

@@ -244,10 +244,12 @@ func (f *filter) referenceKeys(a *model.Attribute, names []string) (keys []strin
 	var ids []model.GoldenID
 	var references []model.Reference
 	for _, name := range names {
-		if strings.Contains(name, ":") {
-			references, keys = append(references, model.ParseReference(name)), append(keys, index.Key(a, name))
+		if id, reference := model.ParseGoldenID(a.To, name), model.ParseReference(name); id != 0 {
+			ids = append(ids, id)
+		} else if reference.Key != "" && slices.Contains(f.config.Sources, reference.Source) {
+			references, keys = append(references, reference), append(keys, index.Key(a, name))
 		} else {
-			ids = append(ids, model.ParseGoldenID(a.To, name))
+			return nil, fail(Invalid, "%s: name a %s by its ID, or as source:key with one of the sources %s", a.Name, a.To, strings.Join(f.config.Sources, ", "))
 		}
 	}
 	target, hidden := f.View.entity(a.To)
@@ -274,8 +276,7 @@ func (f *filter) referenceKeys(a *model.Attribute, names []string) (keys []strin
 // addWord demands a word in one of the searched attributes, or as one of the record's keys or its ID.
 func (f *filter) addWord(word string) error {
 	text := index.Searchable(word)
-	key, _ := notation.ReadKey(word) // What is no key finds none.
-	key = model.CanonicalKey(key)
+	key := model.CanonicalKey(asFiled(word))
 	searched := slices.DeleteFunc(slices.Clone(f.config.Entity(f.entity.Name).Attributes), func(a *model.Attribute) bool { return !a.Search })
 	if text == "" {
 		return nil

@@ -2,11 +2,14 @@ package hub
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 
 	"github.com/RoaringBitmap/roaring/v2"
 
 	"github.com/nayose-mdm/nayose/domain/index"
 	"github.com/nayose-mdm/nayose/domain/model"
+	"github.com/nayose-mdm/nayose/domain/notation"
 	"github.com/nayose-mdm/nayose/internal/config"
 	"github.com/nayose-mdm/nayose/internal/store"
 )
@@ -132,8 +135,20 @@ func (v *View) byKey(entity *config.Entity, day model.Date, keys []model.Referen
 	return matches, err
 }
 
+// asFiled returns a caller's key as a feed would have read it. One that a feed would refuse stays as it is.
+func asFiled(key string) string {
+	if read, err := notation.ReadKey(strings.TrimSpace(key)); err == nil {
+		return read
+	}
+	return key
+}
+
 // entries returns each key's entry on a day, and its golden ID, whether or not the subject may see it.
 func (v *View) entries(entity string, day model.Date, keys []model.Reference) ([]model.CrosswalkEntry, []model.GoldenID, error) {
+	keys = slices.Clone(keys)
+	for i := range keys {
+		keys[i].Key = asFiled(keys[i].Key)
+	}
 	keys, err := v.storedKeys(entity, keys)
 	if err != nil {
 		return nil, nil, err

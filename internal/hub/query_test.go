@@ -172,6 +172,9 @@ func TestQueriesFindWhatAScanFindsAtEveryRevision(t *testing.T) {
 			for i, caller := range callers {
 				view := must(caller.View(ctx))
 				past := must(view.At(3))
+				if _, _, err := view.Find("thing", hub.Query{Limit: 1, Where: []hub.Condition{{Attribute: "parent", Op: hub.IsNot, Values: []string{"7"}}}}); err == nil {
+					t.Error("a key without its source was taken")
+				}
 				checkProbes(t, view, records(caller, "thing"))
 				checkProbes(t, past, then[i])
 				if got := links(past); !slices.Equal(got, linked[i]) || strings.Contains(fmt.Sprint(got), "false") {

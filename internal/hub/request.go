@@ -157,7 +157,7 @@ func (v *View) checkDecision(r Request, act *store.Act) error {
 		if r.During.To != 0 {
 			r.During.From = max(r.During.From, model.FirstDate)
 		}
-		act.Request.Keys, act.Request.During = []model.RecordKey{{Source: r.Keys[0].Source, Key: r.Keys[0].Key}}, r.During
+		act.Request.Keys, act.Request.During = []model.RecordKey{{Source: r.Keys[0].Source, Key: asFiled(r.Keys[0].Key)}}, r.During
 		err = invalid(model.AllKnown("source", []string{r.Keys[0].Source}, v.config.Sources[:len(v.config.Sources)-1]))
 	case model.ActPin, model.ActClear, model.ActCreate:
 		if act.Request.Values, err = readValues(entity, r); r.Kind != model.ActCreate {
