@@ -33,8 +33,8 @@ func dial(b *testing.B, server, token string) *client {
 	return &client{conn, bufio.NewReader(conn), token}
 }
 
-// post returns the answer, which must hold want, and the milliseconds that it took.
-func (c *client) post(path, body, want string) ([]byte, float64) {
+// post returns the milliseconds until an answer, which must hold want.
+func (c *client) post(path, body, want string) float64 {
 	began := time.Now()
 	must(fmt.Fprintf(c, "POST %s HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s",
 		path, c.token, len(body), body))
@@ -45,7 +45,7 @@ func (c *client) post(path, body, want string) ([]byte, float64) {
 	if !bytes.Contains(answer, []byte(want)) || bytes.Contains(answer, []byte(`"errors"`)) {
 		panic(fmt.Sprintf("%.200s gave %.500s", body, answer))
 	}
-	return answer, time.Since(began).Seconds() * 1000
+	return time.Since(began).Seconds() * 1000
 }
 
 func graphQL(query string) string { return fmt.Sprintf(`{"query": %q}`, query) }
@@ -72,7 +72,9 @@ func BenchmarkServing(b *testing.B) {
 	}
 	random := rand.New(rand.NewPCG(1, 1))
 	random.Shuffle(len(keys), func(i, j int) { keys[i], keys[j] = keys[j], keys[i] })
-	machines := slices.DeleteFunc(visible("machine"), func(m map[string]string) bool { return m["location"] == "" || m["serial"] == "" || m["installed"] == "" })
+	machines := slices.DeleteFunc(visible("machine"), func(m map[string]string) bool {
+		return m["location"] == "" || m["serial"] == "" || m["installed"] == ""
+	})
 	random.Shuffle(len(machines), func(i, j int) { machines[i], machines[j] = machines[j], machines[i] })
 	machines = slices.Clone(machines[:100])
 
@@ -96,7 +98,7 @@ func lookUp(b *testing.B, name, server, token string, keys [][2]string) {
 		c := dial(b, server, token)
 		group.Go(func() {
 			for i := first; i < lookups; i += connections {
-				_, times[i] = c.post("/graphql", `{"query": "query($key: String) { machine(source: \"host\", key: $key) { id serial model site address } }", `+
+				times[i] = c.post("/graphql", `{"query": "query($key: String) { machine(source: \"host\", key: $key) { id serial model site address } }", `+
 					`"variables": {"key": "`+keys[i][0]+`"}}`, `"`+keys[i][1]+`"`)
 			}
 		})
@@ -114,7 +116,7 @@ func translate(b *testing.B, name string, c *client, keys [][2]string) {
 	}
 	times := make([]float64, 5)
 	for i := range times {
-		_, times[i] = c.post("/api/v1/translate/machine", `{"from": "host", "to": "sap", "keys": ["`+strings.Join(list, `","`)+`"]}`, `"`+keys[len(keys)-1][1]+`"`)
+		times[i] = c.post("/api/v1/translate/machine", `{"from": "host", "to": "sap", "keys": ["`+strings.Join(list, `","`)+`"]}`, `"`+keys[len(keys)-1][1]+`"`)
 	}
 	slices.Sort(times)
 	b.ReportMetric(times[len(times)/2], name+"-translate-ms")
@@ -140,7 +142,7 @@ func readPages(b *testing.B, name string, c *client, machines []map[string]strin
 	} {
 		times := make([]float64, len(machines))
 		for i, m := range machines {
-			_, times[i] = c.post("/graphql", graphQL("{ machines("+arguments(m)+") { nodes { id serial model site address } } }"), `"machine-`)
+			times[i] = c.post("/graphql", graphQL("{ machines("+arguments(m)+") { nodes { id serial model site address } } }"), `"machine-`)
 		}
 		slices.Sort(times)
 		b.ReportMetric(times[len(times)/2], name+"-"+kind+"-ms")

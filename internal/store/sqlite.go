@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"net/url"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -53,7 +54,12 @@ func openSQLite(ctx context.Context, dir string) (s *Store, err error) {
 		schema, options string
 		connections     int
 	}{{&s.Inbox.db, "inbox", sqliteWriter, 4}, {&s.Inbox.signIns, "inbox", sqliteReader, 8}, {&s.writer, "hub", sqliteWriter, 1}, {&s.reader, "hub", sqliteReader, 32}} {
-		file := url.URL{Path: filepath.ToSlash(filepath.Join(dir, pool.schema+".db"))}
+		path := filepath.Join(dir, pool.schema+".db")
+		// SQLite would make the file readable by all. If it cannot be made here, opening it says why.
+		if made, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600); err == nil {
+			_ = made.Close()
+		}
+		file := url.URL{Path: filepath.ToSlash(path)}
 		db, err := gorm.Open(sqlite.New(sqlite.Config{DriverName: sqliteDriver, DSN: "file:" + file.EscapedPath() + "?" + pool.options}), gormConfig())
 		if err == nil {
 			*pool.into = db

@@ -4,6 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"os"
+	"path/filepath"
 	"reflect"
 	"strings"
 	"sync"
@@ -136,6 +138,16 @@ func TestANewerStoreIsRefused(t *testing.T) {
 			t.Errorf("got %v", err)
 		}
 	})
+}
+
+func TestOnlyTheOwnerReadsTheFiles(t *testing.T) {
+	dir := testdb.Folder(t)
+	defer must(Open(ctx, dir, "")).Close()
+	for _, name := range []string{"hub.db", "hub.db-wal", "inbox.db"} {
+		if mode := must(os.Stat(filepath.Join(dir, name))).Mode(); mode.Perm()&0o077 != 0 {
+			t.Errorf("%s has the mode %s", name, mode)
+		}
+	}
 }
 
 func TestADamagedVersionIsAnError(t *testing.T) {
