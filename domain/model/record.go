@@ -126,6 +126,11 @@ type CrosswalkEntry struct {
 	Golden  GoldenID
 }
 
+// Entry returns the record's entry in the crosswalk, as a member of a golden record.
+func (r *SourceRecord) Entry(golden GoldenID) CrosswalkEntry {
+	return CrosswalkEntry{Reference: r.Reference, Valid: r.Valid, Retired: r.Retired, Golden: golden}
+}
+
 // EntryOn returns the entry, among those of one key, that holds on the day: where periods overlap, the one that began
 // last. On LastDate, if all have ended, it is the key's newest meaning.
 func EntryOn(entries []CrosswalkEntry, day Date) (found CrosswalkEntry, ok bool) {

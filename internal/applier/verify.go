@@ -226,7 +226,7 @@ func (b *rebuild) compareGolden(stored, rebuilt *store.Version, records map[mode
 		digest, row := store.Digest(member, &scratch), records[member.ID]
 		if digest != store.Digest(rebuilt.Members[i], &scratch) {
 			b.differ("%s has other values from %s than in a rebuild", id, member.Reference)
-		} else if row.Digest != digest || row.Entry() != (model.CrosswalkEntry{Reference: member.Reference, Valid: member.Valid, Retired: member.Retired, Golden: stored.ID}) {
+		} else if row.Digest != digest || row.Entry() != member.Entry(stored.ID) {
 			b.differ("the crosswalk's entry for %s disagrees with %s", member.Reference, id)
 		}
 	}

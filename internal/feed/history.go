@@ -106,9 +106,6 @@ func NewHistory(feeds map[string]*Feed, claims []*Claim) *History {
 	return h
 }
 
-// Undone reports whether a load was undone.
-func (h *History) Undone(load model.LoadID) bool { return h.undone[load] }
-
 // A step is one thing that a source said of a record: a change, or a snapshot's word on whether it exists.
 type step struct {
 	Moment

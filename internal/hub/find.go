@@ -88,7 +88,7 @@ func (v *View) crosswalk(entity string, keys []model.Reference) (store.Crosswalk
 	return found, v.tx.GoldensAt(v.revision, goldenIDs(roaring.Or(ids, left).ToArray()), func(version *store.Version) {
 		for _, m := range version.Members {
 			if wanted[m.ID] {
-				found[m.Canonical()] = append(found[m.Canonical()], entryOf(m, version.ID))
+				found[m.Canonical()] = append(found[m.Canonical()], m.Entry(version.ID))
 			}
 		}
 	})
@@ -204,7 +204,7 @@ func (v *View) Translate(entityName, from, to string, day model.Date, keys []str
 		t := Translation{ID: version.ID.Format(entityName)}
 		for _, m := range version.Members {
 			if m.Source == to && m.Valid.Holds(on) && class.SeesSource(to) {
-				if t.Keys = append(t.Keys, entryOf(m, version.ID)); m.HeldOn(on) && len(t.Keys) > 1 && t.Keys[0].Retired != 0 {
+				if t.Keys = append(t.Keys, m.Entry(version.ID)); m.HeldOn(on) && len(t.Keys) > 1 && t.Keys[0].Retired != 0 {
 					t.Keys[0], t.Keys[len(t.Keys)-1] = t.Keys[len(t.Keys)-1], t.Keys[0]
 				}
 			}

@@ -106,11 +106,7 @@ func (r *Record) Keys() (keys []model.CrosswalkEntry) {
 	return keys
 }
 
-func (r *Record) entry(m *model.SourceRecord) model.CrosswalkEntry { return entryOf(m, r.version.ID) }
-
-func entryOf(m *model.SourceRecord, golden model.GoldenID) model.CrosswalkEntry {
-	return model.CrosswalkEntry{Reference: m.Reference, Valid: m.Valid, Retired: m.Retired, Golden: golden}
-}
+func (r *Record) entry(m *model.SourceRecord) model.CrosswalkEntry { return m.Entry(r.version.ID) }
 
 // A SourceRecord is what one source says of a golden record, whether or not its values won.
 type SourceRecord struct {
