@@ -132,6 +132,10 @@ func (s serving) serve(ctx context.Context, log io.Writer, h *hub.Hub, listener 
 	})
 	group.Go(func() error {
 		h.Run(ctx)
+		return nil
+	})
+	group.Go(func() error {
+		<-ctx.Done()
 		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), 20*time.Second)
 		defer cancel()
 		return server.Shutdown(grace)

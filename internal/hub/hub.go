@@ -15,6 +15,7 @@ import (
 	"github.com/nayose-mdm/nayose/internal/applier"
 	"github.com/nayose-mdm/nayose/internal/blob"
 	"github.com/nayose-mdm/nayose/internal/config"
+	"github.com/nayose-mdm/nayose/internal/jobs"
 	"github.com/nayose-mdm/nayose/internal/ledger"
 	"github.com/nayose-mdm/nayose/internal/store"
 )
@@ -37,6 +38,7 @@ type Hub struct {
 	store   *store.Store
 	blobs   blob.Folder
 	ledger  *ledger.Ledger
+	jobs    *jobs.Queue
 	// reading bounds the files that are read at once.
 	reading  *semaphore.Weighted
 	visitors *visitors
@@ -67,7 +69,7 @@ func Open(ctx context.Context, options Options) (h *Hub, err error) {
 	if h.store, err = store.Open(ctx, h.blobs.Root, options.Database); err != nil {
 		return nil, err
 	}
-	h.ledger = ledger.New(h.blobs)
+	h.ledger, h.jobs = ledger.New(h.blobs), jobs.New(h.store)
 	if h.blobs.Secret != nil {
 		if _, err := h.secret(ctx); err != nil {
 			return nil, errors.Join(err, h.Close())

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"slices"
 	"time"
@@ -227,19 +226,16 @@ func (h *Hub) resume(ctx context.Context, receivedBy time.Time) error {
 // senderGrace is how long a new load is left to whoever sent it, who may be about to apply it with others.
 const senderGrace = 10 * time.Second
 
-// Run resumes unfinished work every second until ctx ends. After an error it waits longer each time, up to a minute.
-func (h *Hub) Run(ctx context.Context) {
-	for pause, receivedBy := time.Second, time.Now(); ; receivedBy = time.Now().Add(-senderGrace) {
-		if err := h.resume(ctx, receivedBy); err != nil && ctx.Err() == nil {
-			pause = min(2*pause, time.Minute)
-			slog.Error("applying acknowledged work", "error", err, "retry_in", pause)
-		} else {
-			pause = time.Second
+// applyAcknowledged resumes unfinished work every second.
+func (h *Hub) applyAcknowledged(ctx context.Context, _ string) error {
+	for receivedBy := time.Now(); ; receivedBy = time.Now().Add(-senderGrace) {
+		if err := h.resume(ctx, receivedBy); err != nil {
+			return err
 		}
 		select {
 		case <-ctx.Done():
-			return
-		case <-time.After(pause):
+			return nil
+		case <-time.After(time.Second):
 		}
 	}
 }

@@ -32,7 +32,7 @@ func openPostgres(ctx context.Context, url string) (*Store, error) {
 		into        **gorm.DB
 		schema      string
 		connections int
-	}{{&s.Inbox.db, "inbox", 4}, {&s.Inbox.signIns, "", 4}, {&s.writer, "hub", 1}, {&s.reader, "", 16}} {
+	}{{&s.Inbox.db, "inbox", 4}, {&s.Inbox.signIns, "", 4}, {&s.writer, "hub", 1}, {&s.reader, "", 16}, {&s.jobs, "", 2}, {&s.locks, "", 0}} {
 		db, err := gorm.Open(postgres.Open(url), gormConfig())
 		if err == nil {
 			*pool.into = db
@@ -47,5 +47,8 @@ func openPostgres(ctx context.Context, url string) (*Store, error) {
 			return nil, errors.Join(err, s.Close())
 		}
 	}
+	locks := s.locks.ConnPool.(*sql.DB)
+	locks.SetMaxIdleConns(2)
+	s.tryLock = advisoryLocks(locks)
 	return s, nil
 }

@@ -34,6 +34,7 @@ func (t *Tx) Commit(r Revision) error {
 	if err != nil {
 		return err
 	}
+	defer t.store.Committed.Raise()
 	return t.sql.Commit()
 }
 

@@ -48,12 +48,17 @@ func openSQLite(ctx context.Context, dir string) (s *Store, err error) {
 	}
 	defer lock.Close()
 
-	s = &Store{dialect: sqliteDialect}
+	s = &Store{dialect: sqliteDialect, tryLock: fileLocks(dir)}
 	for _, pool := range []struct {
 		into            **gorm.DB
 		schema, options string
 		connections     int
-	}{{&s.Inbox.db, "inbox", sqliteWriter, 4}, {&s.Inbox.signIns, "inbox", sqliteReader, 8}, {&s.writer, "hub", sqliteWriter, 1}, {&s.reader, "hub", sqliteReader, 32}} {
+	}{
+		{&s.Inbox.db, "inbox", sqliteWriter, 4}, {&s.Inbox.signIns, "inbox", sqliteReader, 8},
+		{&s.writer, "hub", sqliteWriter, 1}, {&s.reader, "hub", sqliteReader, 32},
+		// River's polling takes the write lock, for which no acknowledgement should wait.
+		{&s.jobs, "jobs", sqliteShared + "&_txlock=immediate", 1},
+	} {
 		path := filepath.Join(dir, pool.schema+".db")
 		// SQLite would make the file readable by all. If it cannot be made here, opening it says why.
 		if made, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600); err == nil {

@@ -27,6 +27,11 @@ type Store struct {
 	dialect        dialect
 	// configurations holds each committed *Configuration that has been read, by its ID.
 	configurations sync.Map
+	// Committed is raised by each revision that this process makes.
+	Committed Signal
+	// jobs is River's pool, and locks holds a connection for each of PostgreSQL's locks.
+	jobs, locks *gorm.DB
+	tryLock     func(ctx context.Context, name string) (*Lock, error)
 }
 
 // A dialect is what differs between databases.
@@ -83,10 +88,15 @@ func (d dialect) migrate(ctx context.Context, db *gorm.DB, schema string, option
 	return err
 }
 
+// JobPool returns the pool in which River keeps jobs, and whether it is PostgreSQL's.
+func (s *Store) JobPool() (pool *sql.DB, postgres bool) {
+	return s.jobs.ConnPool.(*sql.DB), s.dialect.goose == goose.DialectPostgres
+}
+
 // Close closes the databases.
 func (s *Store) Close() error {
 	var errs []error
-	for _, db := range []*gorm.DB{s.Inbox.db, s.Inbox.signIns, s.reader, s.writer} {
+	for _, db := range []*gorm.DB{s.Inbox.db, s.Inbox.signIns, s.reader, s.writer, s.jobs, s.locks} {
 		if db != nil {
 			pool, err := db.DB()
 			if err == nil {
