@@ -47,6 +47,13 @@ func mountREST(router *gin.Engine) {
 	routeStewardship(rest)
 	routeRawFiles(rest)
 	routeAudit(rest)
+	routePulls(rest)
+	routeSubscribers(rest)
+	routeTargets(rest)
+	routeAlerts(rest)
+	routeMovements(rest)
+	routePeriods(rest)
+	routeReconciliations(rest)
 
 	document := sync.OnceValues(func() ([]byte, error) { return json.Marshal(rest.OpenAPI()) })
 	group.GET(openAPIPath, func(c *gin.Context) {

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"os/user"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -51,10 +52,12 @@ func rootCommand() *cobra.Command {
 		{"Run a hub", []*cobra.Command{
 			at.loadCommand(), at.serveCommand(), at.planCommand(), at.applyCommand(), at.verifyCommand(),
 		}},
+		{"Connect it", slices.Concat(at.pullCommands(), at.subscriberCommands(), at.targetCommands(), at.alertCommands())},
 		{"Guard it", []*cobra.Command{at.tokenCommand(), at.policyCommand(), at.auditCommand()}},
 		{"Read it", []*cobra.Command{
 			at.exportCommand(), at.reportCommand(), at.showCommand(), at.historyCommand(), at.explainCommand(), at.qualityCommand(),
 		}},
+		{"Keep its books", slices.Concat(at.movementCommands(), at.periodCommands(), at.reconciliationCommands())},
 		{"Steward it", []*cobra.Command{at.reviewCommand(), at.actCommand(), at.trainCommand()}},
 		{"Work on files, with no hub", []*cobra.Command{decodeCommand(), matchCommand(), at.feedCommand()}},
 	} {

@@ -122,21 +122,7 @@ func (d *Delivery) read(ctx context.Context, file *blob.Raw, blobs blob.Folder, 
 		}
 		return err
 	}
-	if trial {
-		d.Account, err = f.ReadMovements(in, d.Corrections, func(m *model.Movement) error {
-			if d.Peek != nil {
-				d.Peek(m)
-			}
-			return nil
-		})
-		return err
-	}
-	d.writer = ledger.NewWriter(blobs, d.Feed, d.Load.ID)
-	if d.Account, err = f.ReadMovements(in, d.Corrections, d.writer.Append); err != nil {
-		return err
-	}
-	d.parts, err = d.writer.Finish()
-	return err
+	return d.readMovements(f, in, blobs, trial)
 }
 
 // Abandon removes the parts of a delivery that no commit has taken.

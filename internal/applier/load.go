@@ -1,20 +1,15 @@
 package applier
 
 import (
-	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
-	"time"
 
 	"github.com/RoaringBitmap/roaring/v2"
 
 	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/internal/feed"
 )
-
-// clockSlack is how far a source's clock may run ahead of the hub's.
-const clockSlack = 10 * time.Minute
 
 // Load applies deliveries that have been read: one of movements, or any of one entity's records, each from another
 // source. Unless a person has released them, it fails with a Hold if any is unusual.
@@ -31,7 +26,7 @@ func (c *Commit) Load(released bool, deliveries ...*Delivery) error {
 		}) {
 			return refuse("load %d cannot share a revision with the others", d.Load.ID)
 		}
-		if err := cmp.Or(c.checkTimes(d), c.checkReissue(d)); err != nil && !released {
+		if err := c.checkGates(d, released); err != nil {
 			return err
 		}
 	}
@@ -77,20 +72,6 @@ func (c *Commit) refresh(d *Delivery) error {
 	return d.Read(c.ctx, c.blobs, c.Trial)
 }
 
-// checkTimes holds a load from the future, which would outrank every true change until that day came.
-func (c *Commit) checkTimes(d *Delivery) error {
-	latest := d.Load.SourceTime
-	if d.Records != nil {
-		for _, entry := range d.Records.Entries {
-			latest = max(latest, entry.Time)
-		}
-	}
-	if at := time.Unix(latest, 0); time.Until(at) > clockSlack {
-		return Hold{fmt.Errorf("its time, %s, is in the future", at.In(c.Config.Zone).Format(time.DateTime))}
-	}
-	return nil
-}
-
 // A load that retires or re-clusters no more than these is never unusual, whatever their share.
 const (
 	fewRetired     = 2
@@ -125,7 +106,7 @@ func (c *Commit) ingest(d *Delivery) error {
 		if err := c.on(d.Feed.Entity).ingest(d); err != nil {
 			return err
 		}
-	} else if err := c.Tx.SaveParts(d.Load.ID, d.parts); err != nil {
+	} else if err := c.ingestParts(d); err != nil {
 		return err
 	}
 	if d.writer != nil {

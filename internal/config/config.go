@@ -32,6 +32,9 @@ type Config struct {
 	Feeds     map[string]*feed.Feed
 	Policies  *access.Policies
 
+	Targets         map[string]*Target
+	Reconciliations map[string]*Reconciliation
+
 	// feedPrints differ where a feed's files would be read differently.
 	feedPrints map[string]string
 	// spellings has the holdings that are tokenised.
@@ -119,6 +122,13 @@ func (c *Config) compile(doc document, read connectors.ReadFile) (err error) {
 	}
 	if err := c.Spec.SignIn.Check(c.Policies); err != nil {
 		return model.At(err, "sign_in")
+	}
+	for _, compile := range []func(document, connectors.ReadFile) error{
+		c.compilePulls, c.compileSubscribers, c.compileTargets, c.compileAlerts, c.compileReconciliations,
+	} {
+		if err := compile(doc, read); err != nil {
+			return err
+		}
 	}
 	return c.takeFingerprints()
 }

@@ -41,6 +41,7 @@ func (c *Config) takeFingerprints() (err error) {
 func (c *Config) feedPrint(f *feed.Feed, layouts [][]byte) (string, error) {
 	reading := f.Spec
 	reading.Description, reading.HoldAbove, reading.Control = "", nil, nil
+	reading.Gates, reading.Expect, reading.Port = nil, nil, nil
 	reading.ReissueReplaces = f.ReissueReplaces && f.Type == nil
 	if !f.Snapshot {
 		reading.Files = nil

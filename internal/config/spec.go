@@ -24,6 +24,16 @@ type Spec struct {
 	ValueMaps map[string]map[string]string `yaml:"value_maps,omitempty"`
 	// The kinds of delivery.
 	Feeds map[string]feed.Spec `yaml:"feeds"`
+	// Where the hub fetches deliveries by itself.
+	Pulls map[string]PullSpec `yaml:"pulls,omitempty"`
+	// Who is sent change events.
+	Subscribers map[string]SubscriberSpec `yaml:"subscribers,omitempty"`
+	// The systems to which golden records go back, in their own keys and formats.
+	Targets map[string]TargetSpec `yaml:"targets,omitempty"`
+	// Where alerts go beside the log.
+	Alerts *AlertsSpec `yaml:"alerts,omitempty"`
+	// Pairs of movement feeds that are compared line by line.
+	Reconciliations map[string]ReconciliationSpec `yaml:"reconciliations,omitempty"`
 	// The write-off report.
 	WriteOff *WriteOffSpec `yaml:"writeoff,omitempty"`
 	// Stewards' acts that a second person must approve: merge, not_a_match, unmerge, pin, clear, create, map_key, correct, undo.
@@ -76,16 +86,4 @@ type MovementSpec struct {
 	Attributes map[string]*model.Attribute `yaml:"attributes"`
 	// The attributes without which a line is quarantined.
 	Required []string `yaml:"required,omitempty"`
-}
-
-// A WriteOffSpec sets up the write-off report.
-type WriteOffSpec struct {
-	// The ISO 4217 code of all amounts.
-	Currency string `yaml:"currency"`
-	// The decimal places to which each line's amount is rounded.
-	Decimals int32 `yaml:"decimals,omitempty"`
-	// The movement type of stock. It needs the references machine, product and route and the number quantity, and may have the flag in_cases, the references reverses and twin, and the text note. Its products need cost, and may have cost_per and units_per_case.
-	Stock string `yaml:"stock"`
-	// The movement type of scrapped machines. It needs the reference machine and the money cost, depreciation and proceeds.
-	Scrap string `yaml:"scrap,omitempty"`
 }

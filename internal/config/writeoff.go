@@ -10,6 +10,18 @@ import (
 	"github.com/nayose-mdm/nayose/domain/writeoff"
 )
 
+// A WriteOffSpec sets up the write-off report.
+type WriteOffSpec struct {
+	// The ISO 4217 code of all amounts.
+	Currency string `yaml:"currency"`
+	// The decimal places to which each line's amount is rounded.
+	Decimals int32 `yaml:"decimals,omitempty"`
+	// The movement type of stock. It needs the references machine, product and route and the number quantity, and may have the flag in_cases, the references reverses and twin, and the text note. Its products need cost, and may have cost_per and units_per_case.
+	Stock string `yaml:"stock"`
+	// The movement type of scrapped machines. It needs the reference machine and the money cost, depreciation and proceeds.
+	Scrap string `yaml:"scrap,omitempty"`
+}
+
 // A role is an attribute that the write-off report knows by name.
 type role struct {
 	name     string

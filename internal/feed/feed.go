@@ -78,7 +78,10 @@ func Compile(name string, spec Spec, in Surroundings) (*Feed, error) {
 	if err := f.compileNames(); err != nil {
 		return nil, err
 	}
-	return f, f.compileMappings(in)
+	if err := f.compileMappings(in); err != nil {
+		return nil, err
+	}
+	return f, cmp.Or(f.compileGates(), f.compileReplaces(), model.At(f.checkPort(), "port"))
 }
 
 func (f *Feed) check(in Surroundings) error {

@@ -31,6 +31,7 @@ func (f *Feed) ReadMovements(in io.Reader, corrections Corrections, sink func(*m
 			writeOffs[strings.Clone(id)] = row.Place
 		}
 		movement.Row = row.Place.Number
+		s.Tally.movement(f, movement)
 		return sink(movement)
 	}
 	err := s.run(in)

@@ -21,6 +21,7 @@ type Account struct {
 	Quarantined []Quarantined
 	// Corrected holds the signatures of the faults that corrections answered.
 	Corrected []string
+	Tally     Tally
 }
 
 // A Quarantined row is one that could not be taken.
@@ -91,7 +92,8 @@ func (s *scanner) run(in io.Reader) error {
 			continue
 		}
 		s.Records++
-		if err := s.try(row); err != nil {
+		err = s.try(row)
+		if s.Tally.record(s.Feed, s.in); err != nil {
 			if err := s.mend(row, err); err != nil {
 				return err
 			}

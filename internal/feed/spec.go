@@ -23,6 +23,12 @@ type Spec struct {
 	Format formats.Spec `yaml:"format"`
 	// A control file that must come with each file.
 	Control *Control `yaml:"control,omitempty"`
+	// Checks that stop a load before it shows.
+	Gates *Gates `yaml:"gates,omitempty"`
+	// When deliveries are due, so that one that is late raises an alert.
+	Expect *Expect `yaml:"expect,omitempty"`
+	// IDocs: the SAP system that may push them to POST /api/v1/idoc.
+	Port *Port `yaml:"port,omitempty"`
 	// The source's decimal mark, "." or ",". Left out, 1.234 has a decimal point where three decimals are allowed, 1,234 has a thousands separator where they are not, and the other two cases are quarantined.
 	DecimalMark string `yaml:"decimal_mark,omitempty"`
 	// day_first or month_first, for dates such as 01/02/2026. Left out, they are quarantined.
@@ -62,14 +68,8 @@ type Spec struct {
 	Kind *Mapping `yaml:"kind,omitempty"`
 	// A newer file of the same name replaces the older whole. Otherwise it replaces only the lines or values that it repeats.
 	ReissueReplaces bool `yaml:"reissue_replaces,omitempty"`
-}
-
-// A Control is a small file that states what its data file holds.
-type Control struct {
-	// Replaces the data file's extension, as in .ctrl.
-	Extension string `yaml:"extension"`
-	// Its one line, with {count} for the number of records and, optionally, {date} for the file's date.
-	Line string `yaml:"line"`
+	// Movements: what a newer file replaces whole, whatever its name.
+	Replaces *Replaces `yaml:"replaces,omitempty"`
 }
 
 // A Mapping makes one value from a row. A field's name alone is short for {field: NAME}. Its steps run in the order

@@ -26,3 +26,11 @@ func (h *Hub) raise(_ context.Context, a Alert) {
 
 // resolve says that a trouble is over, whether or not it was raised.
 func (h *Hub) resolve(_ context.Context, topic string) { slog.Debug("resolved", "topic", topic) }
+
+func (h *Hub) alertDuties() []duty { return nil }
+
+// alertEvents are its events of the audit log.
+var alertEvents []string
+
+// alerting is what a process remembers of alerts.
+type alerting struct{}

@@ -2,6 +2,7 @@ package hub
 
 import (
 	"context"
+	"slices"
 
 	"github.com/nayose-mdm/nayose/domain/schedule"
 	"github.com/nayose-mdm/nayose/internal/config"
@@ -26,8 +27,8 @@ type duty struct {
 func once(*config.Config) []string { return []string{""} }
 
 func (h *Hub) duties() []duty {
-	return []duty{
-		{kind: "apply", work: h.applyAcknowledged, standing: once},
-		{kind: "load", work: func(ctx context.Context, _ string) error { return h.Resume(ctx) }, workers: 1},
-	}
+	return slices.Concat(
+		h.loadDuties(), h.pullDuties(), h.subscriberDuties(), h.targetDuties(), h.alertDuties(),
+		h.movementDuties(), h.periodDuties(), h.reconciliationDuties(),
+	)
 }

@@ -43,6 +43,7 @@ type Hub struct {
 	reading  *semaphore.Weighted
 	visitors *visitors
 	denials  *denials
+	alerting alerting
 
 	// secretBound says that the hub is known to tokenise with this process's secret.
 	secretBound atomic.Bool

@@ -239,3 +239,10 @@ func (h *Hub) applyAcknowledged(ctx context.Context, _ string) error {
 		}
 	}
 }
+
+func (h *Hub) loadDuties() []duty {
+	return []duty{
+		{kind: "apply", work: h.applyAcknowledged, standing: once},
+		{kind: "load", work: func(ctx context.Context, _ string) error { return h.Resume(ctx) }, workers: 1},
+	}
+}

@@ -1,0 +1,5 @@
+package feed
+
+type Port struct{}
+
+func (f *Feed) checkPort() error { return nil }

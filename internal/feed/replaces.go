@@ -1,0 +1,5 @@
+package feed
+
+type Replaces struct{}
+
+func (f *Feed) compileReplaces() error { return nil }
