@@ -1,0 +1,122 @@
+package places
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+)
+
+// folder is a place of this machine. What it writes is on the disk before the call returns.
+type folder string
+
+func (f folder) List(_ context.Context, name string) ([]File, error) {
+	at, err := within(string(f), name)
+	if err != nil {
+		return nil, err
+	}
+	dir, err := os.Open(at)
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	infos, err := dir.Readdir(0)
+	return describe(name, infos), err
+}
+
+func (f folder) Stat(_ context.Context, name string) (File, error) {
+	at, err := within(string(f), name)
+	if err != nil {
+		return File{}, err
+	}
+	info, err := os.Lstat(at)
+	if err != nil {
+		return File{}, err
+	}
+	return fileOf(name, info), nil
+}
+
+func (f folder) Read(_ context.Context, name string) (io.ReadCloser, error) {
+	return os.OpenInRoot(string(f), name)
+}
+
+func (f folder) Put(_ context.Context, name string, content io.Reader) error {
+	at, err := f.prepare(name)
+	if err != nil {
+		return err
+	}
+	file, err := os.OpenFile(partial(at), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o640)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	if _, err = io.Copy(file, content); err == nil {
+		err = file.Sync()
+	}
+	if err := errors.Join(err, file.Close()); err != nil {
+		return err
+	}
+	return rename(file.Name(), at)
+}
+
+func (f folder) Move(_ context.Context, from, to string) error {
+	old, err := within(string(f), from)
+	if err != nil {
+		return err
+	}
+	at, err := f.prepare(to)
+	if err != nil {
+		return err
+	}
+	return rename(old, at)
+}
+
+func (f folder) Remove(_ context.Context, name string) error {
+	at, err := within(string(f), name)
+	if err != nil {
+		return err
+	}
+	return os.Remove(at)
+}
+
+func (folder) Close() error { return nil }
+
+// prepare makes the folders of a name, and returns its path.
+func (f folder) prepare(name string) (string, error) {
+	at, err := within(string(f), name)
+	if err != nil {
+		return "", err
+	}
+	return at, makeFolder(path.Dir(at))
+}
+
+func makeFolder(at string) error {
+	if _, err := os.Stat(at); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := makeFolder(path.Dir(at)); err != nil {
+		return err
+	}
+	if err := os.Mkdir(at, 0o750); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return syncName(at)
+}
+
+func rename(from, to string) error {
+	if err := os.Rename(from, to); err != nil {
+		return err
+	}
+	return syncName(to)
+}
+
+// syncName makes a new name outlast a loss of power.
+func syncName(at string) error {
+	dir, err := os.Open(path.Dir(at))
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
+}
