@@ -43,6 +43,8 @@ type Feed struct {
 	control  *regexp.Regexp
 	fields   fieldSet
 
+	expectation expectation
+
 	key, validFrom, validTo, datedFrom, time, sequence, scope, date, kind *mapper
 	// values has a mapper for each attribute of the entity or movement type, nil where the feed maps none.
 	values []*mapper

@@ -1,7 +1,7 @@
 package feed
 
+import "github.com/nayose-mdm/nayose/domain/model"
+
 type Gates struct{}
 
-type Expect struct{}
-
-func (f *Feed) compileGates() error { return nil }
+func (f *Feed) compileGates() error { return model.At(f.compileExpect(), "expect") }

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 
 	"github.com/nayose-mdm/nayose/domain/model"
+	"github.com/nayose-mdm/nayose/internal/feed"
 )
 
 // An Alert tells people that something has failed, is held or is late.
@@ -15,8 +16,13 @@ type Alert struct {
 	Source, Feed string
 	Load         model.LoadID
 	// Step is fetch, decrypt, decode, check, apply or publish, or the kind of another duty.
-	Step    string
+	Step string
+	// Priority is that of its kind, and high if blank. A feed's own setting outranks it.
+	Priority feed.Priority
+	// Message leaves the hub, so it quotes no file.
 	Message string
+	// Detail can quote the feed's files, and is only for subjects who may see those.
+	Detail string
 }
 
 // raise is the one path of every alert.

@@ -1,0 +1,22 @@
+package store
+
+import (
+	"math"
+
+	"github.com/nayose-mdm/nayose/internal/feed"
+)
+
+// Forever is the source's time that no load is after.
+const Forever = math.MaxInt64
+
+// StandingLoads returns a feed's loads that are not undone, from one source's time to another, newest first. A limit of
+// -1 is none.
+func (t *Tx) StandingLoads(name string, from, to int64, limit int) ([]feed.Past, error) {
+	return all[feed.Past](t.db.Table("loads").Select("id, file, hash, source_time, records").
+		Where("feed = ? AND source_time BETWEEN ? AND ? AND NOT undone", name, from, to).Order("source_time DESC, id DESC").Limit(limit))
+}
+
+// FirstLoad returns a feed's standing load of the earliest source's time, or nil.
+func (t *Tx) FirstLoad(name string) (*Load, error) {
+	return first[Load](t.db.Where("feed = ? AND NOT undone", name).Order("source_time"))
+}
