@@ -47,7 +47,7 @@ func demo(ctx context.Context, out, log io.Writer, listener net.Listener) (err e
 	if err != nil {
 		return err
 	}
-	made, err := sample.Write(dir, sample.Options{Machines: 600, Days: 38, Seed: 1})
+	made, err := sample.Write(dir, sample.Options{Machines: 600, Days: 38, Seed: 1, Payments: 600})
 	if err := errors.Join(err, os.CopyFS(dir, vending.Files)); err != nil {
 		return err
 	}

@@ -15,12 +15,15 @@ func sampleCommand() *cobra.Command {
 		Short: "Write a synthetic delivery to DIR/files and its truth to DIR/expected",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
+			if !command.Flags().Changed("payments") && options.Machines < 10_000 {
+				options.Payments = options.Machines
+			}
 			s, err := sample.Write(args[0], options)
 			if err != nil {
 				return err
 			}
-			_, err = fmt.Fprintf(command.OutOrStdout(), "%s: %d machines, %d products, %d routes, %d movements, %d write-off lines in %s (%.1f MB)\n",
-				args[0], s.Machines, s.Products, s.Routes, s.Movements, s.WriteOffs, s.Month, float64(s.Bytes)/1e6)
+			_, err = fmt.Fprintf(command.OutOrStdout(), "%s: %d machines, %d products, %d routes, %d movements, %d payments, %d write-off lines in %s (%.1f MB)\n",
+				args[0], s.Machines, s.Products, s.Routes, s.Movements, s.Payments, s.WriteOffs, s.Month, float64(s.Bytes)/1e6)
 			return err
 		},
 	}
@@ -28,6 +31,8 @@ func sampleCommand() *cobra.Command {
 	flags.IntVar(&options.Machines, "machines", 600, "number of machines")
 	flags.IntVar(&options.Days, "days", 38, "number of days with movements, in and around March 2026")
 	flags.IntVar(&options.Movements, "movements", 0, "hand-held lines a machine a day (default 25 from 10,000 machines up, else 1)")
+	flags.IntVar(&options.Payments, "payments", 0, "cashless payments a day (default none from 10,000 machines up, else one a machine)")
+	flags.IntVar(&options.PaymentDays, "payment-days", 7, "most days with payments, from 1 March 2026")
 	flags.Uint64Var(&options.Seed, "seed", 1, "the same seed gives the same bytes")
 	return command
 }

@@ -13,6 +13,7 @@ const (
 	TypeNumber      Type = "number"      // -12.5
 	TypeMoney       Type = "money"       // 1200.5
 	TypeDate        Type = "date"        // 2026-03-01
+	TypeTime        Type = "time"        // 2026-03-01T14:59:58Z; only movements have it
 	TypeFlag        Type = "flag"        // true or false
 	TypeCoordinates Type = "coordinates" // 35.6,139.7
 	TypeReference   Type = "reference"   // source:key
@@ -20,7 +21,7 @@ const (
 )
 
 // Types lists every type.
-var Types = []Type{TypeText, TypeNumber, TypeMoney, TypeDate, TypeFlag, TypeCoordinates, TypeReference, TypeList}
+var Types = []Type{TypeText, TypeNumber, TypeMoney, TypeDate, TypeTime, TypeFlag, TypeCoordinates, TypeReference, TypeList}
 
 // ListSeparator joins the members of a list.
 const ListSeparator = "\x1f"
@@ -28,7 +29,7 @@ const ListSeparator = "\x1f"
 // An Attribute is one named, typed fact about a record or a movement.
 type Attribute struct {
 	Name string `yaml:"-"`
-	// One of text, number, money, date, flag, coordinates, reference and list.
+	// One of text, number, money, date, flag, coordinates, reference and list, or for movements time.
 	Type Type `yaml:"type"`
 	// What the attribute means, for people.
 	Description string `yaml:"description,omitempty"`

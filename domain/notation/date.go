@@ -48,6 +48,9 @@ func ReadDate(text string, order DateOrder, zone *time.Location) (model.Date, er
 		}
 	}
 	moment, err := ReadTime(text, order, zone)
+	if !moment.IsZero() && err == nil {
+		return model.DateOf(moment), nil
+	}
 	// The first day of the year 1, which databases write for "always", is a date even where it is Go's zero time.
 	if err != nil || isBlankDate(norm.NFKC.String(text)) {
 		return 0, err
@@ -57,11 +60,35 @@ func ReadDate(text string, order DateOrder, zone *time.Location) (model.Date, er
 
 // ReadTime reads a date as ReadDate does, with an optional time of day, or YYYYMMDDHHMM[SS]. It returns it in the zone.
 func ReadTime(text string, order DateOrder, zone *time.Location) (time.Time, error) {
+	if moment, ok := isoTime(text, zone); ok {
+		return moment, nil
+	}
 	moment, err := readTime(norm.NFKC.String(text), order, zone)
 	if err != nil {
 		return moment, fmt.Errorf("%q %w", text, err)
 	}
 	return moment, nil
+}
+
+// isoTime reads what programs write, 2026-03-01 23:59:58 and RFC 3339, but for the dates that stand for open ends.
+func isoTime(text string, zone *time.Location) (time.Time, bool) {
+	if len(text) < len(time.DateTime) || text[13] != ':' {
+		return time.Time{}, false
+	}
+	if text[10] == ' ' {
+		text = text[:10] + "T" + text[11:]
+	}
+	local := len(text) == len(time.DateTime)
+	if local {
+		text += "Z"
+	}
+	moment, err := time.ParseInLocation(time.RFC3339, text, zone)
+	year, month, day := moment.Date()
+	if local {
+		hour, minute, second := moment.Clock()
+		moment = time.Date(year, month, day, hour, minute, second, 0, zone)
+	}
+	return moment.Truncate(time.Second).In(zone), err == nil && year > 1 && year < 9999
 }
 
 func isBlankDate(text string) bool { return strings.Trim(text, "0-/.: ") == "" }

@@ -9,6 +9,8 @@ sources:
   sap: The new ERP.
   host: The mainframe that SAP is replacing.
   field: Spreadsheets that the field service types.
+  cashless: The machines' card readers.
+  processor: The payment processor, whose daily file is final.
 
 # ---------------------------------------------------------------------------------------------------------------------
 # What there is: each entity's attributes, which records are the same thing, and whose values win.
@@ -155,6 +157,23 @@ movements:
       proceeds: {type: money, tags: [finance]}
     required: [cost, depreciation]
 
+  payment:
+    description: Cashless payments. A refund has its payment's transaction and a negative amount.
+    kinds:
+      sale: {}
+      refund: {}
+    attributes:
+      transaction: {type: text}
+      machine: {type: reference, to: machine}
+      product: {type: reference, to: product}
+      time: {type: time}
+      amount: {type: money, scale: 0, tags: [finance]}
+      brand: {type: text}
+      card: {type: text, tags: [personal], description: The processor's token for the card.}
+      age_band: {type: text, tags: [personal]}
+      sex: {type: text, tags: [personal]}
+    required: [transaction, amount]
+
 writeoff: {currency: JPY, decimals: 0, stock: stock, scrap: scrap}
 
 # ---------------------------------------------------------------------------------------------------------------------
@@ -169,6 +188,7 @@ value_maps:
   millilitres: {MLT: 1, LTR: 1000, ml: 1, L: 1000, "": 1}
   is_case: {1: false, 2: true, PCE: false, CS: true}
   hht_kinds: {10: sale, 20: transfer, 31: expired, 32: damaged, 33: count_loss, 34: count_gain, 39: reversal}
+  settlement_kinds: {SALE: sale, REFUND: refund}
   mseg_kinds: # Movement type, and reason where it matters.
     311: transfer
     551/0001: expired
@@ -441,6 +461,46 @@ feeds:
     dated_from: 開始日
     map:
       lineup: {field: 商品ID, split: ;}
+
+  cashless_payments:
+    description: Payments as the card readers POST them, one or many at a time. An event that is sent again counts once.
+    source: cashless
+    movement: payment
+    files: ["PAYMENTS_{date}*.jsonl", "PAYMENTS*.jsonl"]
+    format: {json: {}}
+    key: event
+    date: time
+    kind: type
+    map:
+      transaction: transaction
+      machine: {field: machine, source: host}
+      product: {field: product, source: host}
+      time: time
+      amount: amount
+      brand: brand
+
+  processor_settlement:
+    description: The day's settled payments. Those after 23:55 are in the next day's file.
+    source: processor
+    movement: payment
+    files: SETTLEMENT_{date}*.csv
+    format: {delimited: {}}
+    control: *host_control
+    reissue_replaces: true
+    key: record_id
+    date: transaction_date
+    kind: {field: type, through: settlement_kinds}
+    require: [{field: currency, is: JPY}]
+    map:
+      transaction: transaction_id
+      machine: {field: terminal_id, source: host}
+      product: {field: item_code, source: host}
+      time: transacted_at
+      amount: amount
+      brand: brand
+      card: card_token
+      age_band: age_band
+      sex: sex
 
 # ---------------------------------------------------------------------------------------------------------------------
 # Who may do what. A token with a bottler or a branch is confined to it.

@@ -83,6 +83,9 @@ func (c *Config) compileEntity(name string, doc document, read connectors.ReadFi
 	if e.Attributes, err = attributes(order, e.Spec.Attributes, c.EntityNames()); err != nil {
 		return nil, model.At(err, "attributes")
 	}
+	if i := slices.IndexFunc(e.Attributes, func(a *model.Attribute) bool { return a.Type == model.TypeTime }); i >= 0 {
+		return nil, model.At(errors.New("the type time is for movements; use date or text"), "attributes", e.Attributes[i].Name)
+	}
 	if e.Spec.Title != "" {
 		if e.Title = e.Attributes.Index(e.Spec.Title); e.Title < 0 {
 			return nil, model.At(e.Attributes.Unknown(e.Spec.Title), "title")

@@ -27,11 +27,6 @@ func newFolder(dir string) (*folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, sub := range []string{"files/host", "files/sap", "files/field", "expected"} {
-		if err := os.MkdirAll(filepath.Join(dir, sub), 0o777); err != nil {
-			return nil, err
-		}
-	}
 	return &folder{dir: dir, ebcdic: ebcdic, cp932: cp932}, nil
 }
 
@@ -57,7 +52,9 @@ type file struct {
 }
 
 func (d *folder) create(name string) *file {
-	disk, err := os.Create(filepath.Join(d.dir, name))
+	path := filepath.Join(d.dir, name)
+	d.note(os.MkdirAll(filepath.Dir(path), 0o777))
+	disk, err := os.Create(path)
 	d.note(err)
 	return &file{folder: d, name: name, disk: disk, buffer: bufio.NewWriterSize(disk, 64<<10)}
 }
@@ -82,10 +79,10 @@ func (f *file) close() {
 	f.folder.note(f.disk.Close())
 }
 
-// closeWithControl closes a host file and writes the control file beside it.
+// closeWithControl closes a file and writes the control file beside it.
 func (f *file) closeWithControl(extracted day) {
 	f.close()
-	control := f.folder.create(strings.TrimSuffix(f.name, ".dat") + ".ctrl")
+	control := f.folder.create(strings.TrimSuffix(f.name, filepath.Ext(f.name)) + ".ctrl")
 	control.printf("%d|%s\n", f.records, extracted.compact())
 	control.close()
 }

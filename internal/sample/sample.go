@@ -1,8 +1,10 @@
-// Package sample writes synthetic deliveries of a mainframe, SAP and a field service, with the right answers beside
-// them. The answers come from the invented world itself, so they share no code with the hub that they test.
+// Package sample writes synthetic deliveries of a mainframe, SAP, a field service and cashless payments, with the right
+// answers beside them. The answers come from the invented world itself, so they share no code with the hub that they
+// test.
 package sample
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -16,6 +18,7 @@ const (
 	maxMachines  = 1_000_000
 	maxDays      = 300
 	maxMovements = 100
+	maxPayments  = 100_000_000
 )
 
 // Options says what to write. The same options give the same bytes.
@@ -25,6 +28,8 @@ type Options struct {
 	Seed     uint64
 	// Movements is the number of hand-held lines a machine a day. Zero means 25 from 10,000 machines up, else 1.
 	Movements int
+	// Payments is the number of cashless payments a day, on the sample's first PaymentDays days in March: 7 if zero.
+	Payments, PaymentDays int
 }
 
 // Summary counts what was written.
@@ -32,6 +37,8 @@ type Summary struct {
 	Machines, Products, Routes int
 	// Movements counts the lines of both systems on all days.
 	Movements int
+	// Payments counts the cashless payments of all days.
+	Payments int
 	// WriteOffs counts the stock write-off lines of Month.
 	WriteOffs int
 	// Month is the period that the truth reports, as YYYY-MM.
@@ -58,12 +65,13 @@ func Write(dir string, o Options) (Summary, error) {
 	books := w.writeMovements(out)
 	books.writeLineups()
 	books.writeTotals(out, w.writeRetirements(out))
+	payments := w.writePayments(out)
 	if out.err != nil {
 		return Summary{}, fmt.Errorf("the sample in %s is incomplete: %w", dir, out.err)
 	}
 	return Summary{
 		Machines: len(w.machines), Products: len(w.products), Routes: len(w.routes),
-		Movements: books.slips + books.documents, WriteOffs: books.lines, Month: month, Bytes: out.bytes,
+		Movements: books.slips + books.documents, Payments: payments, WriteOffs: books.lines, Month: month, Bytes: out.bytes,
 	}, nil
 }
 
@@ -75,9 +83,13 @@ func (o Options) check() error {
 		return fmt.Errorf("a sample has 1 to %d days, not %d", maxDays, o.Days)
 	case o.Movements < 0 || o.Movements > maxMovements:
 		return fmt.Errorf("a sample has 1 to %d movements a machine a day, not %d", maxMovements, o.Movements)
+	case o.Payments < 0 || o.Payments > maxPayments || o.PaymentDays < 0:
+		return fmt.Errorf("a sample has 0 to %d payments a day, not %d on %d days", maxPayments, o.Payments, o.paymentDays())
 	}
 	return nil
 }
+
+func (o Options) paymentDays() int { return cmp.Or(o.PaymentDays, 7) }
 
 func (o Options) handHeldLinesADay() int {
 	switch {
