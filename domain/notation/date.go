@@ -48,11 +48,8 @@ func ReadDate(text string, order DateOrder, zone *time.Location) (model.Date, er
 		}
 	}
 	moment, err := ReadTime(text, order, zone)
-	if !moment.IsZero() && err == nil {
-		return model.DateOf(moment), nil
-	}
 	// The first day of the year 1, which databases write for "always", is a date even where it is Go's zero time.
-	if err != nil || isBlankDate(norm.NFKC.String(text)) {
+	if err != nil || moment.IsZero() && isBlankDate(norm.NFKC.String(text)) {
 		return 0, err
 	}
 	return model.DateOf(moment), nil

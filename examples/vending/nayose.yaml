@@ -535,7 +535,7 @@ policies:
     narrow_by: [bottler, branch] # The log and the files speak of every bottler, so such a token gets neither.
 
   - name: a system sends its own feeds
-    subject: {role: [erp]}
+    subject: {role: [erp, terminal]}
     allow: [load]
     own: [source]
     narrow_by: [bottler, branch] # A file can hold any bottler's rows, so such a token sends none.
