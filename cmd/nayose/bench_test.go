@@ -61,7 +61,7 @@ func benchSample(b *testing.B, options sample.Options) (dir string, h *testHub) 
 	b.ReportMetric(0, "ns/op")
 	dir, options.Seed = b.TempDir(), uint64(time.Now().YearDay())
 	must(sample.Write(dir, options))
-	return dir, &testHub{b, b.TempDir(), os.Getenv("NAYOSE_BENCH_DATABASE")}
+	return dir, &testHub{TB: b, data: b.TempDir(), database: os.Getenv("NAYOSE_BENCH_DATABASE")}
 }
 
 // awaitLink starts a server and returns the submatches of the first line that it prints with its address in it.

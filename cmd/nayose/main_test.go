@@ -53,14 +53,32 @@ func replace(ts *testscript.TestScript, _ bool, args []string) {
 type testHub struct {
 	testing.TB
 	data, database string
+	// env holds variables of its commands, such as another NAYOSE_CONFIG.
+	env []string
 }
 
-func newHub(t testing.TB, database string) *testHub { return &testHub{t, testdb.Folder(t), database} }
+func newHub(t testing.TB, database string) *testHub {
+	return &testHub{TB: t, data: testdb.Folder(t), database: database}
+}
 
 func (h *testHub) command(args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(h.Context(), "nayose", args...)
 	cmd.Env = append(os.Environ(), "NAYOSE_CONFIG="+exampleConfig, "NAYOSE_DATA="+h.data, "NAYOSE_DATABASE="+h.database)
+	cmd.Env = append(cmd.Env, h.env...)
 	return cmd
+}
+
+// configure gives the hub the example's configuration with texts replaced, given as old and new in turn, and more at its end.
+func (h *testHub) configure(more string, replacements ...string) {
+	h.Helper()
+	text := strings.ReplaceAll(string(readFile(h, exampleConfig)), "layouts/", filepath.Dir(exampleConfig)+"/layouts/")
+	for i := 0; i < len(replacements); i += 2 {
+		if !strings.Contains(text, replacements[i]) {
+			h.Fatalf("the example lacks %q", replacements[i])
+		}
+		text = strings.Replace(text, replacements[i], replacements[i+1], 1)
+	}
+	h.env = append(h.env, "NAYOSE_CONFIG="+putFile(h, filepath.Join(h.TempDir(), "nayose.yaml"), []byte(text+more)))
 }
 
 // run returns what a command that must succeed prints.

@@ -1,12 +1,8 @@
 package main
 
 import (
-	"bufio"
-	"bytes"
 	"encoding/json"
-	"io"
 	"net/http"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -19,40 +15,11 @@ func TestServe(t *testing.T) {
 	files := filepath.Join(writeSample(t, 1), "files")
 	testdb.Each(t, func(t *testing.T, database testdb.Maker) {
 		h := newHub(t, database(t))
-		token := strings.TrimSpace(h.run("token", "create", "sap", "--attr", "role=erp", "--attr", "source=sap"))
-		server := h.command("serve", "--listen", "127.0.0.1:0")
-		stderr, err := server.StderrPipe()
-		if err == nil {
-			err = server.Start()
-		}
-		if err != nil {
-			t.Fatal(err)
-		}
-		log := bufio.NewReader(stderr)
-		line, _ := log.ReadString('\n')
-		address, serving := strings.CutPrefix(strings.TrimSpace(line), "Serving on ")
-		if !serving {
-			t.Fatalf("serve said %q", line)
-		}
+		token, server := h.token("sap", "role=erp", "source=sap"), h.serve()
 		call := func(method, path string, body []byte, status int) []byte {
 			t.Helper()
-			request, err := http.NewRequestWithContext(t.Context(), method, address+path, bytes.NewReader(body))
-			if err != nil {
-				t.Fatal(err)
-			}
-			request.Header.Set("Authorization", "Bearer "+token)
-			response, err := http.DefaultClient.Do(request)
-			if err != nil {
-				t.Fatal(err)
-			}
-			defer response.Body.Close()
-			answer, err := io.ReadAll(response.Body)
-			if err != nil || response.StatusCode != status {
-				t.Fatalf("%s %s: %s, %v: %s", method, path, response.Status, err, answer)
-			}
-			return answer
+			return []byte(server.expect(status, method, path, token, string(body)).body)
 		}
-
 		call(http.MethodGet, "/readyz", nil, http.StatusOK)
 		routes := glob(t, files, "sap", "ROUTES_*.csv")[0]
 		for _, status := range []int{http.StatusCreated, http.StatusOK} {
@@ -75,12 +42,8 @@ func TestServe(t *testing.T) {
 		h.run("token", "revoke", "sap")
 		call(http.MethodGet, "/api/v1/exports/crosswalk", nil, http.StatusUnauthorized)
 
-		if err := server.Process.Signal(os.Interrupt); err != nil {
-			t.Fatal(err)
-		}
-		rest, _ := io.ReadAll(log)
-		if err := server.Wait(); err != nil || len(rest) > 0 {
-			t.Errorf("serve ended with %v: %s", err, rest)
+		if server.stop(); strings.Count(server.log(), "\n") != 1 {
+			t.Error("the server has complaints")
 		}
 	})
 }
