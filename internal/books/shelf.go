@@ -22,7 +22,9 @@ type shelf struct {
 	loads   []*store.Load
 	recency map[model.LoadID]int
 	parts   []store.Part
-	book    *writeoff.Book
+	// lines has the standing lines of each of the feeds.
+	lines []*ledger.Lines
+	book  *writeoff.Book
 }
 
 func openShelf(ctx context.Context, tx *store.Tx, cfg *config.Config, l *ledger.Ledger, movement string) (*shelf, error) {
@@ -30,7 +32,11 @@ func openShelf(ctx context.Context, tx *store.Tx, cfg *config.Config, l *ledger.
 	var names []string
 	for _, name := range cfg.FeedNames() {
 		if f := cfg.Feeds[name]; f.Type != nil && f.Movement == movement {
-			s.feeds, names = append(s.feeds, f), append(names, name)
+			lines, err := l.Standing(tx, cfg, f, model.Period{})
+			if err != nil {
+				return nil, err
+			}
+			s.feeds, s.lines, names = append(s.feeds, f), append(s.lines, lines), append(names, name)
 		}
 	}
 	loads, err := tx.LoadsOf(names...)
@@ -62,37 +68,26 @@ func standing(cfg *config.Config, loads []*store.Load) []*store.Load {
 	})
 }
 
-func (s *shelf) partsOf(f *feed.Feed, wanted func(store.Part) bool) []store.Part {
-	var parts []store.Part
+// draw enters in the book the standing lines of the wanted parts. Given a column, it takes only those that have one of
+// the keys in it.
+func (s *shelf) draw(wanted func(store.Part) bool, column string, keys []model.Reference) error {
+	// A compacted part is wanted if the share of any load in its day and class is.
+	shared := map[store.Part]bool{}
+	class := func(p *store.Part) store.Part { return store.Part{Feed: p.Feed, Day: p.Day, WriteOff: p.WriteOff} }
 	for _, part := range s.parts {
-		if part.Feed == f.Name && wanted(part) {
-			parts = append(parts, part)
+		if part.Path == "" && wanted(part) {
+			shared[class(&part)] = true
 		}
 	}
-	return parts
-}
-
-// draw enters in the book the lines of the wanted parts. Given a column, it takes only those that have one of the keys
-// in it.
-func (s *shelf) draw(wanted func(store.Part) bool, column string, keys []model.Reference) error {
-	for _, f := range s.feeds {
-		var filter *ledger.Filter
-		if column != "" {
-			filter = &ledger.Filter{Column: column}
-			source := f.Source
-			if column != ledger.LineID {
-				source = f.SourceOf(column)
-			}
-			for _, key := range keys {
-				if key.Source == source {
-					filter.Keys = append(filter.Keys, key.Key)
-				}
-			}
-		}
-		convert := converter(f)
-		err := s.ledger.Read(s.ctx, f, s.partsOf(f, wanted), filter, func(part *store.Part, m *model.Movement) {
+	for _, all := range s.lines {
+		filter, bounds := filterOf(all.Feed, column, keys)
+		lines := all.Only(func(p *store.Part) bool {
+			return (p.LoadID == 0 && shared[class(p)] || p.LoadID != 0 && wanted(*p)) && (column != ledger.LineID || p.MeetsAny(bounds))
+		})
+		convert := converter(all.Feed)
+		err := s.ledger.Read(s.ctx, lines, filter, func(load model.LoadID, m *model.Movement) {
 			e := convert(m)
-			e.Load, e.Recency = part.LoadID, s.recency[part.LoadID]
+			e.Load, e.Recency = load, s.recency[load]
 			e.File = s.loads[e.Recency].File
 			s.book.Add(e)
 		})
@@ -103,6 +98,27 @@ func (s *shelf) draw(wanted func(store.Part) bool, column string, keys []model.R
 	return nil
 }
 
+// filterOf returns the filter for those of the keys that a feed's column can hold and, for line IDs, their sorted bounds.
+func filterOf(f *feed.Feed, column string, keys []model.Reference) (filter *ledger.Filter, bounds []string) {
+	if column == "" {
+		return nil, nil
+	}
+	filter, source := &ledger.Filter{Column: column}, f.Source
+	if column != ledger.LineID {
+		source = f.SourceOf(column)
+	}
+	for _, key := range keys {
+		if key.Source != source {
+			continue
+		}
+		if filter.Keys = append(filter.Keys, key.Key); column == ledger.LineID {
+			bounds = append(bounds, store.Bound(key.Key))
+		}
+	}
+	slices.Sort(bounds)
+	return filter, bounds
+}
+
 func idsOf(entries []*writeoff.Entry) []model.Reference {
 	ids := make([]model.Reference, len(entries))
 	for i, e := range entries {
@@ -111,32 +127,9 @@ func idsOf(entries []*writeoff.Entry) []model.Reference {
 	return ids
 }
 
-// drawPeriod enters the period's write-offs, and any newer issue of them: on another day, or on the same day as
-// something that is no write-off.
+// drawPeriod enters the period's write-offs.
 func (s *shelf) drawPeriod(period model.Period) error {
-	inPeriod := func(part store.Part) bool { return part.WriteOff && period.Holds(part.Day) }
-	if err := s.draw(inPeriod, "", nil); err != nil {
-		return err
-	}
-	type feedDay struct {
-		feed string
-		day  model.Date
-	}
-	oldest, oldestOn := len(s.loads), map[feedDay]int{}
-	for _, part := range s.parts {
-		if key, recency := (feedDay{part.Feed, part.Day}), s.recency[part.LoadID]; inPeriod(part) {
-			if known, ok := oldestOn[key]; !ok || recency < known {
-				oldest, oldestOn[key] = min(oldest, recency), recency
-			}
-		}
-	}
-	return s.draw(func(part store.Part) bool {
-		if part.WriteOff {
-			return !inPeriod(part) && s.recency[part.LoadID] > oldest
-		}
-		known, ok := oldestOn[feedDay{part.Feed, part.Day}]
-		return ok && s.recency[part.LoadID] > known
-	}, ledger.LineID, idsOf(s.book.Lines()))
+	return s.draw(func(part store.Part) bool { return part.WriteOff && period.Holds(part.Day) }, "", nil)
 }
 
 // drawRelated enters the lines, of any month, that decide how the period's are valued.
@@ -145,7 +138,7 @@ func (s *shelf) drawRelated() error {
 	if err := s.drawOriginals(asked); err != nil {
 		return err
 	}
-	if err := s.drawNaming(func(store.Part) bool { return true }, writeoff.Twin, idsOf(s.book.Lines())); err != nil {
+	if err := s.draw(func(store.Part) bool { return true }, writeoff.Twin, idsOf(s.book.Lines())); err != nil {
 		return err
 	}
 	if err := s.drawOriginals(asked); err != nil {
@@ -157,19 +150,7 @@ func (s *shelf) drawRelated() error {
 			reversible = append(reversible, e.ID)
 		}
 	}
-	return s.drawNaming(func(part store.Part) bool { return part.WriteOff }, writeoff.Reverses, reversible)
-}
-
-// drawNaming enters the lines that name one of the keys in a column, and any newer issue of them, which may not.
-func (s *shelf) drawNaming(wanted func(store.Part) bool, column string, keys []model.Reference) error {
-	known := map[*writeoff.Entry]bool{}
-	for _, e := range s.book.Lines() {
-		known[e] = true
-	}
-	if err := s.draw(wanted, column, keys); err != nil {
-		return err
-	}
-	return s.draw(wanted, ledger.LineID, idsOf(slices.DeleteFunc(s.book.Lines(), func(e *writeoff.Entry) bool { return known[e] })))
+	return s.draw(func(part store.Part) bool { return part.WriteOff }, writeoff.Reverses, reversible)
 }
 
 // drawOriginals enters the lines that reversals name, and those that these name in turn. Sales are searched only for

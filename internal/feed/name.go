@@ -31,8 +31,8 @@ func (f *Feed) compileNames() (err error) {
 	}
 	for _, pattern := range patterns {
 		compiled, err := compilePattern(lowerExtension(pattern), nameParts)
-		if err == nil && strings.Contains(pattern, "{scope}") && (!f.Snapshot || f.Scope != "") {
-			err = errors.New("{scope} is for a snapshot that has no scope field")
+		if err == nil && strings.Contains(pattern, "{scope}") && (!f.Snapshot || f.Scope != "") && f.Replaces == nil {
+			err = errors.New("{scope} is for a snapshot that has no scope field, or a feed that has replaces")
 		}
 		if err != nil {
 			return model.At(err, "files")

@@ -53,9 +53,26 @@ func TestMovementsComeBackExactly(t *testing.T) {
 	}
 	l := ledger.New(blobs)
 	defer l.Close()
+	db, err := store.Open(t.Context(), testdb.Folder(t), "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	tx, err := db.Write(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer tx.Close()
+	if err := tx.SaveParts(1, parts, false); err != nil {
+		t.Fatal(err)
+	}
+	lines, err := l.Standing(tx, cfg, f, model.Period{})
+	if err != nil {
+		t.Fatal(err)
+	}
 	for filter, want := range map[*ledger.Filter][]string{nil: want, {Column: ledger.LineID, Keys: []string{"7", "'", "z"}}: want[:1]} {
 		var got []string
-		if err := l.Read(t.Context(), f, parts, filter, func(_ *store.Part, m *model.Movement) { got = append(got, show(m)) }); err != nil {
+		if err := l.Read(t.Context(), lines, filter, func(_ model.LoadID, m *model.Movement) { got = append(got, show(m)) }); err != nil {
 			t.Fatal(err)
 		}
 		if slices.Sort(got); !slices.Equal(got, want) {

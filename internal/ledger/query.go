@@ -7,16 +7,13 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-
-	_ "github.com/duckdb/duckdb-go/v2" // The driver.
+	"time"
 
 	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/internal/blob"
-	"github.com/nayose-mdm/nayose/internal/feed"
-	"github.com/nayose-mdm/nayose/internal/store"
 )
 
-// A Ledger queries parts. It is safe for concurrent use, and starts DuckDB only when first asked.
+// A Ledger queries parts. It is safe for concurrent use, and starts its engine only when first asked.
 type Ledger struct {
 	blobs blob.Folder
 	mutex sync.Mutex
@@ -29,21 +26,13 @@ func New(blobs blob.Folder) *Ledger { return &Ledger{blobs: blobs} }
 func (l *Ledger) open() (db *sql.DB, err error) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	if l.db != nil {
-		return l.db, nil
+	if l.db == nil {
+		l.db, err = l.start()
 	}
-	if db, err = sql.Open("duckdb", "?autoinstall_known_extensions=false&autoload_known_extensions=false"); err != nil {
-		return nil, err
-	}
-	if _, err := db.Exec("SET temp_directory = " + literal(l.blobs.Path("partial/duckdb"))); err != nil {
-		_ = db.Close()
-		return nil, err
-	}
-	l.db = db
-	return db, nil
+	return l.db, err
 }
 
-// Close stops DuckDB.
+// Close stops the engine.
 func (l *Ledger) Close() error {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
@@ -53,80 +42,92 @@ func (l *Ledger) Close() error {
 	return l.db.Close()
 }
 
-// A Filter picks the lines whose column, LineID or a reference, holds one of the keys, whatever its leading zeros.
-type Filter struct {
-	Column string
-	Keys   []string
+// maxSession is the longest that a session lasts. It is well short of Grace, so no file goes from under one.
+const maxSession = 12 * time.Hour
+
+// A Session runs SQL, and holds the tables that it makes until it is closed. All sessions of a process share one limit
+// on memory. It is not safe for concurrent use.
+type Session struct {
+	ledger *Ledger
+	ctx    context.Context
+	cancel func()
+	conn   *sql.Conn
+	tables int
 }
 
-func literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
-
-// DuckDB reads every path as a pattern.
-var unglob = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")
-
-// Read passes the lines in some of a feed's parts to take, in no order. The movement is reused; its texts are not.
-func (l *Ledger) Read(ctx context.Context, f *feed.Feed, parts []store.Part, filter *Filter, take func(*store.Part, *model.Movement)) error {
-	if len(parts) == 0 || filter != nil && len(filter.Keys) == 0 {
-		return nil
-	}
+// Session starts a session.
+func (l *Ledger) Session(ctx context.Context) (*Session, error) {
 	db, err := l.open()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	fields := newLayout(f).fields
-	query, args := l.query(fields, parts, filter)
-	rows, err := db.QueryContext(ctx, query, args...)
+	s := &Session{ledger: l}
+	if s.conn, err = db.Conn(ctx); err != nil {
+		return nil, err
+	}
+	s.ctx, s.cancel = context.WithTimeout(ctx, maxSession)
+	return s, nil
+}
+
+// Close ends the session.
+func (s *Session) Close() {
+	s.cancel()
+	_ = s.conn.Close() // It has written nothing that must last.
+}
+
+func (s *Session) newName() string {
+	s.tables++
+	return "table_" + strconv.Itoa(s.tables)
+}
+
+// Each calls scan for each row of a query whose result fits in memory. Scan must not use the session.
+func (s *Session) Each(query string, scan func(*sql.Rows) error) error {
+	rows, err := s.conn.QueryContext(s.ctx, query)
 	if err != nil {
-		return fmt.Errorf("reading the ledger of %s: %w", f.Name, err)
+		return fmt.Errorf("reading the ledger: %w", err)
 	}
 	defer rows.Close()
-
-	var part int64
-	var kind string
-	m := &model.Movement{Cells: make([]model.Cell, len(f.Type.Attributes))}
-	into := []any{&part, &m.Row, &m.ID, &kind}
-	for _, field := range fields[firstAttribute:] {
-		if cell := &m.Cells[field.cell]; field.numeric {
-			into = append(into, &cell.Units)
-		} else {
-			into = append(into, &cell.Text)
-		}
-	}
 	for rows.Next() {
-		if err := rows.Scan(into...); err != nil {
+		if err := scan(rows); err != nil {
 			return err
 		}
-		for _, field := range fields[firstAttribute:] {
-			cell := &m.Cells[field.cell]
-			if cell.Set = cell.Text != "" || field.numeric && cell.Units != null; !cell.Set {
-				cell.Units = 0
-			}
-		}
-		m.Date, m.Kind = parts[part].Day, f.Type.Kind(kind)
-		take(&parts[part], m)
 	}
 	return rows.Err()
 }
 
-func (l *Ledger) query(fields []field, parts []store.Part, filter *Filter) (string, []any) {
-	columns := []string{"CAST(file_index AS BIGINT)"}
-	for _, field := range fields {
-		name := strconv.Quote(field.name)
-		if field.attribute != nil && field.numeric {
-			places := int(field.attribute.Places())
-			name = fmt.Sprintf("coalesce(CAST(CAST(%s AS DECIMAL(38, %d)) * 1%s AS BIGINT), %d - 1)", name, places, strings.Repeat("0", places), null+1)
-		}
-		columns = append(columns, name)
-	}
-	paths := make([]string, len(parts))
-	for i, part := range parts {
-		paths[i] = literal(unglob.Replace(l.blobs.Path(part.Path)))
-	}
-	query := "SELECT " + strings.Join(columns, ", ") + " FROM read_parquet([" + strings.Join(paths, ", ") + "], hive_partitioning = false)"
-	if filter == nil {
-		return query, nil
-	}
-	// This also takes keys with letters that differ in leading zeros. The caller tells them apart.
-	return query + " WHERE ltrim(" + strconv.Quote(filter.Column) + ", '0') IN (SELECT ltrim(unnest(string_split(?, chr(31))), '0'))",
-		[]any{strings.Join(filter.Keys, "\x1f")}
+// Row scans the row of a query that has one.
+func (s *Session) Row(query string, into ...any) error {
+	return s.Each(query, func(rows *sql.Rows) error { return rows.Scan(into...) })
 }
+
+// Literal returns a text as SQL.
+func Literal(text string) string {
+	quoted := "'" + strings.ReplaceAll(text, "'", "''") + "'"
+	if strings.Contains(text, "\x00") {
+		return "(" + strings.ReplaceAll(quoted, "\x00", "' || chr(0) || '") + ")"
+	}
+	return quoted
+}
+
+// Day returns a date as SQL.
+func Day(day model.Date) string { return "DATE '" + day.String() + "'" }
+
+// Column returns the name of an attribute's column as SQL.
+func Column(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
+
+// Canonical is model.CanonicalKey in SQL. It is slow for keys that start with a zero.
+func Canonical(key string) string {
+	return fmt.Sprintf("CASE WHEN %[1]s NOT LIKE '0%%' THEN %[1]s WHEN regexp_extract(%[1]s, '^[0-9]*') <> %[1]s THEN %[1]s "+
+		"ELSE coalesce(nullif(trim(LEADING '0' FROM %[1]s), ''), '0') END", key)
+}
+
+func joinIDs(ids []model.LoadID) string {
+	texts := make([]string, len(ids))
+	for i, id := range ids {
+		texts[i] = strconv.FormatInt(int64(id), 10)
+	}
+	return strings.Join(texts, ", ")
+}
+
+// Union returns one relation, in brackets, with the rows of some queries.
+func Union(queries ...string) string { return "(" + strings.Join(queries, " UNION ALL ") + ")" }
