@@ -124,8 +124,8 @@ func (t *Tx) addParts(parts []*ListedPart) error {
 		})
 }
 
-// ForgetParts takes all of a feed's parts out of the manifest.
-func (t *Tx) ForgetParts(feed string) error {
+// forgetParts takes all of a feed's parts out of the manifest.
+func (t *Tx) forgetParts(feed string) error {
 	errs := []error{t.db.Exec("DELETE FROM clashes WHERE feed = ? OR other_feed = ?", feed, feed).Error}
 	for _, table := range []string{"parts", "shares", "voids", "issues"} {
 		errs = append(errs, t.db.Exec("DELETE FROM "+table+" WHERE feed = ?", feed).Error)
@@ -243,3 +243,6 @@ func (t *Tx) NewestIssue(feed, issue string) (*Load, error) {
 	return first[Load](t.db.Where("id IN (SELECT load_id FROM issues WHERE feed = ? AND issue = ?) AND NOT undone", feed, issue).
 		Order("source_time DESC, sequence DESC, hash DESC"))
 }
+
+// Uncounted is a load's count of repeated lines until its parts have been checked.
+const Uncounted = -1
