@@ -3,7 +3,6 @@ package hub
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -25,7 +24,16 @@ type Event struct {
 	// Related are the IDs that a merged one leads to, that a split one left, or that an updated one took records from.
 	Related       []string
 	Before, After *Record
+
+	// number is the version's, and differences are set if there are both records.
+	number      int64
+	differences []Difference
 }
+
+const (
+	kindEntered = "entered"
+	kindLeft    = "left"
+)
 
 // A Commit says who made a revision, and why.
 type Commit struct {
@@ -33,30 +41,29 @@ type Commit struct {
 	At       time.Time
 	// Cause is load, undo_load, redo_load, apply, or the kind of a steward's act.
 	Cause string
+	// Loads are, in an event, only those that had a part in it.
 	Loads []model.LoadID
 	Act   model.ActID
 	Actor string
 }
 
 // Changes returns up to limit events that follow a cursor, in order, and the cursor to go on from. A blank cursor is the
-// start. A page may be short, even empty, while more is true: changes that the subject cannot see are passed over.
+// start. A page may be short, even empty, while more is true: changes that the subject cannot see are passed over. A
+// cursor from when the subject saw otherwise is a Conflict, since no event would put its copy right.
 func (v *View) Changes(cursor string, limit int) (events []Event, next string, more bool, err error) {
 	if v.grants.Regions(access.Read, "") == nil {
 		return nil, "", false, fail(Forbidden, "no policy allows reading records")
 	}
-	after, err := strconv.ParseInt(cmp.Or(cursor, "0"), 10, 64)
-	if err != nil || after < 0 || after > v.tx.Head.LastVersion {
-		return nil, "", false, fail(Invalid, "%q is not a cursor of this hub's change feed", cursor)
-	}
-	if err := checkLimit(limit); err != nil {
-		return nil, "", false, err
-	}
 	v.mutex.Lock()
 	defer v.mutex.Unlock()
+	after, err := v.readCursor(cursor)
+	if err := cmp.Or(err, checkLimit(limit)); err != nil {
+		return nil, "", false, err
+	}
 	const mostRounds = 20
 	for round := 0; round < mostRounds && len(events) < limit && after < v.tx.Head.LastVersion; round++ {
-		var versions []*store.Version
-		if err := v.tx.VersionsAfter(after, limit-len(events), func(version *store.Version) { versions = append(versions, version) }); err != nil {
+		versions, err := v.versionsAfter(after, limit-len(events))
+		if err != nil {
 			return nil, "", false, err
 		}
 		found, err := v.events(versions)
@@ -65,11 +72,18 @@ func (v *View) Changes(cursor string, limit int) (events []Event, next string, m
 		}
 		events, after = append(events, found...), versions[len(versions)-1].Number
 	}
-	return events, strconv.FormatInt(after, 10), after < v.tx.Head.LastVersion, nil
+	return events, v.cursorAt(after), after < v.tx.Head.LastVersion, nil
 }
 
-// LatestCursor returns the cursor from which the change feed holds only what happens after this view's revision.
-func (v *View) LatestCursor() string { return strconv.FormatInt(v.tx.Head.LastVersion, 10) }
+func (v *View) versionsAfter(number int64, limit int) (versions []*store.Version, err error) {
+	err = v.tx.VersionsAfter(number, limit, func(version *store.Version) { versions = append(versions, version) })
+	return versions, err
+}
+
+func (v *View) versionsNumbered(numbers []int64) (versions []*store.Version, err error) {
+	err = v.tx.Versions(numbers, func(version *store.Version) { versions = append(versions, version) })
+	return versions, err
+}
 
 // History returns up to limit of the events of one ID, newest first, from a revision back; zero is the newest.
 func (v *View) History(entity, id string, from model.Revision, limit int) (events []Event, err error) {
@@ -151,67 +165,74 @@ func (v *View) RevisionAt(at time.Time) (model.Revision, error) {
 	return revision.ID, err
 }
 
-// past returns versions by their numbers, each survived under the rules of its own revision, and those revisions.
-func (v *View) past(versions []*store.Version) (map[int64]*Record, map[model.Revision]*store.Revision, error) {
-	ids := make([]model.Revision, len(versions))
-	for i, version := range versions {
-		ids[i] = version.Revision
-	}
-	slices.Sort(ids)
-	revisions, err := v.tx.Revisions(slices.Compact(ids)...)
-	if err != nil {
-		return nil, nil, err
-	}
-	records := make(map[int64]*Record, len(versions))
-	for _, version := range versions {
-		// Only a trial's own revision has no row.
-		if revisions[version.Revision] == nil {
-			revisions[version.Revision] = &store.Revision{Configuration: v.tx.Head.Configuration}
+// past returns versions by their numbers, each survived under the rules of its own revision.
+func (v *View) past(versions []*store.Version) (records map[int64]*Record, err error) {
+	adoptions := []model.Revision{v.tx.Head.Configuration}
+	if slices.ContainsFunc(versions, func(version *store.Version) bool { return version.Revision < adoptions[0] }) {
+		if adoptions, err = v.tx.Adoptions(); err != nil {
+			return nil, err
 		}
-		then, err := v.tx.Configuration(revisions[version.Revision].Configuration)
+	}
+	records = make(map[int64]*Record, len(versions))
+	for _, version := range versions {
+		later, _ := slices.BinarySearch(adoptions, version.Revision+1)
+		then, err := v.tx.Configuration(adoptions[later-1])
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		records[version.Number] = v.record(then.Config.Entity(version.Entity), version)
 	}
-	return records, revisions, nil
+	return records, nil
 }
 
 // events returns the events of those versions that change something which the subject sees.
 func (v *View) events(versions []*store.Version) (events []Event, err error) {
-	all, previous := slices.Clone(versions), make([]int64, len(versions))
-	for i, version := range versions {
-		previous[i] = version.Previous
+	var previous []int64
+	var made []model.Revision
+	for _, version := range versions {
+		if made = append(made, version.Revision); version.Previous != 0 {
+			previous = append(previous, version.Previous)
+		}
+	}
+	earlier, err := v.versionsNumbered(previous)
+	if err != nil {
+		return nil, err
 	}
 	existed := map[int64]bool{}
-	err = v.tx.Versions(previous, func(version *store.Version) {
-		all, existed[version.Number] = append(all, version), len(version.Members) > 0
-	})
-	if err != nil {
+	for _, version := range earlier {
+		existed[version.Number] = len(version.Members) > 0
+	}
+	records, err1 := v.past(slices.Concat(versions, earlier))
+	revisions, err2 := v.tx.Revisions(slices.Compact(made)...)
+	if err := cmp.Or(err1, err2); err != nil {
 		return nil, err
 	}
-	records, revisions, err := v.past(all)
-	if err != nil {
-		return nil, err
-	}
+	sight := v.sight()
 	for _, version := range versions {
-		by := revisions[version.Revision]
+		// Only a trial's own revision has no row.
+		by := cmp.Or(revisions[version.Revision], &store.Revision{})
 		e := Event{
-			Cursor: strconv.FormatInt(version.Number, 10), Kind: string(version.Kind), Entity: version.Entity, ID: version.ID.Format(version.Entity),
+			Cursor: changeCursor(version.Number, sight), Kind: string(version.Kind), Entity: version.Entity, ID: version.ID.Format(version.Entity),
 			Commit: Commit{version.Revision, moment(by.CommittedAt, v.config.Zone), by.Cause, by.Loads, by.ActID, by.Actor},
-			Before: records[version.Previous], After: records[version.Number],
+			Before: records[version.Previous], After: records[version.Number], number: version.Number,
 		}
 		switch {
-		case len(Differences(e.Before, e.After)) == 0:
+		case e.Before == nil && e.After == nil:
 			continue
 		case e.Before == nil && existed[version.Previous]:
-			e.Kind = "entered"
+			e.Kind = kindEntered
 		case e.After == nil && len(version.Members) > 0:
-			e.Kind = "left"
+			e.Kind = kindLeft
 		case e.Before != nil && e.After != nil:
+			if e.differences = Differences(e.Before, e.After); len(e.differences) == 0 {
+				continue
+			}
 			if e.Kind = string(store.Updated); e.After.Retired() && !e.Before.Retired() {
 				e.Kind = string(store.Retired)
 			}
+		}
+		if len(e.Loads) > 1 {
+			e.Loads = e.ownLoads()
 		}
 		for _, id := range version.Related {
 			e.Related = append(e.Related, id.Format(version.Entity))
@@ -219,6 +240,31 @@ func (v *View) events(versions []*store.Version) (events []Event, err error) {
 		events = append(events, e)
 	}
 	return events, nil
+}
+
+// ownLoads returns those of the revision's loads that gave the record its changed values or, if none did, any of its
+// visible sources' values. A load that only took something away leaves no trace in a version.
+func (e *Event) ownLoads() (loads []model.LoadID) {
+	if e.After == nil {
+		return nil
+	}
+	add := func(values []Value) {
+		for _, value := range values {
+			if !slices.Contains(loads, value.Load) && slices.Contains(e.Loads, value.Load) {
+				loads = append(loads, value.Load)
+			}
+		}
+	}
+	for _, d := range e.differences {
+		add(e.After.Timeline(d.Field))
+	}
+	if loads == nil {
+		for _, source := range e.After.Sources() {
+			add(source.Values)
+		}
+	}
+	slices.Sort(loads)
+	return loads
 }
 
 // A Difference is one way in which two versions of a record differ. A side that lacks the value is blank.

@@ -1,0 +1,286 @@
+package hub
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/nayose-mdm/nayose/domain/access"
+	"github.com/nayose-mdm/nayose/domain/model"
+	"github.com/nayose-mdm/nayose/internal/config"
+	"github.com/nayose-mdm/nayose/internal/publish"
+	"github.com/nayose-mdm/nayose/internal/store"
+)
+
+// A follower renders a subscriber's events, through the door of its subject under one configuration.
+type follower struct {
+	hub           *Hub
+	name          string
+	configuration model.Revision
+	spec          *config.SubscriberSpec
+	caller        *Caller
+	// earlier has the doors of the lenses that a sweep compares with.
+	earlier map[model.Revision]*door
+	// noticed is when notices were last found to be at their end.
+	noticed time.Time
+}
+
+// errReconfigured ends a follower whose configuration is no longer in force.
+var errReconfigured = errors.New("another configuration is in force")
+
+func (h *Hub) follower(stored *store.Configuration, name string) (*follower, error) {
+	spec, known := stored.Config.Spec.Subscribers[name]
+	if !known {
+		return nil, &Error{NotFound, model.Unknown("subscriber", name, subscriberNames(stored.Config))}
+	}
+	return &follower{hub: h, name: name, configuration: stored.ID, spec: &spec, caller: h.subscriberCaller(name, &spec), earlier: map[model.Revision]*door{}}, nil
+}
+
+func (h *Hub) subscriberCaller(name string, spec *config.SubscriberSpec) *Caller {
+	return &Caller{hub: h, subject: access.Subject{Name: subscriberObject(name), Claims: spec.Subject}}
+}
+
+// A lens is a view, narrowed to the entities that the subscriber wanted under the view's configuration.
+type lens struct {
+	*View
+	spec *config.SubscriberSpec
+}
+
+func (f *follower) open(ctx context.Context) (lens, error) {
+	v, err := f.caller.View(ctx)
+	if err == nil && v.tx.Head.Configuration != f.configuration {
+		v.Close()
+		err = errReconfigured
+	}
+	return lens{v, f.spec}, err
+}
+
+// through returns the lens of an earlier configuration, in the same transaction. What it shows is only ever compared.
+func (f *follower) through(now lens, configuration model.Revision) (lens, error) {
+	if f.earlier[configuration] == nil {
+		then, err := now.tx.Configuration(configuration)
+		if err != nil {
+			return lens{}, err
+		}
+		spec := then.Config.Spec.Subscribers[f.name]
+		if f.earlier[configuration], err = f.hub.subscriberCaller(f.name, &spec).door(then.Config); err != nil {
+			return lens{}, err
+		}
+	}
+	v := *now.View
+	v.door = f.earlier[configuration]
+	spec := v.config.Spec.Subscribers[f.name]
+	return lens{&v, &spec}, nil
+}
+
+func (l lens) wanted(versions []*store.Version) []*store.Version {
+	return slices.DeleteFunc(slices.Clone(versions), func(version *store.Version) bool { return !l.spec.Wants(version.Entity) })
+}
+
+// Align implements publish.Source.
+func (f *follower) Align(ctx context.Context, place *publish.Place) error {
+	now, err := f.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer now.Close()
+	return f.align(now, place)
+}
+
+func (f *follower) align(now lens, place *publish.Place) error {
+	if place.Epoch == 0 {
+		return f.begin(now, place)
+	}
+	then, err := f.through(now, place.Lens())
+	if err != nil {
+		return err
+	}
+	if then.sight() == now.sight() && slices.Equal(then.spec.Entities, now.spec.Entities) {
+		place.Lenses[len(place.Lenses)-1].Configuration = f.configuration
+		return nil
+	}
+	reach, err := now.tx.LastVersionAt(f.configuration - 1)
+	place.StartSweep(f.configuration, reach, false)
+	return err
+}
+
+// begin sets a place at the revision that added the subscriber, so that it misses nothing while no hub is serving.
+func (f *follower) begin(now lens, place *publish.Place) error {
+	*place = publish.Place{Epoch: 1, Lenses: []publish.Lens{{Configuration: f.configuration}}}
+	if f.spec.Start == config.StartHistory {
+		return nil
+	}
+	adoptions, err := now.tx.Adoptions()
+	if err != nil {
+		return err
+	}
+	for _, id := range slices.Backward(adoptions) {
+		then, err := now.tx.Configuration(id)
+		if err != nil {
+			return err
+		}
+		if _, known := then.Config.Spec.Subscribers[f.name]; !known {
+			break
+		}
+		place.NoticesAfter = id
+	}
+	if place.Version, err = now.tx.LastVersionAt(place.NoticesAfter); place.Version > 0 && f.spec.Start != config.StartNothing {
+		place.Sweep = &publish.Sweep{Whole: true, Started: time.Now().Truncate(time.Second)}
+	}
+	return err
+}
+
+// Next implements publish.Source. Notices wait for no backlog of changes, but are looked for only now and then.
+func (f *follower) Next(ctx context.Context, place *publish.Place) (page publish.Page, err error) {
+	now, err := f.open(ctx)
+	if err != nil {
+		return page, err
+	}
+	defer now.Close()
+	if place.Sweep != nil {
+		page, err = f.sweep(now, place)
+	} else {
+		page, err = now.changes(place)
+	}
+	if err == nil && f.spec.WantsNotices() && (place.Trouble != nil || time.Since(f.noticed) >= store.Poll) {
+		err = f.addNotices(now, place, &page)
+	}
+	return page, err
+}
+
+func (l lens) changes(place *publish.Place) (page publish.Page, err error) {
+	if page.End = place.Mark; place.Version > l.tx.Head.LastVersion {
+		return page, errors.New("the subscriber has been sent changes that this hub does not have; if the hub was restored, run nayose subscriber snapshot")
+	} else if place.Version == l.tx.Head.LastVersion {
+		return page, nil
+	}
+	versions, err := l.versionsAfter(place.Version, config.MaxBatch)
+	if err != nil {
+		return page, err
+	}
+	page.End.Version = versions[len(versions)-1].Number
+	page.More = page.End.Version < l.tx.Head.LastVersion
+	events, err := l.events(l.wanted(versions))
+	if err != nil {
+		return page, err
+	}
+	before := make([]*Record, len(events))
+	for i, e := range events {
+		before[i] = e.Before
+	}
+	previous, err := l.lastChanged(before)
+	for i, e := range events {
+		m := publish.Message{
+			ID: fmt.Sprintf("%d-%d", place.Epoch, e.number), Kind: e.Kind, Subject: e.ID, Time: e.At, Revision: e.Revision,
+			Replayed: e.number <= place.Replayed, Mark: place.Mark,
+			Change: &publish.Change{
+				Entity: e.Entity, ID: e.ID, Epoch: place.Epoch, Version: e.number, Previous: previous[i], Revision: e.Revision, Cause: e.Cause,
+				Loads: e.Loads, Act: e.Act, Actor: e.Actor, Related: e.Related, Changes: e.published(), Record: e.After.published(e.number),
+			},
+		}
+		m.Mark.Version = e.number
+		page.Messages = append(page.Messages, m)
+	}
+	return page, err
+}
+
+// lastChanged returns for each record the number of the version that last changed what the subject sees of it, or zero
+// for nil. Its own number would betray changes that are hidden.
+func (v *View) lastChanged(records []*Record) ([]int64, error) {
+	numbers, pending := make([]int64, len(records)), slices.Clone(records)
+	for {
+		var previous []int64
+		for i, r := range pending {
+			if r == nil {
+				continue
+			}
+			if numbers[i] = r.version.Number; r.version.Previous != 0 {
+				previous = append(previous, r.version.Previous)
+			}
+		}
+		if previous == nil {
+			return numbers, nil
+		}
+		versions, err1 := v.versionsNumbered(previous)
+		earlier, err2 := v.past(versions)
+		if err := cmp.Or(err1, err2); err != nil {
+			return numbers, err
+		}
+		for i, r := range pending {
+			if pending[i] = nil; r != nil && looksAlike(earlier[r.version.Previous], r) {
+				pending[i] = earlier[r.version.Previous]
+			}
+		}
+	}
+}
+
+func looksAlike(a, b *Record) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return len(Differences(a, b)) == 0
+}
+
+func (f *follower) addNotices(now lens, place *publish.Place, page *publish.Page) error {
+	notices, next, more, err := now.Notices(place.Notice, config.MaxBatch)
+	if !more {
+		f.noticed = time.Now()
+	}
+	if refusal, ok := errors.AsType[*Error](err); ok && refusal.Problem == Forbidden {
+		return nil
+	}
+	for _, n := range notices {
+		if page.End.Notice = n.Cursor; n.Revision > place.NoticesAfter {
+			page.Messages = append(page.Messages, publish.Message{
+				ID: "notice-" + n.Cursor, Kind: n.Kind, Subject: n.Subject, Time: n.At, Revision: n.Revision, Notice: n.Data, Mark: page.End,
+			})
+		}
+	}
+	page.End.Notice, page.More = next, page.More || more
+	return err
+}
+
+func publishedValue(attribute *model.Attribute, text string) publish.Value {
+	return publish.Value{Text: text, List: attribute != nil && attribute.Type == model.TypeList}
+}
+
+func (e *Event) published() (changes []publish.Difference) {
+	for _, d := range e.differences {
+		changes = append(changes, publish.Difference{
+			Field: d.Field, From: d.From.String(),
+			Old: publishedValue(e.Before.Attributes().Named(d.Field), d.Old), New: publishedValue(e.After.Attributes().Named(d.Field), d.New),
+		})
+	}
+	return changes
+}
+
+// published returns the record as subscribers are sent it, or nil for nil.
+func (r *Record) published(version int64) *publish.Record {
+	if r == nil {
+		return nil
+	}
+	out := &publish.Record{
+		ID: r.ID, Entity: r.Entity, Version: version, Retired: r.Retired(), Bottler: r.Scope.Bottler, Branch: r.Scope.Branch,
+		Values: make(map[string]publish.Value, len(r.Attributes())), Dated: map[string][]publish.Step{},
+	}
+	for _, key := range r.Keys() {
+		out.Keys = append(out.Keys, publish.Key{
+			Source: key.Source, Key: key.Key, ValidFrom: key.Valid.From.String(), ValidTo: key.Valid.To.String(), RetiredOn: key.Retired.String(),
+		})
+	}
+	for _, attribute := range r.Attributes() {
+		timeline := r.Timeline(attribute.Name)
+		if !attribute.Dated && len(timeline) == 1 && timeline[0].From == 0 {
+			out.Values[attribute.Name] = publishedValue(attribute, timeline[0].Text)
+			continue
+		}
+		// A step that only passes the same value to another source makes no event, so it is left out.
+		for _, value := range slices.CompactFunc(timeline, func(a, b Value) bool { return a.Text == b.Text }) {
+			out.Dated[attribute.Name] = append(out.Dated[attribute.Name], publish.Step{From: value.From.String(), Value: publishedValue(attribute, value.Text)})
+		}
+	}
+	return out
+}
