@@ -272,14 +272,17 @@ func (r *Record) published(version int64) *publish.Record {
 		})
 	}
 	for _, attribute := range r.Attributes() {
-		timeline := r.Timeline(attribute.Name)
-		if !attribute.Dated && len(timeline) == 1 && timeline[0].From == 0 {
-			out.Values[attribute.Name] = publishedValue(attribute, timeline[0].Text)
-			continue
-		}
-		// A step that only passes the same value to another source makes no event, so it is left out.
-		for _, value := range slices.CompactFunc(timeline, func(a, b Value) bool { return a.Text == b.Text }) {
-			out.Dated[attribute.Name] = append(out.Dated[attribute.Name], publish.Step{From: value.From.String(), Value: publishedValue(attribute, value.Text)})
+		var last string
+		for _, value := range r.Timeline(attribute.Name) {
+			switch published := publishedValue(attribute, value.Text); {
+			case value.Text == last:
+				// Only its source has changed, which makes no event.
+			case attribute.Dated:
+				out.Dated[attribute.Name] = append(out.Dated[attribute.Name], publish.Step{From: value.From.String(), Value: published})
+			default:
+				out.Values[attribute.Name] = published
+			}
+			last = value.Text
 		}
 	}
 	return out
