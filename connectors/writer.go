@@ -40,7 +40,7 @@ type Stamp struct {
 	First int64
 }
 
-// A Cell is a value to write. A Number has the form that Kind describes.
+// A Cell is a value to write. A Number has the form that Kind describes, or a comma for its point. Only IDocs can Keep.
 type Cell struct {
 	Text string
 	Kind Kind

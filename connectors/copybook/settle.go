@@ -119,7 +119,7 @@ func (f *format) settleStorage(l *layout, sample *record.Input) (*trial, error) 
 	}
 	p := plan{format: f, layout: l, framing: framing, signs: f.spec.Signs}
 	p.ieee = f.spec.Floats == formIEEE || f.spec.Floats == "" && !f.page.EBCDIC()
-	p.little = f.spec.ByteOrder == orderLittle || f.spec.ByteOrder == "" && !f.page.EBCDIC()
+	p.little = f.littleEndian()
 	forms := given(f.spec.DependingOn, storePadded, storeMaximum, storeUsed)
 	fixed, isFixed := framing.(record.Fixed)
 	bare := isFixed && fixed.LineEnd == "" && f.spec.RecordLength == 0

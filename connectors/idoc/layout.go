@@ -28,6 +28,8 @@ type layout struct {
 	// parents are the types that the segment may stand under, with "" for the top level.
 	parents []string
 	key     []string
+	// rank orders siblings as their definitions do.
+	rank int
 }
 
 // A column is a field's place in a segment's data.
@@ -84,7 +86,7 @@ func builtinCatalogue() *catalogue {
 
 func (c *catalogue) declare(typ string) *layout {
 	if c.types[typ] == nil {
-		c.types[typ] = &layout{typ: typ}
+		c.types[typ] = &layout{typ: typ, rank: len(c.types)}
 	}
 	return c.types[typ]
 }
