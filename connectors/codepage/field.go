@@ -33,17 +33,30 @@ func (p *Page) TrimRight(src []byte) []byte {
 	return src[:n]
 }
 
+// Unpad drops the blanks and zero bytes at both ends of src, of which lead were at its start.
+func (p *Page) Unpad(src []byte) (_ []byte, lead int) {
+	src = p.TrimRight(src)
+	for other := ^p.Space(); lead < len(src) && src[lead]&other == 0; {
+		lead++
+	}
+	return src[lead:], lead
+}
+
+// Padded reports whether Unpad would drop anything.
+func (p *Page) Padded(src []byte) bool {
+	other := ^p.Space()
+	return len(src) > 0 && (src[0]&other == 0 || src[len(src)-1]&other == 0)
+}
+
+// Plain reports whether src is ASCII, and so needs no decoding.
+func (p *Page) Plain(src []byte) bool { return p.family != ebcdic && isASCII(src) }
+
 // Field decodes a padded field, and trims blanks of either width and zero bytes from both ends. The value is part of
 // src where that is plain ASCII; otherwise it is appended to *arena. Double says that the field starts in the
 // double-byte state, as PIC G does. An error is an *UnmappableError.
 func (p *Page) Field(arena *[]byte, src []byte, double bool) ([]byte, error) {
-	src = p.TrimRight(src)
-	lead := 0
-	for other := ^p.Space(); lead < len(src) && src[lead]&other == 0; {
-		lead++
-	}
-	src = src[lead:]
-	if len(src) == 0 || p.family != ebcdic && isASCII(src) {
+	src, lead := p.Unpad(src)
+	if len(src) == 0 || p.Plain(src) {
 		return src, nil
 	}
 	start := len(*arena)

@@ -87,7 +87,7 @@ func (f *format) Open(source io.Reader, want []string) (connectors.Reader, error
 	if err != nil {
 		return nil, err
 	}
-	return newReader(p, in, wanted), nil
+	return newReader(p, p.scanner(in), wanted), nil
 }
 
 // length is that of a fixed record.

@@ -10,7 +10,7 @@ import (
 
 type reader struct {
 	*decoder
-	records *record.Scanner
+	records record.Source
 	wanted  map[string]bool
 	row     connectors.Row
 	shapes  map[string]shape
@@ -18,9 +18,9 @@ type reader struct {
 	named int
 }
 
-func newReader(p *plan, in *record.Input, wanted map[string]bool) *reader {
+func newReader(p *plan, records record.Source, wanted map[string]bool) *reader {
 	return &reader{
-		decoder: newDecoder(p), records: p.scanner(in), wanted: wanted, shapes: map[string]shape{},
+		decoder: newDecoder(p), records: records, wanted: wanted, shapes: map[string]shape{},
 		row: connectors.Row{Segments: make([]connectors.Segment, 1)},
 	}
 }

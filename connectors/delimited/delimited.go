@@ -5,7 +5,6 @@
 package delimited
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"errors"
@@ -97,7 +96,8 @@ func (f *format) Open(in io.Reader, want []string) (connectors.Reader, error) {
 
 	var best *trial
 	for _, separator := range separators {
-		s := newScanner(bufio.NewReaderSize(bytes.NewReader(start), len(start)+1), page, separator)
+		s := newScanner(nil, page, separator)
+		s.window, s.atEOF = start, true
 		if t := f.try(s, firstLine, want); best == nil || t.beats(best) {
 			best = t
 		}
@@ -113,7 +113,7 @@ func (f *format) Open(in io.Reader, want []string) (connectors.Reader, error) {
 			return nil, err
 		}
 	}
-	return table.NewReader(s, best.header), nil
+	return reader{table.NewReader(s, best.header), s}, nil
 }
 
 // A trial is the start of a file as one separator splits it.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/nayose-mdm/nayose/connectors"
 	"github.com/nayose-mdm/nayose/connectors/codepage"
@@ -15,10 +16,11 @@ import (
 // A scanner splits a file into lines of cells. It consumes a row's bytes only when the next is asked for, so Raw is
 // never copied and a row that a stray quote has lengthened can be cut back.
 type scanner struct {
+	// in is nil where the window holds all the input.
 	in        *bufio.Reader
 	page      *codepage.Page
 	separator byte
-	lineEnd   [256]bool
+	lineEnds  string
 	mustEnd   bool
 	// width is the number of the header's cells, and headerLine its line. Both are 0 while it is sought.
 	width      int
@@ -30,6 +32,9 @@ type scanner struct {
 	at     position
 	// No row that starts above the line singleUntil may take in a second line. That keeps the cost of going back linear.
 	singleUntil int64
+
+	// run, if set, gets the bytes of each row that is passed.
+	run *run
 
 	line    table.Line
 	text    []byte
@@ -50,21 +55,30 @@ type position struct {
 }
 
 func newScanner(in *bufio.Reader, page *codepage.Page, separator byte) *scanner {
-	s := &scanner{in: in, page: page, separator: separator}
-	s.lineEnd['\r'] = true
+	s := &scanner{in: in, page: page, separator: separator, lineEnds: "\n\r"}
 	if page.EBCDIC() {
-		s.lineEnd[0x15], s.lineEnd[0x25] = true, true
-	} else {
-		s.lineEnd['\n'] = true
+		s.lineEnds = "\x15\x25\r"
 	}
 	return s
 }
 
 var errTooLong = errors.New("the row is too long")
 
-func (s *scanner) Next() (*table.Line, error) {
-	_, _ = s.in.Discard(s.at.next)
+// pass consumes the bytes of the last row.
+func (s *scanner) pass() {
+	if s.run != nil {
+		s.run.bytes = append(s.run.bytes, s.window[:s.at.next]...)
+	}
+	if s.in != nil {
+		_, _ = s.in.Discard(s.at.next)
+	}
 	s.window, s.at.next = s.window[s.at.next:], 0
+}
+
+func (s *scanner) Next() (*table.Line, error) {
+	if s.pass(); s.run != nil && len(s.run.bytes) > s.run.limit {
+		return nil, errLongRun
+	}
 	s.text, s.quoted, s.holes, s.damaged, s.rowLike, s.plain = s.text[:0], s.quoted[:0], s.holes[:0], false, 0, 0
 	line := &s.line
 	line.Place = connectors.Place{Unit: "line", Number: s.at.number + 1}
@@ -103,12 +117,22 @@ func (s *scanner) cutOff(sign string) error {
 
 // readLine returns the row's next line, decoded and without its end.
 func (s *scanner) readLine() ([]byte, error) {
+	raw, err := s.cutLine()
+	if err != nil {
+		return nil, err
+	}
+	return s.decode(raw), nil
+}
+
+func (s *scanner) cutLine() ([]byte, error) {
 	start := s.at.next
 	end := start
 	for {
 		window := s.window
-		for end < len(window) && !s.lineEnd[window[end]] {
-			end++
+		if at := table.LineEnd(window[end:], s.lineEnds); at >= 0 {
+			end += at
+		} else {
+			end = len(window)
 		}
 		if end > MaxRow {
 			return nil, errTooLong
@@ -127,11 +151,11 @@ func (s *scanner) readLine() ([]byte, error) {
 		return nil, io.EOF
 	}
 	next := min(end+1, len(s.window))
-	if next < len(s.window) && s.window[end] == '\r' && s.window[next] != '\r' && s.lineEnd[s.window[next]] {
+	if next < len(s.window) && s.window[end] == '\r' && s.window[next] != '\r' && strings.IndexByte(s.lineEnds, s.window[next]) >= 0 {
 		next++
 	}
 	s.at = position{number: s.at.number + 1, end: end, next: next}
-	return s.decode(s.window[start:end]), nil
+	return s.window[start:end], nil
 }
 
 // split fills the line's cells from text, and from later lines while a quote is open. A quote inside a cell that does
@@ -153,7 +177,10 @@ func (s *scanner) split(text []byte) error {
 				return errLooseQuote
 			}
 		}
-		s.line.Cells = append(s.line.Cells, withoutFormula(cell))
+		if len(cell) > 2 && cell[0] == '=' {
+			cell = withoutFormula(cell)
+		}
+		s.line.Cells = append(s.line.Cells, cell)
 		if more = end < len(text); more {
 			text = text[end+1:]
 		}
@@ -161,19 +188,16 @@ func (s *scanner) split(text []byte) error {
 	return nil
 }
 
-// cellEnd is bytes.IndexByte, which costs more than it saves on cells of a few bytes.
 func (s *scanner) cellEnd(text []byte) int {
-	for i, b := range text {
-		if b == s.separator {
-			return i
-		}
+	if end := bytes.IndexByte(text, s.separator); end >= 0 {
+		return end
 	}
 	return len(text)
 }
 
 // withoutFormula undoes ="007", the form that stops Excel from dropping zeros.
 func withoutFormula(cell []byte) []byte {
-	if len(cell) > 2 && cell[0] == '=' && cell[1] == '"' && bytes.IndexByte(cell[2:], '"') == len(cell)-3 {
+	if cell[1] == '"' && bytes.IndexByte(cell[2:], '"') == len(cell)-3 {
 		return table.Trim(cell[2 : len(cell)-1])
 	}
 	return cell

@@ -95,8 +95,7 @@ func (f *format) Open(source io.Reader, want []string) (connectors.Reader, error
 		return nil, err
 	}
 	framing := sample.Text(f.page, f.width)
-	r := &reader{format: f, records: record.NewScanner(in, framing, f.ends), values: make([][]byte, len(f.names))}
-	r.row.Segments = []connectors.Segment{{Names: f.names, Values: r.values}}
+	r := f.newReader(record.NewScanner(in, framing, f.ends))
 	if err := r.study(record.NewScanner(&sample, framing, record.Ends{})); err != nil {
 		return nil, err
 	}

@@ -11,7 +11,7 @@ import (
 
 type reader struct {
 	*format
-	records *record.Scanner
+	records record.Source
 	row     connectors.Row
 	values  [][]byte
 	arena   []byte
@@ -19,6 +19,12 @@ type reader struct {
 	padded bool
 	// confirmed says that the file has shown text beyond ASCII that cannot be UTF-8.
 	confirmed bool
+}
+
+func (f *format) newReader(records record.Source) *reader {
+	r := &reader{format: f, records: records, values: make([][]byte, len(f.names))}
+	r.row.Segments = []connectors.Segment{{Names: f.names, Values: r.values}}
+	return r
 }
 
 // study learns the file's habits from its head, and refuses one in another code page.
@@ -37,6 +43,10 @@ func (r *reader) Next() (*connectors.Row, error) {
 	if err != nil {
 		return nil, err
 	}
+	return r.decode(rec)
+}
+
+func (r *reader) decode(rec *record.Record) (_ *connectors.Row, err error) {
 	line, row := rec.Data, &r.row
 	row.Place, row.Raw, row.Skip, row.Faults = rec.Place, line, rec.Skip, row.Faults[:0]
 	if rec.Skip != "" {
@@ -47,13 +57,18 @@ func (r *reader) Next() (*connectors.Row, error) {
 		return nil, rec.CutOff(r.width)
 	}
 	r.arena = r.arena[:0]
-	start := 0
+	start, page, values, plain := 0, r.page, r.values[:len(r.stops)], r.page.Plain(line)
 	for i, stop := range r.stops {
 		stop = min(stop, len(line))
-		if r.values[i], err = r.page.Field(&r.arena, line[start:stop], false); err != nil {
-			row.Faults = append(row.Faults, record.Unmappable(r.names[i], start, err, r.page.Name(), record.CheckEncoding))
+		value := line[start:stop]
+		if !plain {
+			if value, err = page.Field(&r.arena, value, false); err != nil {
+				row.Faults = append(row.Faults, record.Unmappable(r.names[i], start, err, page.Name(), record.CheckEncoding))
+			}
+		} else if page.Padded(value) {
+			value, _ = page.Unpad(value)
 		}
-		start = stop
+		values[i], start = value, stop
 	}
 	if len(line) != r.width && !r.fits(line) {
 		row.Faults = append(row.Faults[:0], record.Misfit(rec, r.width))

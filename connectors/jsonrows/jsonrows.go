@@ -65,14 +65,11 @@ func (f *format) Open(in io.Reader, want []string) (connectors.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{binder: newBinder(want, f.optional, f.partial)}
-	r.row.Segments = make([]connectors.Segment, 1)
+	binder := newBinder(want, f.optional, f.partial)
 	if f.path == nil && isLines(start) {
-		r.source = newLines(text)
-	} else {
-		r.source = newDocument(text, f.path)
+		return newReader(newLines(text), binder), nil
 	}
-	return r, nil
+	return newReader(newDocument(text, f.path), binder), nil
 }
 
 // isLines reports whether a file has an object a line. Its first line may be a bad one.
@@ -94,8 +91,15 @@ func isLines(start []byte) bool {
 
 // A source finds the text of each row.
 type source interface {
-	// next returns io.EOF after the last row. A row that is open had no line end.
-	next() (raw []byte, place connectors.Place, open bool, err error)
+	// next returns io.EOF after the last row.
+	next() (text, error)
+}
+
+// A text is a row as the file has it. One that is open had no line end.
+type text struct {
+	raw   []byte
+	place connectors.Place
+	open  bool
 }
 
 type reader struct {
@@ -105,8 +109,12 @@ type reader struct {
 	row       connectors.Row
 }
 
+func newReader(source source, binder *binder) *reader {
+	return &reader{source: source, binder: binder, row: connectors.Row{Segments: make([]connectors.Segment, 1)}}
+}
+
 func (r *reader) Next() (*connectors.Row, error) {
-	raw, place, open, err := r.source.next()
+	t, err := r.source.next()
 	if errors.Is(err, io.EOF) {
 		if err := r.binder.checkAllSeen(); err != nil {
 			return nil, err
@@ -115,17 +123,21 @@ func (r *reader) Next() (*connectors.Row, error) {
 	if err != nil {
 		return nil, err
 	}
+	return r.decode(t)
+}
+
+func (r *reader) decode(t text) (*connectors.Row, error) {
 	row := &r.row
-	row.Raw, row.Place, row.Faults = raw, place, row.Faults[:0]
-	err = r.flattener.flatten(raw)
+	row.Raw, row.Place, row.Faults = t.raw, t.place, row.Faults[:0]
+	err := r.flattener.flatten(t.raw)
 	switch {
 	case err == nil:
 		r.binder.fill(row, &r.flattener)
 		return row, nil
 	case errors.Is(err, errLimit):
-		return nil, fmt.Errorf("%s %w", place, err)
-	case open && errors.Is(err, io.ErrUnexpectedEOF):
-		return nil, fmt.Errorf("%s stops in the middle and has no line end, so the file was cut off; have it sent again", place)
+		return nil, fmt.Errorf("%s %w", t.place, err)
+	case t.open && errors.Is(err, io.ErrUnexpectedEOF):
+		return nil, fmt.Errorf("%s stops in the middle and has no line end, so the file was cut off; have it sent again", t.place)
 	}
 	row.Segments[0] = connectors.Segment{}
 	row.Faults = append(row.Faults, connectors.Fault{Cause: describe(err)})

@@ -29,11 +29,11 @@ type lines struct {
 	open    bool
 }
 
-func newLines(in io.Reader) *lines {
+func newLines(in *bufio.Reader) *lines {
 	l := &lines{scanner: bufio.NewScanner(in)}
-	l.scanner.Buffer(make([]byte, 64<<10), MaxRow)
+	l.scanner.Buffer(make([]byte, min(in.Size(), 64<<10)), MaxRow)
 	l.scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
-		end := bytes.IndexAny(data, "\r\n")
+		end := table.LineEnd(data, "\n\r")
 		switch {
 		case end >= 0 && bytes.HasPrefix(data[end:], []byte("\r\n")):
 			return end + 2, data[:end], nil
@@ -48,22 +48,22 @@ func newLines(in io.Reader) *lines {
 	return l
 }
 
-func (l *lines) next() (raw []byte, place connectors.Place, open bool, err error) {
-	for len(raw) == 0 {
+func (l *lines) next() (t text, err error) {
+	for len(t.raw) == 0 {
 		more := l.scanner.Scan()
 		l.number++
-		place = connectors.Place{Unit: "line", Number: l.number}
+		t.place = connectors.Place{Unit: "line", Number: l.number}
 		switch err := l.scanner.Err(); {
 		case errors.Is(err, bufio.ErrTooLong):
-			return nil, place, false, fmt.Errorf("%s %w", place, errTooLong)
+			return t, fmt.Errorf("%s %w", t.place, errTooLong)
 		case err != nil:
-			return nil, place, false, err
+			return t, err
 		case !more:
-			return nil, place, false, io.EOF
+			return t, io.EOF
 		}
-		raw = table.Trim(l.scanner.Bytes())
+		t.raw, t.open = table.Trim(l.scanner.Bytes()), l.open
 	}
-	return raw, place, l.open, nil
+	return t, nil
 }
 
 // A document is a run of JSON values, each a row, an array of rows, or an object with such an array at path.
@@ -82,16 +82,16 @@ func newDocument(in io.Reader, path []string) *document {
 	return d
 }
 
-func (d *document) next() (raw []byte, place connectors.Place, open bool, err error) {
+func (d *document) next() (t text, err error) {
 	d.number++
-	place = connectors.Place{Unit: "record", Number: d.number}
+	t.place = connectors.Place{Unit: "record", Number: d.number}
 	if err = d.seekRow(); err == nil {
-		raw, err = d.decoder.ReadValue()
+		t.raw, err = d.decoder.ReadValue()
 	}
 	syntax, isSyntax := errors.AsType[*jsontext.SyntacticError](err)
 	switch {
 	case errors.Is(err, errLimit):
-		err = fmt.Errorf("%s %w", place, errTooLong)
+		err = fmt.Errorf("%s %w", t.place, errTooLong)
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		err = fmt.Errorf("the JSON stops unfinished in line %d, so the file was cut off; have it sent again", d.in.breaks+1)
 	case isSyntax:
@@ -100,7 +100,7 @@ func (d *document) next() (raw []byte, place connectors.Place, open bool, err er
 		line := d.in.breaks - bytes.Count(after, []byte{'\n'}) + 1
 		err = fmt.Errorf("line %d is not JSON at byte %d of the file: %w; have the sender correct it", line, syntax.ByteOffset+1, syntax.Err)
 	}
-	return raw, place, false, err
+	return t, err
 }
 
 // seekRow moves to where the next row, the end of the file or an error is read.

@@ -2,6 +2,7 @@ package table
 
 import (
 	"fmt"
+"maps"
 	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -9,7 +10,8 @@ import (
 	"github.com/nayose-mdm/nayose/connectors"
 )
 
-type reader struct {
+// A Reader is the connectors.Reader of a table.
+type Reader struct {
 	source Source
 	sorter
 	// reach counts the header's cells up to its last name.
@@ -19,14 +21,23 @@ type reader struct {
 
 // NewReader returns the rows of source, which starts at the top of the file, under a header that has no Problem.
 // Every line with text becomes a row.
-func NewReader(source Source, header *Header) connectors.Reader {
-	r := &reader{source: source, sorter: newSorter(header)}
+func NewReader(source Source, header *Header) *Reader {
+	r := &Reader{source: source, sorter: newSorter(header)}
 	_, r.reach = extent(header.Line.Cells)
 	r.row.Segments = []connectors.Segment{{Names: header.names}}
 	return r
 }
 
-func (r *reader) Next() (*connectors.Row, error) {
+// Fork returns a reader that goes on from where r stands, with lines from another source.
+func (r *Reader) Fork(source Source) *Reader {
+	fork := &Reader{source: source, sorter: r.sorter, reach: r.reach}
+	fork.folder, fork.titles = folder{}, maps.Clone(r.titles)
+	fork.row.Segments = []connectors.Segment{{Names: r.header.names}}
+	return fork
+}
+
+// Next implements connectors.Reader.
+func (r *Reader) Next() (*connectors.Row, error) {
 	line, err := r.source.Next()
 	for err == nil && line.Empty() {
 		r.gap = true
@@ -69,7 +80,7 @@ func (r *reader) Next() (*connectors.Row, error) {
 // misfit says why a line's cells cannot be put under the header's names. One separator too many or too few shifts
 // every later cell, and blanks at the end do not show where, so only a line that ends in a value of the last named
 // column, or beyond it, may leave out the nameless columns after it.
-func (r *reader) misfit(line *Line) string {
+func (r *Reader) misfit(line *Line) string {
 	cells, width := len(line.Cells), len(r.header.names)
 	switch {
 	case line.Broken != "" || line.Addressed || cells == width:
@@ -84,7 +95,7 @@ func (r *reader) misfit(line *Line) string {
 	return ""
 }
 
-func (r *reader) fill(line *Line) {
+func (r *Reader) fill(line *Line) {
 	segment := &r.row.Segments[0]
 	if len(line.Cells) > len(segment.Names) {
 		segment.Names = slices.Clone(segment.Names)
@@ -105,7 +116,7 @@ func (r *reader) fill(line *Line) {
 }
 
 // reject ignores what is wrong with a column that nobody reads, unless it casts doubt on the code page.
-func (r *reader) reject(flaw Flaw) {
+func (r *Reader) reject(flaw Flaw) {
 	wanted := r.header.wanted
 	if !flaw.Encoding && wanted != nil && (flaw.Column >= len(wanted) || !wanted[flaw.Column]) {
 		return
@@ -122,7 +133,7 @@ func (r *reader) reject(flaw Flaw) {
 func isEncoding(flaw Flaw) bool { return flaw.Encoding }
 
 // AppendJSON leaves out a column with neither a name nor a value. A number with leading zeros becomes a string.
-func (r *reader) AppendJSON(dst []byte) []byte {
+func (r *Reader) AppendJSON(dst []byte) []byte {
 	segment, header := &r.row.Segments[0], r.header.Line.Cells
 	dst = append(dst, '{')
 	start := len(dst)

@@ -14,11 +14,16 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// OpenText returns the text after any byte-order mark, in a buffer of the given size, and a view of as much of it as
-// that holds. Marked text is UTF-8: UTF-16 is converted, with U+FFFD for a broken character.
+// OpenText returns the text after any byte-order mark, in a buffer of the given size or one that holds it all, and a
+// view of as much of it as that holds. Marked text is UTF-8: UTF-16 is converted, with U+FFFD for a broken character.
 func OpenText(in io.Reader, size int) (text *bufio.Reader, start []byte, marked bool, err error) {
-	raw := bufio.NewReader(in)
-	mark, err := raw.Peek(3)
+	raw := bufio.NewReader(&sticky{in: in})
+	mark, err := raw.Peek(raw.Size())
+	if errors.Is(err, io.EOF) {
+		// UTF-16 grows by half at most.
+		size = min(size, 2*len(mark)+16)
+	}
+	mark = mark[:min(len(mark), 3)]
 	in = raw
 	switch {
 	case err != nil && !errors.Is(err, io.EOF):
@@ -34,6 +39,37 @@ func OpenText(in io.Reader, size int) (text *bufio.Reader, start []byte, marked 
 		err = nil
 	}
 	return text, start, marked, err
+}
+
+// sticky repeats a reader's error, which a bufio.Reader reports only once.
+type sticky struct {
+	in  io.Reader
+	err error
+}
+
+func (s *sticky) Read(p []byte) (n int, _ error) {
+	if s.err == nil {
+		n, s.err = s.in.Read(p)
+	}
+	return n, s.err
+}
+
+// LineEnd is bytes.IndexAny for a few single bytes, at the speed of bytes.IndexByte.
+func LineEnd(text []byte, ends string) int {
+	// The stride keeps the search for an end that the file never has from running far past the one that it has.
+	const stride = 256
+	for start := 0; start < len(text); start += stride {
+		part, found := text[start:min(start+stride, len(text))], false
+		for i := range len(ends) {
+			if at := bytes.IndexByte(part, ends[i]); at >= 0 {
+				part, found = part[:at], true
+			}
+		}
+		if found {
+			return start + len(part)
+		}
+	}
+	return -1
 }
 
 // Loss is the cause of a fault in text for which HasLoss holds.
@@ -53,12 +89,16 @@ func IsPadding(r rune) bool {
 
 // Trim removes the padding around a cell.
 func Trim(cell []byte) []byte {
-	plain := func(b byte) bool { return b > ' ' && b < utf8.RuneSelf }
-	if len(cell) == 0 || plain(cell[0]) && plain(cell[len(cell)-1]) {
+	if len(cell) == 0 || int8(cell[0]) > ' ' && int8(cell[len(cell)-1]) > ' ' {
 		return cell
 	}
-	return bytes.TrimFunc(cell, IsPadding)
+	return trim(cell)
 }
+
+// trim is apart so that Trim is small enough to be inlined.
+//
+//go:noinline
+func trim(cell []byte) []byte { return bytes.TrimFunc(cell, IsPadding) }
 
 // Fold removes from a name the differences of case, width and spacing. An underscore counts as spacing.
 func Fold(name string) string { return string(new(folder).fold([]byte(name))) }
@@ -71,7 +111,17 @@ type folder struct {
 
 // fold returns bytes that are valid until the next call.
 func (f *folder) fold(name []byte) []byte {
-	f.folded = f.folded[:0]
+	folded, n := slices.Grow(f.folded[:0], len(name))[:len(name)], 0
+	// Letters and digits of ASCII need no normalising, but the last of them may combine with what follows.
+	for ; n < len(name) && lowered[name[n]] != 0; n++ {
+		folded[n] = lowered[name[n]]
+	}
+	if n == len(name) {
+		f.folded = folded
+		return folded
+	}
+	n = max(n-1, 0)
+	f.folded, name = folded[:n], name[n:]
 	for f.normal.Init(norm.NFKC, name); !f.normal.Done(); {
 		for _, r := range string(f.normal.Next()) {
 			if r != '_' && !IsPadding(r) {
@@ -81,6 +131,14 @@ func (f *folder) fold(name []byte) []byte {
 	}
 	return f.folded
 }
+
+// lowered has the folded form of the letters and digits of ASCII, and 0 for other bytes.
+var lowered = func() (table [256]byte) {
+	for _, b := range []byte("0123456789abcdefghijklmnopqrstuvwxyz") {
+		table[b], table[unicode.ToUpper(rune(b))] = b, b
+	}
+	return table
+}()
 
 // isFigure reports whether a cell is a number or a date: it has a digit, and no letter but a unit of Japanese.
 func isFigure(cell []byte) bool {
@@ -107,9 +165,10 @@ func ErrorValue(cell []byte) string {
 
 // isErrorValue reports whether a cell is what a spreadsheet shows in place of a value that it could not work out or fit.
 func isErrorValue(cell []byte) bool {
-	if len(cell) < 4 || cell[0] != '#' {
-		return false
-	}
+	return len(cell) >= 4 && cell[0] == '#' && isErrorName(cell)
+}
+
+func isErrorName(cell []byte) bool {
 	switch string(cell) {
 	case "#N/A", "#VALUE!", "#REF!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!":
 		return true

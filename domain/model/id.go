@@ -39,6 +39,9 @@ func ParseGoldenID(entity, text string) GoldenID {
 // CanonicalKey returns the form in which keys are compared: an all-digit key loses its leading zeros, and any other
 // stays as it is.
 func CanonicalKey(key string) string {
+	if key == "" || key[0] != '0' {
+		return key
+	}
 	for i := range len(key) {
 		if key[i] < '0' || key[i] > '9' {
 			return key

@@ -34,17 +34,37 @@ func CheckText(text string) error {
 // ReadKey reads an identifier. It undoes full width, typeset hyphens and the number formats that spreadsheets put on
 // digits, and refuses a key that a spreadsheet has destroyed.
 func ReadKey(text string) (string, error) {
+	var classes uint8
 	for i := range len(text) {
-		if c := text[i]; c < '0' && c != '-' || c > 'z' || c >= 'a' && strings.IndexByte(text, '-') > 0 {
-			key := unformat(hyphens.Replace(norm.NFC.String(narrow(text))))
-			if keyAsDate.MatchString(key) {
-				return "", fmt.Errorf("%q is a key that a spreadsheet has turned into a date; format the column as text and type it again", text)
-			}
-			return key, CheckText(key)
+		classes |= keyClasses[text[i]]
+	}
+	// Small letters after one or two digits and a hyphen could be a month.
+	if classes&unusual == 0 && (classes&small == 0 || !strings.Contains(text[1:min(3, len(text))], "-")) {
+		return text, nil
+	}
+	key := unformat(hyphens.Replace(norm.NFC.String(narrow(text))))
+	if keyAsDate.MatchString(key) {
+		return "", fmt.Errorf("%q is a key that a spreadsheet has turned into a date; format the column as text and type it again", text)
+	}
+	return key, CheckText(key)
+}
+
+// The classes of the bytes that may need ReadKey's attention.
+const (
+	unusual = 1 << iota
+	small
+)
+
+var keyClasses = func() (classes [256]uint8) {
+	for c := range classes {
+		if c < '0' && c != '-' || c > 'z' {
+			classes[c] = unusual
+		} else if c >= 'a' {
+			classes[c] = small
 		}
 	}
-	return text, nil
-}
+	return classes
+}()
 
 // unformat returns the bare digits of a formatted whole number, and any other text as it is.
 func unformat(text string) string {

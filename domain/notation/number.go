@@ -53,7 +53,7 @@ func ReadNumber(text string, mark byte, places int32) (Number, error) {
 // MarkOf returns the decimal mark with which ReadNumber reads text, or 0 if that takes none, and whether text itself
 // proves it: "2,5" and "1.000.000" prove the comma, and "1.234" proves nothing.
 func MarkOf(text string, declared byte, places int32) (mark byte, proved bool) {
-	if _, ok := digits(text); ok {
+	if Unmarked(text) {
 		return 0, false
 	}
 	figure, _ := unsigned(text)
@@ -64,6 +64,16 @@ func MarkOf(text string, declared byte, places int32) (mark byte, proved bool) {
 		return mark, true
 	}
 	return cmp.Or(declared, '.'), false
+}
+
+// Unmarked reports whether text has only digits and minus signs, and so shows nothing of its source's decimal mark.
+func Unmarked(text string) bool {
+	for i := range len(text) {
+		if text[i]-'0' > 9 && text[i] != '-' {
+			return false
+		}
+	}
+	return true
 }
 
 // unsigned returns a number's digits and marks, and whether it is negative.

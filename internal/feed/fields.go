@@ -76,20 +76,22 @@ func (b *binder) bind(in fields, row *connectors.Row) {
 	}
 	for i := range row.Segments {
 		segment := &row.Segments[i]
+		values, kinds := segment.Values, segment.Kinds
 		for _, c := range b.shape(i, segment).columns {
 			if c.position < 0 {
 				in[c.slot] = field{stated: true}
 				continue
 			}
-			kind, value := connectors.Text, segment.Values[c.position]
-			if segment.Kinds != nil {
-				kind = segment.Kinds[c.position]
+			kind, value := connectors.Text, values[c.position]
+			if kinds != nil {
+				kind = kinds[c.position]
 			}
 			if kind == connectors.Keep {
 				in[c.slot] = field{}
 				continue
 			}
-			in[c.slot] = field{unsafe.String(unsafe.SliceData(value), len(value)), kind == connectors.Number, true}
+			f := &in[c.slot]
+			f.text, f.exact, f.stated = unsafe.String(unsafe.SliceData(value), len(value)), kind == connectors.Number, true
 		}
 	}
 }

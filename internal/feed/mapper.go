@@ -262,6 +262,9 @@ func (m *mapper) value(in fields) (string, error) {
 	case model.TypeDate:
 		date, err := m.day(in)
 		return date.String(), err
+	case model.TypeTime:
+		text, err := m.appendInstant(nil, in)
+		return string(text), err
 	case model.TypeReference:
 		key, err := m.reference(in)
 		if key == "" {

@@ -25,8 +25,8 @@ func (s sighting) String() string { return fmt.Sprintf("%q (%s, %s)", s.text, s.
 // heed refuses the file once it has both kinds of number, since rows before this one may have been misread.
 func (k *marks) heed(figures []*mapper, in fields, place connectors.Place) error {
 	for _, m := range figures {
-		field := in[m.slots[0]]
-		if field.exact || field.text == "" {
+		field := &in[m.slots[0]]
+		if field.exact || notation.Unmarked(field.text) {
 			continue
 		}
 		figure := field.text
@@ -46,10 +46,28 @@ func (k *marks) heed(figures []*mapper, in fields, place connectors.Place) error
 		if first.text == "" {
 			*first = sighting{m.Field[0], strings.Clone(field.text), place}
 		}
-		if k.assumed.text != "" && k.contrary.text != "" {
-			return fmt.Errorf("%s has another decimal mark than the feed's, so %s could be misread by a factor of 1,000; "+
-				"set the feed's decimal_mark, or write the file's numbers one way", k.contrary, k.assumed)
+		if err := k.judge(); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+// merge adds what a later run of the file has shown up to a place.
+func (k *marks) merge(later *marks, upTo int64) error {
+	if k.assumed.text == "" && later.assumed.place.Number <= upTo {
+		k.assumed = later.assumed
+	}
+	if k.contrary.text == "" && later.contrary.place.Number <= upTo {
+		k.contrary = later.contrary
+	}
+	return k.judge()
+}
+
+func (k *marks) judge() error {
+	if k.assumed.text == "" || k.contrary.text == "" {
+		return nil
+	}
+	return fmt.Errorf("%s has another decimal mark than the feed's, so %s could be misread by a factor of 1,000; "+
+		"set the feed's decimal_mark, or write the file's numbers one way", k.contrary, k.assumed)
 }

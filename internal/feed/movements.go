@@ -4,132 +4,178 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
-	"unsafe"
+	"time"
 
 	"github.com/nayose-mdm/nayose/connectors"
 	"github.com/nayose-mdm/nayose/domain/model"
+	"github.com/nayose-mdm/nayose/internal/repeat"
 )
 
-// ReadMovements streams a file's movements to sink, which must copy whatever it keeps.
-func (f *Feed) ReadMovements(in io.Reader, corrections Corrections, sink func(*model.Movement) error) (Account, error) {
-	s := f.newScanner(corrections)
-	movement := &model.Movement{Cells: make([]model.Cell, len(f.values))}
-	last := &lastRow{values: make([]lastInput, len(f.values))}
-	// A write-off that a file lists twice would count twice.
-	writeOffs := map[string]connectors.Place{}
-	s.take = func(row *connectors.Row) error {
-		if err := f.mapMovement(movement, s.in, last); err != nil {
-			last.forget()
-			return err
-		}
-		if movement.Kind.Effect != "" {
-			id := model.CanonicalKey(movement.ID)
-			if first, repeated := writeOffs[id]; repeated {
-				return &fault{found: string(row.Raw), cause: fmt.Sprintf("the line ID %s is already at %s", movement.ID, first)}
-			}
-			writeOffs[strings.Clone(id)] = row.Place
-		}
-		movement.Row = row.Place.Number
-		s.Tally.movement(f, movement)
-		return sink(movement)
-	}
-	err := s.run(in)
-	return s.Account, err
+// A Sink takes a file's movements from several goroutines, in no order.
+type Sink interface {
+	// Lane returns what one goroutine passes its movements to, which must copy whatever it keeps.
+	Lane() func(*model.Movement) error
+	// Abandon forgets all movements and lanes so far. More may follow.
+	Abandon()
 }
 
-// A lastRow holds what each mapper last read. Neighbouring movements share most of their fields, and what a mapper
-// made of the same field still stands in the movement.
-type lastRow struct {
-	date, kind lastInput
-	values     []lastInput
+// Nowhere is the Sink of a file that is only checked.
+type Nowhere struct{}
+
+// Lane implements Sink.
+func (Nowhere) Lane() func(*model.Movement) error { return func(*model.Movement) error { return nil } }
+
+// Abandon implements Sink.
+func (Nowhere) Abandon() {}
+
+// PourMovements reads a file's movements on every core. Which lines repeat an ID is known only at the end, so a file
+// that has any is read again from its start. Scratch is the folder for the IDs that do not fit in memory.
+func (f *Feed) PourMovements(in io.ReadSeeker, corrections Corrections, scratch string, sink Sink) (Account, error) {
+	r := &movementReader{Feed: f, in: in, corrections: corrections, scratch: scratch}
+	return r.settle(fullPace(), sink)
 }
 
-type lastInput struct {
-	text         []byte
-	exact, known bool
+// ReadMovements passes a file's movements to take in order, which costs a further reading on one core. Take must copy
+// whatever it keeps.
+func (f *Feed) ReadMovements(in io.ReadSeeker, corrections Corrections, take func(*model.Movement) error) (Account, error) {
+	r := &movementReader{Feed: f, in: in, corrections: corrections}
+	if account, err := r.settle(fullPace(), Nowhere{}); err != nil {
+		return account, err
+	}
+	return r.read(inOrder, func() func(*model.Movement) error { return take }, nil)
 }
 
-func (l *lastRow) forget() {
-	l.date.known, l.kind.known = false, false
-	for i := range l.values {
-		l.values[i].known = false
+type movementReader struct {
+	*Feed
+	in          io.ReadSeeker
+	corrections Corrections
+	scratch     string
+	// begun says that the file is no longer at its start, and unit is that of its places.
+	begun bool
+	unit  string
+	// repeats are those that the last reading found.
+	repeats repeat.Repeats
+}
+
+// settle reads the file until a reading has quarantined exactly the repeats that it finds. That takes more than two
+// only where a correction gives a repeat the ID of yet another line.
+func (r *movementReader) settle(p pace, sink Sink) (Account, error) {
+	for {
+		if r.repeats.Any() && len(r.corrections) == 0 {
+			return r.read(p, sink.Lane, nil)
+		}
+		account, found, err := r.search(p, sink)
+		if err != nil || found.Equal(r.repeats) {
+			return account, err
+		}
+		r.repeats = found
+		sink.Abandon()
 	}
 }
 
-// repeats reports whether a mapper of one field would read what it last read. If not, it moves the field into memory
-// of its own, so that what the mapper makes of it outlives the row.
-func (l *lastInput) repeats(m *mapper, in fields) bool {
-	if len(m.inputs) != 1 {
-		return false
-	}
-	field := &in[m.inputs[0]]
-	if l.known && field.exact == l.exact && field.text == string(l.text) {
-		return true
-	}
-	l.text, l.exact, l.known = append(l.text[:0], field.text...), field.exact, true
-	field.text = unsafe.String(unsafe.SliceData(l.text), len(l.text))
-	return false
-}
-
-func (f *Feed) mapMovement(movement *model.Movement, in fields, last *lastRow) (err error) {
-	if movement.ID, err = f.key.required(in); err != nil {
-		return err
-	}
-	if !last.date.repeats(f.date, in) {
-		if movement.Date, err = f.date.requiredDay(in); err != nil {
-			return err
-		}
-	}
-	if !last.kind.repeats(f.kind, in) {
-		if movement.Kind, err = f.movementKind(in); err != nil {
-			return unknownKind(err)
-		}
-	}
-	for i, m := range f.values {
-		if m == nil || last.values[i].repeats(m, in) {
-			continue
-		}
-		cell := &movement.Cells[i]
-		if err := m.cell(cell, in); err != nil {
-			return err
-		}
-		if !cell.Set && f.Type.Required[i] {
-			return m.blame(in, fmt.Errorf("it is blank, and a movement needs its %s", m.attribute.Name))
-		}
-	}
-	return nil
-}
-
-func (f *Feed) movementKind(in fields) (*model.Kind, error) {
-	name, err := f.kind.required(in)
+func (r *movementReader) search(p pace, sink Sink) (Account, repeat.Repeats, error) {
+	finder := repeat.NewFinder(r.scratch)
+	defer finder.Close()
+	account, err := r.read(p, sink.Lane, finder)
 	if err != nil {
-		return nil, err
+		return account, repeat.Repeats{}, err
 	}
-	if kind := f.Type.Kind(name); kind != nil {
-		return kind, nil
+	found, err := finder.Find(r.Reach(), maxQuarantined+len(r.corrections))
+	if many, ok := errors.AsType[repeat.TooMany](err); ok {
+		err = fmt.Errorf("more than %d lines repeat an earlier line's ID; the first is %s %d, whose ID %s is already at %[2]s %[5]d; "+
+			"have the file sent with each line once, or give the feed a key that no two lines share", maxQuarantined, r.unit, many.Number, many.ID, many.First)
 	}
-	return nil, f.kind.blame(in, fmt.Errorf("%s has no kind %q", f.Type.Name, name))
+	return account, found, err
 }
 
-func (m *mapper) cell(cell *model.Cell, in fields) (err error) {
-	switch m.attribute.Type {
-	case model.TypeNumber, model.TypeMoney:
-		cell.Units, cell.Set, err = m.scaled(in)
+// read reads the file once, and gives its IDs to the finder, if there is one.
+func (r *movementReader) read(p pace, lane func() func(*model.Movement) error, finder *repeat.Finder) (Account, error) {
+	if r.begun {
+		if _, err := r.in.Seek(0, io.SeekStart); err != nil {
+			return Account{}, err
+		}
+	}
+	r.begun = true
+	takers := make([]*taker, max(p.workers, 1))
+	takers[0] = r.newTaker(lane(), finder)
+	whole := takers[0].worker(p.leadMemos)
+	reader, err := whole.open(r.in)
+	if err != nil {
+		return Account{}, err
+	}
+	more, err := whole.scan(reader, p.lead)
+	if more {
+		err = whole.endRun()
+	}
+	if more && err == nil {
+		err = whole.share(reader, p, func(i int) worker {
+			if i > 0 {
+				takers[i] = r.newTaker(lane(), finder)
+			}
+			return takers[i].worker(memoSize)
+		})
+	}
+	if err == nil {
+		err = whole.judge()
+	}
+	for _, t := range takers {
+		if t != nil && t.unit != "" {
+			r.unit = t.unit
+		}
+	}
+	return whole.Account, err
+}
+
+// A taker makes the movements of one goroutine's rows.
+type taker struct {
+	*movementReader
+	sink func(*model.Movement) error
+	log  *repeat.Log
+	unit string
+	// day is the number of the date, which few rows change.
+	date model.Date
+	day  int32
+}
+
+func (r *movementReader) newTaker(sink func(*model.Movement) error, finder *repeat.Finder) *taker {
+	t := &taker{movementReader: r, sink: sink}
+	if finder != nil {
+		t.log = finder.Log()
+	}
+	return t
+}
+
+func (t *taker) worker(memos int) worker {
+	s, maker := t.newScanner(t.corrections), t.newMaker(memos)
+	s.take = func(row *connectors.Row) error { return t.take(s, maker, row) }
+	return worker{s, func() error {
+		if t.log == nil {
+			return nil
+		}
+		return t.log.Break()
+	}}
+}
+
+func (t *taker) take(s *scanner, maker *maker, row *connectors.Row) error {
+	movement, err := maker.make(t.Feed, s.in)
+	if err != nil {
 		return err
-	case model.TypeReference:
-		cell.Text, err = m.reference(in)
-	default:
-		cell.Text, err = m.value(in)
 	}
-	cell.Set = cell.Text != ""
-	return err
-}
-
-func unknownKind(err error) error {
-	var f *fault
-	if errors.As(err, &f) {
-		f.cause = "unknown movement kind in " + f.cause
+	if movement.Date != t.date {
+		t.date, t.day, t.unit = movement.Date, int32(movement.Date.In(time.UTC).Unix()/(24*60*60)), row.Place.Unit
 	}
-	return err
+	id, at := model.CanonicalKey(movement.ID), repeat.Line{Number: row.Place.Number, Day: t.day}
+	if t.log != nil {
+		if err := t.log.Add(id, at); err != nil {
+			return err
+		}
+	}
+	if t.repeats.Any() {
+		if first, repeats := t.repeats.Of(id, at); repeats {
+			return &fault{found: string(row.Raw), cause: fmt.Sprintf("the line ID %s is already at %s %d", movement.ID, row.Place.Unit, first)}
+		}
+	}
+	movement.Row = row.Place.Number
+	s.Tally.movement(t.Feed, movement)
+	return t.sink(movement)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
 
@@ -49,18 +50,39 @@ const (
 // A scanner takes each row of a file through the feed's rules.
 type scanner struct {
 	*Feed
-	Account
+	findings
 	corrections Corrections
 	binder      binder
 	in          fields
-	marks       marks
 	// take maps the row in s.in. It returns a *fault to quarantine it; any other error ends the scan.
 	take func(row *connectors.Row) error
 	// onQuarantine, if set, learns of each quarantined row while s.in still holds it.
 	onQuarantine func()
+	// partial says that it sees only runs of the file, and so leaves all judgement of the whole to merge.
+	partial bool
 
+	// headed says that a header has been passed. The first names the rows, and is not one.
+	headed                           bool
 	unreadable, misencoded           int64
 	firstUnreadable, firstMisencoded string
+}
+
+// findings are what a scanner has learnt from its rows.
+type findings struct {
+	Account
+	marks marks
+	// held stands in for Quarantined in a partial scanner, and firstHeader is the row of its first header, if any.
+	held        []held
+	firstHeader int64
+}
+
+// A held row is one on its way to the quarantine.
+type held struct {
+	Quarantined
+	// number is that of its place, and records counts those up to it.
+	number, records int64
+	// unreadable and misencoded are the causes, if any, that may be the whole file's.
+	unreadable, misencoded string
 }
 
 func (f *Feed) newScanner(corrections Corrections) *scanner {
@@ -68,37 +90,63 @@ func (f *Feed) newScanner(corrections Corrections) *scanner {
 }
 
 func (s *scanner) run(in io.Reader) error {
-	if s.Tokenises() && s.secret == nil {
-		return secret.ErrMissing
-	}
-	reader, err := s.format.Open(in, s.Fields())
+	reader, err := s.open(in)
 	if err != nil {
 		return err
 	}
-	for headed := false; ; {
-		row, err := reader.Next()
-		if errors.Is(err, io.EOF) {
-			return s.judge()
-		}
+	if _, err := s.scan(reader, math.MaxInt64); err != nil {
+		return err
+	}
+	return s.judge()
+}
+
+func (s *scanner) open(in io.Reader) (connectors.Reader, error) {
+	if s.Tokenises() && s.secret == nil {
+		return nil, secret.ErrMissing
+	}
+	return s.format.Open(in, s.Fields())
+}
+
+// rows is a connectors.Reader or a share of one.
+type rows interface {
+	Next() (*connectors.Row, error)
+}
+
+// scan takes rows until it has counted most, and reports whether it stopped for that reason.
+func (s *scanner) scan(from rows, most int64) (more bool, err error) {
+	for s.Rows < most {
+		row, err := from.Next()
 		if err != nil {
-			return err
-		}
-		if row.Skip == "header" && !headed {
-			headed = true // It names the rows, and is not one.
-			continue
+			if errors.Is(err, io.EOF) {
+				err = nil
+			}
+			return false, err
 		}
 		if s.Rows++; row.Skip != "" {
-			s.Skipped++
+			s.pass(row)
 			continue
 		}
 		s.Records++
 		err = s.try(row)
 		if s.Tally.record(s.Feed, s.in); err != nil {
 			if err := s.mend(row, err); err != nil {
-				return err
+				return false, err
 			}
 		}
 	}
+	return true, nil
+}
+
+// pass accounts for a row that is no data.
+func (s *scanner) pass(row *connectors.Row) {
+	if row.Skip == "header" {
+		if !s.partial && !s.headed {
+			s.headed, s.Rows = true, s.Rows-1
+			return
+		}
+		s.firstHeader = cmp.Or(s.firstHeader, s.Rows)
+	}
+	s.Skipped++
 }
 
 func (s *scanner) try(row *connectors.Row) error {
@@ -175,21 +223,34 @@ func (s *scanner) quarantine(row *connectors.Row, q Quarantined) error {
 	if q.Key != "" {
 		q.Date, _ = cmp.Or(s.date, s.datedFrom).day(s.in)
 	}
-	if s.Quarantined = append(s.Quarantined, q); s.Tokenises() {
-		s.Quarantined[len(s.Quarantined)-1].seal(s.secret)
-	}
-	if s.onQuarantine != nil {
-		s.onQuarantine()
+	h := held{Quarantined: q, number: row.Place.Number, records: s.Records}
+	if s.Tokenises() {
+		h.seal(s.secret)
 	}
 	if len(row.Faults) > 0 {
-		if s.unreadable++; s.unreadable == 1 {
-			s.firstUnreadable = q.Place + ", " + q.Cause
-		}
+		h.unreadable = q.Place + ", " + q.Cause
 	}
 	if i := slices.IndexFunc(row.Faults, func(f connectors.Fault) bool { return f.Encoding }); i >= 0 {
-		if s.misencoded++; s.misencoded == 1 {
-			s.firstMisencoded = q.Place + ", " + row.Faults[i].Cause
-		}
+		h.misencoded = q.Place + ", " + row.Faults[i].Cause
+	}
+	if !s.partial {
+		return s.hold(h)
+	}
+	if s.held = append(s.held, h); len(s.held) > maxQuarantined {
+		return errCrowded
+	}
+	return nil
+}
+
+func (s *scanner) hold(h held) error {
+	if s.Quarantined = append(s.Quarantined, h.Quarantined); s.onQuarantine != nil {
+		s.onQuarantine()
+	}
+	if h.unreadable != "" {
+		s.unreadable, s.firstUnreadable = s.unreadable+1, cmp.Or(s.firstUnreadable, h.unreadable)
+	}
+	if h.misencoded != "" {
+		s.misencoded, s.firstMisencoded = s.misencoded+1, cmp.Or(s.firstMisencoded, h.misencoded)
 	}
 	if len(s.Quarantined) <= maxQuarantined {
 		return nil

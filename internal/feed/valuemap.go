@@ -79,6 +79,9 @@ func newCondition(declared Condition, slot int) condition {
 }
 
 func (c *condition) holds(in fields) bool {
+	if slices.Contains(c.texts, in[c.slot].text) {
+		return c.Is != nil
+	}
 	text := foldWidth(in[c.slot].text)
 	return slices.ContainsFunc(c.folded, func(listed string) bool { return strings.EqualFold(listed, text) }) == (c.Is != nil)
 }

@@ -1,12 +1,16 @@
 package ledger
 
 import (
-	"errors"
+	"bufio"
+	"encoding/binary"
 	"io"
 	"os"
 	"time"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/deprecated"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/internal/blob"
@@ -17,12 +21,15 @@ import (
 // LineID is the column that holds a line's ID.
 const LineID = "line_id"
 
-// A layout is the columns of one feed's parts: those of every line, then the attributes that the feed maps.
+const dateColumn = "line_date"
+
+// A layout is the columns of one feed's parts: those of every line, the attributes that the feed maps, and the date.
 // A missing text is empty, and a missing number null.
 type layout struct {
-	schema  *parquet.Schema
-	options []parquet.WriterOption
-	fields  []field
+	// fields has every column but the date.
+	fields []field
+	// schema has the root, and then every column.
+	schema []format.SchemaElement
 }
 
 // The positions in fields of the columns that every line has.
@@ -32,8 +39,6 @@ const (
 	kindField
 	firstAttribute
 )
-
-const dateColumn = "line_date"
 
 type field struct {
 	name    string
@@ -45,126 +50,159 @@ type field struct {
 
 func newLayout(f *feed.Feed) *layout {
 	l := &layout{fields: []field{rowField: {name: "line_row", numeric: true}, idField: {name: LineID}, kindField: {name: "kind"}}}
-	text := func() parquet.Node { return parquet.Encoded(parquet.String(), &parquet.DeltaLengthByteArray) }
-	group := parquet.Group{
-		"line_row": parquet.Encoded(parquet.Int(64), &parquet.DeltaBinaryPacked), LineID: text(), "kind": text(),
-		dateColumn: parquet.Encoded(parquet.Date(), &parquet.DeltaBinaryPacked),
-	}
+	l.schema = []format.SchemaElement{{Name: f.Type.Name}, element("line_row", format.Int64), textElement(LineID), textElement("kind")}
 	for i, attribute := range f.Type.Attributes {
 		if _, mapped := f.Map[attribute.Name]; !mapped {
 			continue
 		}
-		l.fields = append(l.fields, field{attribute.Name, attribute.Numeric(), attribute, i})
-		if group[attribute.Name] = text(); attribute.Numeric() {
-			if group[attribute.Name] = parquet.Decimal(int(attribute.Places()), 18, parquet.Int64Type); !f.Type.Required[i] {
-				group[attribute.Name] = parquet.Optional(group[attribute.Name])
-			}
+		e := textElement(attribute.Name)
+		if attribute.Numeric() {
+			e = decimalElement(attribute.Name, attribute.Places(), f.Type.Required[i])
 		}
+		l.fields, l.schema = append(l.fields, field{attribute.Name, attribute.Numeric(), attribute, i}), append(l.schema, e)
 	}
-	l.schema = parquet.NewSchema(f.Type.Name, group)
-	l.options = []parquet.WriterOption{l.schema, parquet.Compression(&parquet.Snappy), parquet.DataPageStatistics(false)}
-	// Queries pick parts by the manifest, and bounds cost a comparison for every value.
-	for name := range group {
-		l.options = append(l.options, parquet.SkipPageBounds(name))
-	}
+	date := element(dateColumn, format.Int32)
+	date.ConvertedType, date.LogicalType.Value = thrift.New(deprecated.Date), &format.DateType{}
+	l.schema = append(l.schema, date)
+	l.schema[0].NumChildren.Set(int32(len(l.schema) - 1))
 	return l
 }
 
-// A batch is the rows of one part, by column.
-type batch struct {
-	partition
-	rows    int
-	columns []column
+func element(name string, physical format.Type) format.SchemaElement {
+	return format.SchemaElement{Name: name, Type: thrift.New(physical), RepetitionType: thrift.New(format.Required)}
 }
 
-// A column holds numbers, or texts back to back with their ends in numbers.
-type column struct {
-	numbers []int64
-	texts   []byte
+func textElement(name string) format.SchemaElement {
+	e := element(name, format.ByteArray)
+	e.ConvertedType, e.LogicalType.Value = thrift.New(deprecated.UTF8), &format.StringType{}
+	return e
+}
+
+func decimalElement(name string, places int32, required bool) format.SchemaElement {
+	const digits = 18
+	e := element(name, format.Int64)
+	e.ConvertedType, e.LogicalType.Value = thrift.New(deprecated.Decimal), &format.DecimalType{Scale: places, Precision: digits}
+	e.Scale, e.Precision = thrift.New(places), thrift.New[int32](digits)
+	if !required {
+		e.RepetitionType.Set(format.Optional)
+	}
+	return e
+}
+
+// A batch is the rows of one part, by column. It puts the file together from parquet-go's encoders and structures,
+// because that library's own writer takes each value in a box, which would cost as much as all the rest of a load.
+type batch struct {
+	*layout
+	partition
+	columns []column
+	// rows counts all its rows and size their bytes, of which paged and encoded are in finished pages.
+	rows, paged   int
+	size, encoded int
+	// least and greatest are among the IDs of the finished pages.
+	least, greatest string
 }
 
 // null stands for no number. A real one has at most 18 digits.
 const null = -1 << 63
 
-func (b *batch) reset(key partition) {
-	b.partition, b.rows = key, 0
+func (l *layout) newBatch() *batch {
+	b := &batch{layout: l, columns: make([]column, len(l.schema)-1)}
 	for i := range b.columns {
-		b.columns[i] = column{b.columns[i].numbers[:0], b.columns[i].texts[:0]}
+		b.columns[i].element = &l.schema[i+1]
+	}
+	return b
+}
+
+func (b *batch) reset(key partition) {
+	*b = batch{layout: b.layout, partition: key, columns: b.columns}
+	for i := range b.columns {
+		b.columns[i].reset()
 	}
 }
 
-func (c *column) appendText(text string) {
-	c.texts = append(c.texts, text...)
-	c.numbers = append(c.numbers, int64(len(c.texts)))
-}
-
-func (b *batch) append(l *layout, m *model.Movement) {
-	b.rows++
-	b.columns[rowField].numbers = append(b.columns[rowField].numbers, m.Row)
-	b.columns[idField].appendText(m.ID)
-	b.columns[kindField].appendText(m.Kind.Name)
-	for i := firstAttribute; i < len(l.fields); i++ {
-		switch c, cell := &b.columns[i], &m.Cells[l.fields[i].cell]; {
-		case !l.fields[i].numeric:
+// append returns about the bytes that the movement takes before it is encoded.
+func (b *batch) append(m *model.Movement) int {
+	columns, size := b.columns, 8*len(b.fields)+len(m.ID)+len(m.Kind.Name)
+	columns[rowField].numbers = append(columns[rowField].numbers, m.Row)
+	columns[idField].appendText(m.ID)
+	columns[kindField].appendText(m.Kind.Name)
+	for i := firstAttribute; i < len(b.fields); i++ {
+		switch c, cell := &columns[i], &m.Cells[b.fields[i].cell]; {
+		case !b.fields[i].numeric:
 			c.appendText(cell.Text)
+			size += len(cell.Text)
 		case cell.Set:
 			c.numbers = append(c.numbers, cell.Units)
 		default:
 			c.numbers = append(c.numbers, null)
 		}
 	}
+	b.rows, b.size = b.rows+1, b.size+size
+	return size
 }
 
-func (b *batch) encode(l *layout, out io.Writer) error {
-	w := parquet.NewWriter(out, l.options...)
-	values := make([]parquet.Value, min(b.rows, 1024))
-	// put writes a column in runs, which fill sets to the values from a row on.
-	put := func(name string, fill func(run []parquet.Value, row int, optional bool)) error {
-		leaf, _ := l.schema.Lookup(name)
-		for row := 0; row < b.rows; row += len(values) {
-			run := values[:min(len(values), b.rows-row)]
-			fill(run, row, leaf.Node.Optional())
-			if _, err := w.ColumnWriters()[leaf.ColumnIndex].WriteRowValues(run); err != nil {
-				return err
-			}
-		}
+// endPages encodes the rows that are in no page yet.
+func (b *batch) endPages(s *scratch) error {
+	rows := b.rows - b.paged
+	if rows == 0 {
 		return nil
 	}
-	for i := range values {
-		values[i] = parquet.Int32Value(int32(b.day.In(time.UTC).Unix() / (24 * 60 * 60)))
+	b.widenBounds()
+	s.days = s.days[:0]
+	for day := int32(b.day.In(time.UTC).Unix() / (24 * 60 * 60)); len(s.days) < rows; {
+		s.days = append(s.days, day)
 	}
-	err := put(dateColumn, func([]parquet.Value, int, bool) {})
-	for i, f := range l.fields {
-		fill := b.columns[i].fillTexts
-		if f.numeric {
-			fill = b.columns[i].fillNumbers
+	for i := range b.columns {
+		if err := b.columns[i].endPage(rows, s); err != nil {
+			return err
 		}
-		err = errors.Join(err, put(f.name, fill))
 	}
-	return errors.Join(err, w.Close())
+	b.paged, b.encoded = b.rows, b.size
+	return nil
 }
 
-func (c *column) fillNumbers(run []parquet.Value, row int, optional bool) {
-	for i, n := range c.numbers[row : row+len(run)] {
+// widenBounds takes in the IDs of the open page, in the order of store.Bound.
+func (b *batch) widenBounds() {
+	before := func(a, b []byte) bool { return len(a) < len(b) || len(a) == len(b) && string(a) < string(b) }
+	ids, least, greatest := &b.columns[idField], []byte(b.least), []byte(b.greatest)
+	for i := 1; i < len(ids.offsets); i++ {
+		id := ids.texts[ids.offsets[i-1]:ids.offsets[i]]
+		for len(id) > 0 && id[0] == '0' {
+			id = id[1:]
+		}
 		switch {
-		case !optional:
-			run[i] = parquet.Int64Value(n)
-		case n == null:
-			run[i] = parquet.Value{}
-		default:
-			run[i] = parquet.Int64Value(n).Level(0, 1, 0)
+		case b.paged == 0 && i == 1:
+			least, greatest = id, id
+		case before(greatest, id):
+			greatest = id
+		case before(id, least):
+			least = id
 		}
 	}
+	b.least, b.greatest = string(least), string(greatest)
 }
 
-func (c *column) fillTexts(run []parquet.Value, row int, _ bool) {
-	var start int64
-	if row > 0 {
-		start = c.numbers[row-1]
+// write writes the pages as a file of one row group. It gives no bounds of values: queries pick parts by the manifest.
+func (b *batch) write(to io.Writer) error {
+	const magic = "PAR1"
+	// The buffer makes one write of a small part, and keeps the first error for Flush.
+	out := bufio.NewWriter(to)
+	_, _ = out.WriteString(magic)
+	group := format.RowGroup{NumRows: int64(b.rows), FileOffset: int64(len(magic))}
+	for i := range b.columns {
+		c := &b.columns[i]
+		group.Columns = append(group.Columns, c.chunk(b.rows, group.FileOffset+group.TotalCompressedSize))
+		group.TotalCompressedSize, group.TotalByteSize = group.TotalCompressedSize+int64(len(c.pages)), group.TotalByteSize+c.plainBytes
+		_, _ = out.Write(c.pages)
 	}
-	for i, end := range c.numbers[row : row+len(run)] {
-		run[i], start = parquet.ByteArrayValue(c.texts[start:end]), end
+	footer, err := thrift.Marshal(new(thrift.CompactProtocol), &format.FileMetaData{
+		Version: 2, Schema: b.schema, NumRows: group.NumRows, RowGroups: []format.RowGroup{group}, CreatedBy: "nayose version 1",
+	})
+	if err != nil {
+		return err
 	}
+	_, _ = out.Write(append(binary.LittleEndian.AppendUint32(footer, uint32(len(footer))), magic...))
+	return out.Flush()
 }
 
 // CountRows returns the rows that a part's own footer says it has.

@@ -94,9 +94,20 @@ func (in *Input) peek(n int) []byte {
 }
 
 func (in *Input) fill(n int) {
-	if len(in.store) < n {
+	if in.store == nil {
+		// A file that is no longer than this never gets a larger store.
+		in.store = make([]byte, 4<<10)
+		if in.refill(); in.err != nil {
+			return
+		}
+	}
+	if len(in.store) < max(n, bufferSize) {
 		in.store = make([]byte, max(2*n, bufferSize))
 	}
+	in.refill()
+}
+
+func (in *Input) refill() {
 	end := copy(in.store, in.window)
 	// Filling the store whatever the size of each read makes a file's sample the same from any source.
 	for end < len(in.store) && in.err == nil {

@@ -46,7 +46,7 @@ func (l Lines) cut(s *Scanner, r *Record) error {
 		if err != nil {
 			return err
 		}
-		if len(l.page.TrimRight(line)) == 0 || len(line) == 1 && line[0] == endOfFile {
+		if len(line) == 0 || l.page.Padded(line[:1]) && len(l.page.TrimRight(line)) == 0 || len(line) == 1 && line[0] == endOfFile {
 			continue
 		}
 		if len(line) >= len(s.lineLengths) {

@@ -1,0 +1,80 @@
+package blob
+
+import (
+	"cmp"
+	"hash"
+	"io"
+	"os"
+	"sync"
+)
+
+type copyBuffer = [256 << 10]byte
+
+var copyBuffers = sync.Pool{New: func() any { return new(copyBuffer) }}
+
+// copyHashing copies in to out, and to sum. Past the first megabyte, hashing has a goroutine of its own.
+func copyHashing(out io.Writer, sum hash.Hash, in io.Reader) (int64, error) {
+	const alone, ahead = 1 << 20, 8
+	first, _ := copyBuffers.Get().(*copyBuffer)
+	defer copyBuffers.Put(first)
+	size, err := io.CopyBuffer(io.MultiWriter(out, sum), io.LimitReader(in, alone), first[:])
+	if err != nil || size < alone {
+		return size, err
+	}
+	free, filled := make(chan []byte, ahead), make(chan []byte, ahead)
+	for range ahead {
+		free <- make([]byte, len(first))
+	}
+	var hashing sync.WaitGroup
+	hashing.Go(func() {
+		for data := range filled {
+			sum.Write(data)
+			free <- data[:cap(data)]
+		}
+	})
+	defer hashing.Wait()
+	defer close(filled)
+	for {
+		data := <-free
+		n, ended := in.Read(data)
+		filled <- data[:n]
+		_, err := out.Write(data[:n])
+		if size += int64(n); err != nil || ended == io.EOF { //nolint:errorlint // An error that wraps io.EOF is a failure.
+			return size, err
+		}
+		if ended != nil {
+			return size, ended
+		}
+	}
+}
+
+// A trickle is a new file that goes to the disk while it is being written, so that little is left to wait for at its end.
+type trickle struct {
+	file     *os.File
+	unsynced int
+	// syncing gives the outcome of the sync that is under way, if any.
+	syncing chan error
+}
+
+func (t *trickle) Write(data []byte) (int, error) {
+	const syncBytes = 32 << 20
+	if t.unsynced += len(data); t.unsynced > syncBytes && (t.syncing == nil || len(t.syncing) > 0) {
+		if err := t.wait(); err != nil {
+			return 0, err
+		}
+		syncing := make(chan error, 1)
+		t.unsynced, t.syncing = 0, syncing
+		go func() { syncing <- t.file.Sync() }()
+	}
+	return t.file.Write(data)
+}
+
+func (t *trickle) wait() (err error) {
+	if t.syncing != nil {
+		err, t.syncing = <-t.syncing, nil
+	}
+	return err
+}
+
+// sync makes the whole file durable. The system reports a failed write only once, so every sync's error counts.
+func (t *trickle) sync() error { return cmp.Or(t.file.Sync(), t.wait()) }
