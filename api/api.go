@@ -92,8 +92,19 @@ func writeFault(c *gin.Context, fault shape.Fault) {
 	if fault.Status == http.StatusUnauthorized {
 		challenge(c)
 	}
+	adviseRetry(c.Writer.Header(), fault)
 	c.Abort()
 	c.Header("Content-Type", problemType)
 	c.Status(fault.Status)
 	_ = json.NewEncoder(c.Writer).Encode(problem(fault)) // It fails only if the client has gone.
+}
+
+// adviseRetry says when to come back after a fault that passes.
+func adviseRetry(header http.Header, fault shape.Fault) {
+	switch fault.Status {
+	case http.StatusTooManyRequests:
+		header.Set("Retry-After", "1")
+	case http.StatusServiceUnavailable:
+		header.Set("Retry-After", "5")
+	}
 }

@@ -59,7 +59,7 @@ func loadedSite(t testing.TB) *site {
 	owner := s.hub.Owner("owner")
 	for _, file := range must(owner.Files(t.Context(), []string{filepath.Join(s.dir, "files")}, "", "")) {
 		file.Body = bytes.NewReader(must(os.ReadFile(file.Path)))
-		if load := must(owner.Await(t.Context(), must(owner.Send(t.Context(), file.Upload)).ID, nil)); load.Status != hub.Applied {
+		if load := must(owner.Await(t.Context(), must(owner.Send(t.Context(), file.Upload)).ID)); load.Status != hub.Applied {
 			t.Fatalf("%s is %s: %s", file.Path, load.Status, load.Cause)
 		}
 	}

@@ -104,6 +104,5 @@ func limit(options []Option) gin.HandlerFunc {
 }
 
 func tooMany(c *gin.Context, format string, args ...any) {
-	c.Header("Retry-After", "1")
 	refuse(c, &hub.Error{Problem: hub.TooMany, Err: fmt.Errorf(format, args...)})
 }

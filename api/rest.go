@@ -42,6 +42,7 @@ func mountREST(router *gin.Engine) {
 	routeRecords(rest)
 	routeDownloads(rest)
 	routeUpload(rest)
+	routePort(rest, group)
 	routeUpserts(rest)
 	routeLoads(rest)
 	routeStewardship(rest)
@@ -83,7 +84,9 @@ func handle[In, Out any](rest huma.API, op huma.Operation, run handler[In, Out])
 			return nil, ready
 		}
 		if err != nil {
-			return nil, problem(shape.FaultOf(ctx, err))
+			fault, header := shape.FaultOf(ctx, err), http.Header{}
+			adviseRetry(header, fault)
+			return nil, huma.ErrorWithHeaders(problem(fault), header)
 		}
 		return out, nil
 	})

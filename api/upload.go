@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"mime/multipart"
 	"net/http"
 	"os"
@@ -86,21 +85,15 @@ func sendLoad(ctx context.Context, caller *hub.Caller, in *uploadInput) (*upload
 	return out, nil
 }
 
-// await applies a load whether or not the client stays, and returns it as it stands after at most the wait. A failure
-// leaves it pending, for the hub to try again.
+// await returns a load as it stands after at most the wait. It is applied whether or not the client stays.
 func await(ctx context.Context, caller *hub.Caller, load *hub.Load, wait time.Duration) (*hub.Load, error) {
-	done := make(chan struct{})
+	waiting, cancel := context.WithTimeout(ctx, wait)
+	defer cancel()
 	go func() {
-		defer close(done)
-		if _, err := caller.Await(context.WithoutCancel(ctx), load.ID, nil); err != nil {
-			slog.Error("applying a load", "load", load.ID, "error", err)
-		}
+		defer cancel()
+		_, _ = caller.Await(waiting, load.ID) // A failure has raised its alert.
 	}()
-	select {
-	case <-done:
-	case <-ctx.Done():
-	case <-time.After(wait):
-	}
+	<-waiting.Done()
 	return caller.Load(ctx, load.ID)
 }
 
@@ -109,7 +102,7 @@ func (in *uploadInput) upload(ctx context.Context) (u hub.Upload, err error) {
 	if request.ContentLength > maxUploadBytes {
 		return u, &http.MaxBytesError{Limit: maxUploadBytes}
 	}
-	u = hub.Upload{Feed: in.Feed, Name: in.Name, Control: in.Control}
+	u = hub.Upload{Feed: in.Feed, Name: in.Name, Control: in.Control, Pushed: true}
 	if u.Time, err = viewing(ctx, func(v *hub.View) (time.Time, error) { return v.ParseTime(in.Time) }); err != nil {
 		return u, err
 	}
@@ -122,7 +115,7 @@ func (in *uploadInput) upload(ctx context.Context) (u hub.Upload, err error) {
 	switch {
 	case u.Name != "":
 	case u.Time.IsZero():
-		return u, shape.Invalid("give the file's name, or its time, as a query parameter")
+		u.Name = u.Feed
 	default:
 		u.Name = u.Feed + "_" + u.Time.Format("20060102T150405")
 	}

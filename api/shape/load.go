@@ -19,6 +19,8 @@ type Load struct {
 	SHA256      string    `json:"sha256" doc:"Blank for a subject who may not see the file's rows."`
 	Status      string    `json:"status" enum:"pending,held,refused,applied,discarded,undone"`
 	Cause       *string   `json:"cause,omitempty"`
+	Step        *string   `json:"step,omitempty" enum:"decode,check,apply" doc:"The step at which a pending load has failed."`
+	Failures    int       `json:"failures,omitempty"`
 	Repeat      bool      `json:"repeat,omitempty" doc:"It had been applied before it was sent again."`
 	Revision    *int64    `json:"revision,omitempty"`
 	Rows        int64     `json:"rows"`
@@ -33,7 +35,7 @@ type Load struct {
 func LoadOf(l *hub.Load) *Load {
 	return &Load{
 		ID: int64(l.ID), Feed: l.Feed, File: l.File, Time: l.Time, Received: l.Received, Sender: l.Sender, Size: l.Size, SHA256: l.SHA256,
-		Status: string(l.Status), Cause: Optional(l.Cause), Repeat: l.Repeat, Revision: Optional(int64(l.Revision)),
+		Status: string(l.Status), Cause: Optional(l.Cause), Step: Optional(l.Step), Failures: l.Failures, Repeat: l.Repeat, Revision: Optional(int64(l.Revision)),
 		Rows: l.Rows, Applied: l.Applied, Unchanged: l.Unchanged, Skipped: l.Skipped, Quarantined: l.Quarantined, Retired: l.Retired,
 	}
 }

@@ -81,7 +81,7 @@ func (j *job) send(ctx context.Context, owner *hub.Caller) (*hub.Load, error) {
 		return nil, err
 	}
 	defer in.Close()
-	j.Body = io.TeeReader(in, &j.keeping)
+	j.Body, j.Awaited = io.TeeReader(in, &j.keeping), true
 	return owner.Send(ctx, j.Upload)
 }
 

@@ -16,7 +16,8 @@ func (p *place) loadSubcommands() []*cobra.Command {
 	return []*cobra.Command{
 		p.loadListCommand(), p.loadShowCommand(), p.loadRawCommand(),
 		p.loadVerdictCommand("release", "Apply a held load", (*hub.Caller).Release),
-		p.loadVerdictCommand("discard", "Turn down a held or refused load", (*hub.Caller).Discard),
+		p.loadVerdictCommand("retry", "Try a failed load's step now, or read a refused load again", (*hub.Caller).Retry),
+		p.loadVerdictCommand("discard", "Turn down a held, refused or failing load", (*hub.Caller).Discard),
 		p.loadUndoCommand("undo", "Take an applied load back out, however old it is", (*hub.Caller).UndoLoad),
 		p.loadUndoCommand("redo", "Put an undone load back", (*hub.Caller).RedoLoad),
 	}

@@ -4,9 +4,11 @@ package idoc
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -181,20 +183,19 @@ func (r *reader) Next() (*connectors.Row, error) {
 func (r *reader) AppendJSON(dst []byte) []byte { return r.doc.appendJSON(dst) }
 
 func (r *reader) checkType() error {
-	if r.spec.Type == "" {
-		return nil
+	if types := r.doc.types(); r.spec.Type != "" && !isType(types, r.spec.Type) {
+		return fmt.Errorf("the IDoc is of type %q (message %q), not %s; does the file belong to another feed?", types[0], types[3], r.spec.Type)
 	}
-	control := &r.doc.segments[0]
-	basic := string(control.value("IDOCTYP"))
-	if basic == "" {
-		basic = r.doc.root
-	}
-	message := string(control.value("MESTYP"))
-	for _, typ := range []string{basic, strings.TrimRight(basic, digits), string(control.value("CIMTYP")), message} {
-		if strings.EqualFold(typ, r.spec.Type) {
-			return nil
-		}
-	}
-	return fmt.Errorf("the IDoc is of type %q (message %q), not %s; does the file belong to another feed?",
-		basic, message, r.spec.Type)
+	return nil
+}
+
+// types returns the IDoc's basic type with and without its version, its extension and its message type.
+func (d *document) types() []string {
+	control := &d.segments[0]
+	basic := cmp.Or(string(control.value("IDOCTYP")), d.root)
+	return []string{basic, strings.TrimRight(basic, digits), string(control.value("CIMTYP")), string(control.value("MESTYP"))}
+}
+
+func isType(types []string, wanted string) bool {
+	return slices.ContainsFunc(types, func(typ string) bool { return strings.EqualFold(typ, wanted) })
 }

@@ -8,7 +8,8 @@ import (
 	"slices"
 )
 
-const readSize = 64 << 10
+// Reads start small, since most pushes are, and grow to readSize.
+const firstRead, readSize = 4 << 10, 64 << 10
 
 var (
 	errCutOff   = errors.New("the file is cut off")
@@ -38,7 +39,7 @@ func (w *window) grow() error {
 	w.dropped += bytes.Count(w.buf[:w.mark], []byte{'\n'})
 	w.buf = w.buf[:copy(w.buf, w.buf[w.mark:])]
 	w.mark, w.pos = 0, w.pos-w.mark
-	end := len(w.buf) + max(readSize, min(len(w.buf), maxBytes-len(w.buf)))
+	end := len(w.buf) + max(min(readSize, max(firstRead, 2*cap(w.buf))), min(len(w.buf), maxBytes-len(w.buf)))
 	w.buf = slices.Grow(w.buf, end-len(w.buf))
 	for len(w.buf) < end && !w.ended {
 		n, err := w.source.Read(w.buf[len(w.buf):end])

@@ -11,7 +11,6 @@ import (
 	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/internal/blob"
 	"github.com/nayose-mdm/nayose/internal/config"
-	"github.com/nayose-mdm/nayose/internal/ledger"
 	"github.com/nayose-mdm/nayose/internal/store"
 )
 
@@ -46,8 +45,8 @@ type Commit struct {
 	engine int
 	// work is what each entity has yet to settle.
 	work map[string]*work
-	// writers have written parts that only this commit's manifest rows name.
-	writers []*ledger.Writer
+	// rereadings have written parts that only this commit's manifest rows name.
+	rereadings []*Delivery
 }
 
 // A Reread says how many of a load's rows were quarantined before its file was read again, and how many after.
@@ -78,15 +77,15 @@ func Begin(ctx context.Context, s *store.Store, blobs blob.Folder) (*Commit, err
 // Finish commits.
 func (c *Commit) Finish(revision store.Revision) error {
 	// A commit that reports an error may still have landed, so its parts stay.
-	c.writers = nil
+	c.rereadings = nil
 	return c.Tx.Commit(revision)
 }
 
 // Close discards the revision unless it was finished.
 func (c *Commit) Close() {
 	c.Tx.Close()
-	for _, writer := range c.writers {
-		writer.Abandon()
+	for _, d := range c.rereadings {
+		d.Abandon()
 	}
 }
 

@@ -23,8 +23,12 @@ type Delivery struct {
 	Load        store.Load
 	Feed        *feed.Feed
 	Corrections feed.Corrections
+	// Control is the text of its control file.
+	Control string
 	// Single marks an upsert, whose one row is taken or else refused.
 	Single bool
+	// Pushed marks one of a stream of small deliveries.
+	Pushed bool
 	// Path is where the bytes lie, if they are not kept.
 	Path string
 	// Progress, if set, learns how many of the file's bytes have been read.
@@ -37,13 +41,15 @@ type Delivery struct {
 	Records *feed.Reading
 	writer  *ledger.Writer
 	parts   []store.Part
+	claim   *feed.Claim
+	blobs   blob.Folder
 }
 
-// NewDelivery prepares a receipt for reading, and checks its control file.
-func NewDelivery(tx *store.Tx, cfg *config.Config, r *store.Receipt) (d *Delivery, err error) {
+// NewDelivery prepares a receipt for reading under its feed's corrections, and checks its control file.
+func NewDelivery(cfg *config.Config, r *store.Receipt, corrections feed.Corrections) (d *Delivery, err error) {
 	d = &Delivery{
 		Load: store.Load{ID: r.ID, Feed: r.Feed, File: r.File, SourceTime: r.SourceTime, Sequence: r.Sequence, Hash: r.Hash},
-		Feed: cfg.Feeds[r.Feed], Single: r.Upsert != nil,
+		Feed: cfg.Feeds[r.Feed], Corrections: corrections, Control: r.Control, Single: r.Upsert != nil, Pushed: r.Pushed,
 	}
 	if d.Feed == nil {
 		return nil, refuse("the feed %s is no longer in the configuration", r.Feed)
@@ -51,14 +57,12 @@ func NewDelivery(tx *store.Tx, cfg *config.Config, r *store.Receipt) (d *Deliver
 	if d.Load.Control, err = d.Feed.ControlCount(r.File, r.Control, time.Unix(r.SourceTime, 0)); err != nil {
 		return nil, Refusal{err}
 	}
-	if d.Corrections, err = tx.Corrections(r.Feed); err != nil {
-		return nil, err
-	}
 	return d, nil
 }
 
 // Read decodes and maps the file, and checks its count. Unless it is a trial, it writes a movement feed's parts.
 func (d *Delivery) Read(ctx context.Context, blobs blob.Folder, trial bool) error {
+	d.blobs = blobs
 	file, err := d.open(blobs)
 	if err != nil {
 		return err
@@ -129,8 +133,12 @@ func (d *Delivery) read(ctx context.Context, file *blob.Raw, blobs blob.Folder, 
 func (d *Delivery) Abandon() {
 	if d.writer != nil {
 		d.writer.Abandon()
-		d.writer = nil
+	} else {
+		for _, part := range d.parts {
+			d.blobs.Remove(part.Path)
+		}
 	}
+	d.writer, d.parts = nil, nil
 }
 
 // watched is a file's content, which stops when its context ends and reports its progress.

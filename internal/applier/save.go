@@ -160,11 +160,15 @@ func (w *work) count(r *record) {
 	} else if r.next != r.Golden && w.placed(r.Golden) && w.placed(r.next) {
 		w.moved++
 	}
-	if r.now.Retired != 0 && (r.old == nil || r.old.Retired == 0) {
+	if r.newlyRetired() {
 		if w.retired[r.now.Source]++; r.old == nil {
 			w.bornRetired[r.now.Source]++
 		}
 	}
+}
+
+func (r *record) newlyRetired() bool {
+	return r.changed && r.now != nil && r.now.Retired != 0 && (r.old == nil || r.old.Retired == 0)
 }
 
 // placed is false for a golden record that had nothing to be matched by, such as a price whose product had not come.

@@ -16,6 +16,8 @@ type Folder struct {
 	Root string
 	// Secret encrypts the deliveries of feeds that tokenise. It is nil in a process that was given none.
 	Secret *secret.Key
+	// Small, if set, finds the deliveries that were kept elsewhere for being small.
+	Small func(key string) (body []byte, found bool, err error)
 }
 
 // Path returns where a blob lies.
@@ -82,3 +84,12 @@ func Open(root string) (Folder, error) {
 
 // Remove removes a blob that nothing names. One that is left behind only takes room.
 func (f Folder) Remove(key string) { _ = os.Remove(f.Path(key)) }
+
+// Get opens a blob. The error of one that is absent is fs.ErrNotExist.
+func (f Folder) Get(key string) (*Raw, error) { return OpenFile(f.Path(key)) }
+
+// Has reports whether a blob is known to be there.
+func (f Folder) Has(key string) bool {
+	_, err := os.Stat(f.Path(key))
+	return err == nil
+}

@@ -1,12 +1,14 @@
 package blob
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
+	"sync"
 
 	"github.com/nayose-mdm/nayose/internal/secret"
 )
@@ -18,25 +20,33 @@ func sealedKey(hash string) string { return RawKey(hash) + ".age" }
 
 // Keep stores a delivery under its Sum, which it returns. A sealed one is encrypted before any of it is written.
 func (f Folder) Keep(in io.Reader, sealed bool) (hash string, size int64, err error) {
-	if sealed && f.Secret == nil {
-		return "", 0, secret.ErrMissing
-	}
-	err = f.Put(func(out io.Writer) (string, error) {
-		if !sealed {
-			hash, size, err = f.Sum(io.TeeReader(in, out), false)
-			return RawKey(hash), err
-		}
-		encrypted, err := f.Secret.Encrypt(out)
-		if err != nil {
-			return "", err
-		}
-		if hash, size, err = f.Sum(io.TeeReader(in, encrypted), true); err != nil {
-			return "", err
-		}
-		return sealedKey(hash), encrypted.Close()
+	err = f.Put(func(out io.Writer) (key string, err error) {
+		key, hash, size, err = f.Pack(out, in, sealed)
+		return key, err
 	})
 	return hash, size, err
 }
+
+// Pack writes a delivery as it is kept, and returns its key, its Sum and its size.
+func (f Folder) Pack(out io.Writer, in io.Reader, sealed bool) (key, hash string, size int64, err error) {
+	if !sealed {
+		hash, size, err = f.Sum(io.TeeReader(in, out), false)
+		return RawKey(hash), hash, size, err
+	}
+	if f.Secret == nil {
+		return "", "", 0, secret.ErrMissing
+	}
+	encrypted, err := f.Secret.Encrypt(out)
+	if err != nil {
+		return "", "", 0, err
+	}
+	if hash, size, err = f.Sum(io.TeeReader(in, encrypted), true); err != nil {
+		return "", "", 0, err
+	}
+	return sealedKey(hash), hash, size, encrypted.Close()
+}
+
+var buffers = sync.Pool{New: func() any { return new([256 << 10]byte) }}
 
 // Sum returns the SHA-256 of a delivery, in hex, and its size. That of a sealed one is keyed with the secret.
 func (f Folder) Sum(in io.Reader, sealed bool) (string, int64, error) {
@@ -47,7 +57,9 @@ func (f Folder) Sum(in io.Reader, sealed bool) (string, int64, error) {
 		}
 		hash = f.Secret.NewHash()
 	}
-	size, err := io.CopyBuffer(hash, struct{ io.Reader }{in}, make([]byte, 256<<10))
+	buffer := buffers.Get().(*[256 << 10]byte)
+	defer buffers.Put(buffer)
+	size, err := io.CopyBuffer(hash, struct{ io.Reader }{in}, buffer[:])
 	return hex.EncodeToString(hash.Sum(nil)), size, err
 }
 
@@ -61,25 +73,38 @@ type Raw struct {
 
 // OpenRaw opens the kept bytes that have a hash. Sealed ones are decrypted as they are read, and need the secret.
 func (f Folder) OpenRaw(hash string) (*Raw, error) {
-	raw, err := OpenFile(f.Path(RawKey(hash)))
+	raw, err := f.openKept(RawKey(hash))
 	if !errors.Is(err, fs.ErrNotExist) {
 		return raw, err
 	}
 	path := f.Path(sealedKey(hash))
-	if _, absent := os.Stat(path); absent != nil {
+	raw, failure := f.openKept(sealedKey(hash))
+	switch {
+	case errors.Is(failure, fs.ErrNotExist):
 		return nil, err
-	}
-	if f.Secret == nil {
-		return nil, secret.ErrMissing
-	}
-	if raw, err = OpenFile(path); err != nil {
-		return nil, err
+	case failure != nil:
+		return nil, failure
+	case f.Secret == nil:
+		return nil, errors.Join(secret.ErrMissing, raw.Close())
 	}
 	content, size, err := f.Secret.Decrypt(raw.SectionReader, raw.Size())
 	if err != nil {
 		return nil, errors.Join(&fs.PathError{Op: "open", Path: path, Err: err}, raw.Close())
 	}
 	return &Raw{io.NewSectionReader(decrypted{content, path}, 0, size), raw.Closer, true}, nil
+}
+
+func (f Folder) openKept(key string) (*Raw, error) {
+	if f.Small != nil {
+		body, found, err := f.Small(key)
+		if err != nil {
+			return nil, &fs.PathError{Op: "open", Path: key, Err: err}
+		}
+		if found {
+			return &Raw{SectionReader: io.NewSectionReader(bytes.NewReader(body), 0, int64(len(body))), Closer: io.NopCloser(nil)}, nil
+		}
+	}
+	return f.Get(key)
 }
 
 // OpenFile opens a delivery that is not kept.

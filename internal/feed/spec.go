@@ -27,6 +27,8 @@ type Spec struct {
 	Gates *Gates `yaml:"gates,omitempty"`
 	// When deliveries are due, so that one that is late raises an alert.
 	Expect *Expect `yaml:"expect,omitempty"`
+	// The priority of its alerts: low, normal, high or critical. Left out, failures and refusals are high, and held and late deliveries normal.
+	Priority Priority `yaml:"priority,omitempty"`
 	// IDocs: the SAP system that may push them to POST /api/v1/idoc.
 	Port *Port `yaml:"port,omitempty"`
 	// The source's decimal mark, "." or ",". Left out, 1.234 has a decimal point where three decimals are allowed, 1,234 has a thousands separator where they are not, and the other two cases are quarantined.

@@ -23,6 +23,7 @@ const (
 	eventSendLoad       = "send_load"
 	eventReleaseLoad    = "release_load"
 	eventDiscardLoad    = "discard_load"
+	eventRetryLoad      = "retry_load"
 	eventAct            = "act"
 	eventApproveAct     = "approve_act"
 	eventRejectAct      = "reject_act"
@@ -41,7 +42,7 @@ const (
 )
 
 var auditEvents = slices.Concat([]string{
-	eventSendLoad, eventReleaseLoad, eventDiscardLoad, eventUndoLoad, eventRedoLoad, eventAct, eventApproveAct, eventRejectAct, eventApply,
+	eventSendLoad, eventReleaseLoad, eventDiscardLoad, eventRetryLoad, eventUndoLoad, eventRedoLoad, eventAct, eventApproveAct, eventRejectAct, eventApply,
 	eventCreateToken, eventRevokeToken, eventReport, eventExport, eventRawFile, eventDenial, eventDenialsOmitted, eventFailure,
 }, pullEvents, subscriberEvents, targetEvents, alertEvents, movementEvents, periodEvents, reconciliationEvents)
 
@@ -62,21 +63,6 @@ func (v *View) noteDownload(event, object string) error {
 }
 
 func loadObject(id model.LoadID) string { return fmt.Sprintf("load %d", id) }
-
-// receive records a delivery.
-func (c *Caller) receive(ctx context.Context, receipt store.Receipt) (stored *store.Receipt, err error) {
-	err = c.hub.store.Inbox.Audited(ctx, func(inbox store.Inbox) (*store.AuditEntry, error) {
-		if stored, err = inbox.Receive(ctx, receipt); err != nil {
-			return nil, err
-		}
-		detail := "feed " + stored.Feed
-		if stored.Status != Pending {
-			detail += ", already " + string(stored.Status)
-		}
-		return c.entry(eventSendLoad, loadObject(stored.ID), detail), nil
-	})
-	return stored, err
-}
 
 // addAct records an act, and gives it its ID.
 func (c *Caller) addAct(ctx context.Context, act *store.Act) error {

@@ -19,6 +19,8 @@ type duty struct {
 	schedules func(*config.Config) map[string]schedule.Cron
 	// standing gives the keys for which work runs until its context ends, which it does when the configuration changes.
 	standing func(*config.Config) []string
+	// everywhere lets standing work run in every process at once.
+	everywhere bool
 	// blame, if set, adds to the alert of a failure what the key stands for.
 	blame func(cfg *config.Config, key string, alert *Alert)
 }

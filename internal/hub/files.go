@@ -189,7 +189,11 @@ func (c *Caller) tryFile(ctx context.Context, commit *applier.Commit, file *File
 	}
 	preview := f.NewPreview(rows)
 	receipt.ID = id
-	delivery, err := applier.NewDelivery(commit.Tx, commit.Config, &receipt)
+	corrections, err := commit.Tx.Corrections(f.Name)
+	if err != nil {
+		return nil, err
+	}
+	delivery, err := applier.NewDelivery(commit.Config, &receipt, corrections)
 	if err == nil {
 		delivery.Path, delivery.Peek = file.Path, preview.AddMovement
 		err = delivery.Read(ctx, c.hub.blobs, true)

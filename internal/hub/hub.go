@@ -45,6 +45,15 @@ type Hub struct {
 	denials  *denials
 	alerting alerting
 
+	// arriving and largeArriving bound the deliveries that are being received.
+	arriving, largeArriving *semaphore.Weighted
+	arrivals                arrivals
+	turns                   turns
+	// turningAway holds the feeds for which this process has raised the alert of that.
+	turningAway sync.Map
+	// backlogs is as a serving hub last found them.
+	backlogs atomic.Pointer[map[string]store.Backlog]
+
 	// secretBound says that the hub is known to tokenise with this process's secret.
 	secretBound atomic.Bool
 
@@ -55,7 +64,10 @@ type Hub struct {
 
 // Open opens a hub, making it if need be. One that holds no data adopts the configuration file.
 func Open(ctx context.Context, options Options) (h *Hub, err error) {
-	h = &Hub{options: options, reading: semaphore.NewWeighted(maxReading), visitors: newVisitors(), denials: newDenials()}
+	h = &Hub{
+		options: options, reading: semaphore.NewWeighted(maxReading), visitors: newVisitors(), denials: newDenials(),
+		arriving: semaphore.NewWeighted(maxArriving), largeArriving: semaphore.NewWeighted(maxLargeArriving),
+	}
 	if options.Config != "" {
 		if h.file, err = config.Load(options.Config); err != nil {
 			return nil, err
@@ -70,6 +82,7 @@ func Open(ctx context.Context, options Options) (h *Hub, err error) {
 	if h.store, err = store.Open(ctx, h.blobs.Root, options.Database); err != nil {
 		return nil, err
 	}
+	h.blobs.Small = h.store.Inbox.SmallFile
 	h.ledger, h.jobs = ledger.New(h.blobs), jobs.New(h.store)
 	if h.blobs.Secret != nil {
 		if _, err := h.secret(ctx); err != nil {

@@ -3,6 +3,7 @@ package hub
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -47,6 +48,9 @@ type Load struct {
 	Status         Status
 	// Cause says why it is refused, held or still pending.
 	Cause string
+	// Step is the one at which a pending load has failed, and Failures how often.
+	Step     string
+	Failures int
 	// Repeat says that this delivery had been applied before it was sent again, and so changed nothing.
 	Repeat bool
 	// Revision applied it, and is zero until then.
@@ -61,9 +65,10 @@ type Load struct {
 func describeLoad(r *store.Receipt, applied *store.Load, zone *time.Location) *Load {
 	load := &Load{
 		ID: r.ID, Feed: r.Feed, File: r.File, Time: moment(r.SourceTime, zone), Received: moment(r.ReceivedAt, zone),
-		Sender: r.Sender, Size: r.Size, SHA256: r.Hash, Status: r.Status, Cause: r.Cause,
+		Sender: r.Sender, Size: r.Size, SHA256: r.Hash, Status: r.Status, Cause: r.Cause, Step: r.Step, Failures: r.Failures,
 	}
 	if applied != nil {
+		load.Step, load.Failures = "", 0
 		load.Status, load.Cause, load.Revision, load.records = Applied, "", applied.Revision, applied.Records
 		load.Rows, load.Applied, load.Unchanged = applied.Total, applied.Applied, applied.Unchanged
 		if load.Skipped, load.Quarantined, load.Retired = applied.Skipped, applied.Quarantined, applied.Retired; applied.Undone {
@@ -193,26 +198,59 @@ func (c *Caller) Release(ctx context.Context, id model.LoadID, reason string) (*
 	if err := c.note(ctx, eventReleaseLoad, loadObject(id), ""); err != nil {
 		return nil, err
 	}
-	if err := c.hub.process(ctx, []model.LoadID{id}, processing{release: &store.Revision{Actor: c.subject.Name, Reason: reason}}); err != nil {
+	if err := c.hub.release(ctx, id, store.Revision{Actor: c.subject.Name, Reason: reason}); err != nil {
 		return nil, err
 	}
 	return c.Load(ctx, id)
 }
 
-// Discard turns down a held or refused load, so that reports no longer list it as missing. Its bytes stay, and sending
+// Discard turns down a held or refused load, or one that keeps failing, so that its feed goes on and reports no longer list it as missing. Its bytes stay, and sending
 // it again under the same name does not bring it back.
 func (c *Caller) Discard(ctx context.Context, id model.LoadID, reason string) (*Load, error) {
-	if err := c.operated(ctx, id, Held, Refused); err != nil {
+	if err := c.operated(ctx, id, Held, Refused, Pending); err != nil {
 		return nil, err
+	}
+	// With the feed's turn, nobody is applying it.
+	turn, receipt, err := c.hub.awaitTurn(ctx, id, Pending)
+	if err != nil {
+		return nil, err
+	}
+	if turn != nil {
+		defer turn.Release()
+	}
+	if err := c.operated(ctx, id, Held, Refused, Pending); err != nil {
+		return nil, err
+	}
+	if turn != nil && receipt.Failures == 0 {
+		return nil, fail(Conflict, "load %d is pending and has not failed; undo it once it is applied", id)
 	}
 	cause := "discarded by " + c.subject.Name
 	if reason != "" {
 		cause += ": " + reason
 	}
-	err := c.hub.store.Inbox.Audited(ctx, func(inbox store.Inbox) (*store.AuditEntry, error) {
+	err = c.hub.store.Inbox.Audited(ctx, func(inbox store.Inbox) (*store.AuditEntry, error) {
 		return c.entry(eventDiscardLoad, loadObject(id), ""), inbox.Settle(ctx, id, Discarded, cause)
 	})
 	if err != nil {
+		return nil, err
+	}
+	applier.DropCheckpoint(c.hub.blobs, id)
+	c.hub.resolve(ctx, loadObject(id))
+	return c.Load(ctx, id)
+}
+
+// Retry tries at once the step at which a pending load failed, or reads a refused one again, as after a change of its feed.
+func (c *Caller) Retry(ctx context.Context, id model.LoadID, _ string) (*Load, error) {
+	if err := c.operated(ctx, id, Pending, Refused); err != nil {
+		return nil, err
+	}
+	err := c.hub.store.Inbox.Audited(ctx, func(inbox store.Inbox) (*store.AuditEntry, error) {
+		return c.entry(eventRetryLoad, loadObject(id), ""), inbox.Reopen(ctx, id)
+	})
+	if err == nil {
+		err = c.hub.bring(ctx, id, true)
+	}
+	if err != nil && !errors.Is(err, errAlerted) {
 		return nil, err
 	}
 	return c.Load(ctx, id)

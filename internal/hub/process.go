@@ -5,152 +5,208 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
+	"log/slog"
 	"slices"
-	"time"
+	"strings"
 
-	"github.com/gofrs/flock"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/internal/applier"
+	"github.com/nayose-mdm/nayose/internal/feed"
 	"github.com/nayose-mdm/nayose/internal/store"
 )
 
-// Progress learns how many of a load's bytes have been read. It is called from several goroutines.
-type Progress func(load model.LoadID, bytes int64)
+// The steps of a load once its bytes are kept. Publishing follows, by each subscriber's cursor.
+const (
+	stepDecode = "decode"
+	stepCheck  = "check"
+	stepApply  = "apply"
+)
 
-// Await applies a load that is pending, unless another process is doing so, and returns what became of it.
-func (c *Caller) Await(ctx context.Context, id model.LoadID, progress Progress) (*Load, error) {
-	if err := c.AwaitAll(ctx, []model.LoadID{id}, progress); err != nil {
-		return nil, err
-	}
-	return c.Load(ctx, id)
-}
-
-// AwaitAll applies pending loads of one entity, each from another source, in one revision, so that their records are
-// matched once. Each is still refused or held by itself.
-func (c *Caller) AwaitAll(ctx context.Context, ids []model.LoadID, progress Progress) error {
-	for _, id := range ids {
-		if _, err := c.Load(ctx, id); err != nil {
-			return err
-		}
-	}
-	return c.hub.process(ctx, ids, processing{progress: progress})
-}
-
-// maxReading is the most files that one process reads at once.
+// maxReading is the most files that one process decodes at once, beside small ones.
 const maxReading = 4
+
+// smallLoad is the most bytes of a delivery that is not worth a job, a checkpoint or a commit of its own.
+const smallLoad = 64 << 10
 
 type processing struct {
 	// release names who lets a held load through, and why.
 	release  *store.Revision
 	progress Progress
-	// yield gives up if another is working on the load.
-	yield bool
 }
 
-// An attempt is one receipt on its way to being applied. Err is why it was not.
+// An attempt is one receipt on its way to being applied. Err is why it was not, and step where that was found.
 type attempt struct {
 	*store.Receipt
 	delivery *applier.Delivery
-	err      error
+	// configuration is the fingerprint of the one under which it was read.
+	configuration string
+	// kept says that a checkpoint names its parts, or a commit may.
+	kept bool
+	step string
+	err  error
 }
 
-// process takes receipts as far as they can go. It is idempotent: a load that has committed is only marked as applied.
-func (h *Hub) process(ctx context.Context, ids []model.LoadID, how processing) error {
-	var attempts []*attempt
-	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
-		unlock, err := h.lockLoad(ctx, id, how.yield)
-		if unlock == nil {
-			return err
-		}
-		defer unlock()
-		receipt, err := h.store.Inbox.Receipt(ctx, id)
-		if err != nil {
-			return err
-		}
-		if receipt.Status == store.Pending || receipt.Status == store.Held && how.release != nil {
-			attempts = append(attempts, &attempt{Receipt: receipt})
-		}
-	}
-	var reading errgroup.Group
-	for _, a := range attempts {
-		reading.Go(func() error {
-			a.delivery, a.err = h.read(ctx, a.Receipt, how.progress)
-			return nil
-		})
-	}
-	_ = reading.Wait() // Each attempt has its own error.
-	ready := slices.DeleteFunc(slices.Clone(attempts), func(a *attempt) bool { return a.delivery == nil })
-	if len(ready) < 2 || h.commitLoads(ctx, ready, how.release) != nil {
-		// Applied one by one, those that are at fault can be told from the rest.
-		for _, a := range ready {
-			a.err = h.commitLoads(ctx, []*attempt{a}, how.release)
-			a.delivery.Abandon()
-		}
-	}
-	var errs []error
-	for _, a := range attempts {
-		errs = append(errs, h.settle(ctx, a))
-	}
-	return cmp.Or(errs...) // What fails one, such as a full disk, fails the rest.
-}
+func (a *attempt) small() bool { return a.Size <= smallLoad }
 
-// lockLoad only saves two processes from reading one file; the applier's own lock keeps a load from counting twice.
-// It returns nil if it gave up.
-func (h *Hub) lockLoad(ctx context.Context, id model.LoadID, yield bool) (unlock func(), err error) {
-	lock := flock.New(h.blobs.Path(fmt.Sprintf("partial/%d.lock", id)))
-	locked, err := lock.TryLock()
-	if err == nil && !locked && !yield {
-		locked, err = lock.TryLockContext(ctx, 10*time.Millisecond)
-	}
-	if !locked {
-		return nil, errors.Join(err, lock.Close())
-	}
-	return func() { _, _ = os.Remove(lock.Path()), lock.Close() }, nil
-}
-
-func (h *Hub) settle(ctx context.Context, a *attempt) error {
-	if sealed, is := errors.AsType[applier.Sealed](a.err); is {
-		if err := h.store.Inbox.SealCause(ctx, a.ID, h.blobs.Secret.Seal([]byte(sealed.Cause))); err != nil {
-			return err
-		}
-	}
-	switch err := shown(a.err); {
-	case err == nil:
-		return h.store.Inbox.Settle(ctx, a.ID, store.Applied, "")
-	case errors.Is(err, errTurnedDown):
-		return nil
-	case errors.As(err, &applier.Hold{}):
-		return h.store.Inbox.Settle(ctx, a.ID, store.Held, err.Error())
-	case errors.As(err, &applier.Refusal{}):
-		return h.store.Inbox.Settle(ctx, a.ID, store.Refused, err.Error())
-	case !errors.As(err, new(*Error)) || a.Status != store.Pending:
+// process takes receipts as far as they can go, with their feeds' turns held. One that fails leaves the later ones of
+// its feed as they are. It is idempotent: a load that has committed is only marked as applied.
+func (h *Hub) process(ctx context.Context, receipts []*store.Receipt, how processing) error {
+	attempts, err := h.prepare(ctx, receipts)
+	if err != nil {
 		return err
-	case a.Cause != err.Error():
-		return h.store.Inbox.Settle(ctx, a.ID, store.Pending, err.Error())
 	}
-	return nil
+	var decoding errgroup.Group
+	decoding.SetLimit(maxReading)
+	for _, a := range attempts {
+		if a.delivery != nil {
+			decoding.Go(func() error {
+				if a.err = h.decode(ctx, a, how.progress); a.err != nil {
+					a.delivery = nil
+				}
+				return nil
+			})
+		}
+	}
+	_ = decoding.Wait() // Each attempt has its own error.
+	for _, together := range revisionsOf(unblocked(attempts)) {
+		h.apply(ctx, attempts, together, how.release)
+	}
+	return h.settle(ctx, attempts)
 }
 
-// read returns a receipt's delivery, or nil if it has been applied.
-func (h *Hub) read(ctx context.Context, receipt *store.Receipt, progress Progress) (*applier.Delivery, error) {
-	d, err := h.delivery(ctx, receipt)
-	if d == nil {
+// errBehind is the outcome of an attempt that was given up because an earlier one of its feed is still pending.
+var errBehind = errors.New("an earlier load of its feed is pending")
+
+// decided reports whether an attempt has an outcome that trying again would not change.
+func (a *attempt) decided() bool {
+	return a.err == nil || errors.Is(a.err, errTurnedDown) || errors.As(a.err, &applier.Hold{}) || errors.As(a.err, &applier.Refusal{})
+}
+
+// unblocked returns the attempts that are ready, and gives up those that stand behind a failure.
+func unblocked(attempts []*attempt) (ready []*attempt) {
+	blocked := map[string]bool{}
+	for _, a := range attempts {
+		switch {
+		case blocked[a.Feed] && a.err == nil && a.step != "":
+			a.err = errBehind
+		case !a.decided():
+			blocked[a.Feed] = true
+		case a.err == nil && a.step != "":
+			ready = append(ready, a)
+		}
+	}
+	return ready
+}
+
+// prepare returns an attempt for each receipt. One that has been applied has no step left.
+func (h *Hub) prepare(ctx context.Context, receipts []*store.Receipt) ([]*attempt, error) {
+	tx, err := h.store.Read(ctx)
+	if err != nil {
 		return nil, err
+	}
+	defer tx.Close()
+	attempts, ids := make([]*attempt, len(receipts)), make([]model.LoadID, len(receipts))
+	for i, receipt := range receipts {
+		attempts[i], ids[i] = &attempt{Receipt: receipt}, receipt.ID
+	}
+	applied, err := tx.Applied(ids)
+	if err != nil {
+		return nil, err
+	}
+	stored, err := tx.Configuration(tx.Head.Configuration)
+	if err != nil {
+		return nil, err
+	}
+	waiting, corrections := h.checkCurrent(stored), map[string]feed.Corrections{}
+	for _, a := range attempts {
+		if applied[a.ID] {
+			continue
+		}
+		if a.step, a.configuration, a.err = stepCheck, stored.Fingerprint, waiting; waiting != nil {
+			continue
+		}
+		if corrections[a.Feed] == nil {
+			if corrections[a.Feed], err = tx.Corrections(a.Feed); err != nil {
+				return nil, err
+			}
+		}
+		a.delivery, a.err = applier.NewDelivery(stored.Config, a.Receipt, corrections[a.Feed])
+	}
+	return attempts, nil
+}
+
+// decode reads an attempt's file, unless an earlier attempt has.
+func (h *Hub) decode(ctx context.Context, a *attempt, progress Progress) (err error) {
+	d := a.delivery
+	if a.step = stepDecode; a.small() {
+		return d.Read(ctx, h.blobs, false)
+	}
+	if a.kept, err = d.Restore(h.blobs, a.configuration); a.kept || err != nil {
+		slog.Debug("going on from a decoded load", "load", a.ID)
+		return err
 	}
 	if progress != nil {
-		d.Progress = func(bytes int64) { progress(receipt.ID, bytes) }
+		d.Progress = func(bytes int64) { progress(a.ID, bytes) }
 	}
 	if err := h.reading.Acquire(ctx, 1); err != nil {
-		return nil, err
+		return err
 	}
 	defer h.reading.Release(1)
-	if err := d.Read(ctx, h.blobs, false); err != nil {
-		return nil, err
+	// Records are as costly to write down as to decode, so they are kept only once a later step has failed.
+	if err := d.Read(ctx, h.blobs, false); err != nil || d.Records != nil {
+		return err
 	}
-	return d, nil
+	err = d.Checkpoint(a.configuration)
+	if a.kept = err == nil; err != nil {
+		d.Abandon()
+	}
+	return err
+}
+
+// revisionsOf parts attempts, in their order, into those that can share a revision. Two changes of one record never do,
+// so that each has its event.
+func revisionsOf(attempts []*attempt) (all [][]*attempt) {
+	named := map[model.RecordKey]bool{}
+	for i, a := range attempts {
+		var entries []feed.Entry
+		if records := a.delivery.Records; records != nil && a.small() {
+			entries = records.Entries
+		}
+		// Whether an upsert matches another record depends on all that came before it.
+		if i == 0 || a.Upsert != nil && a.Upsert.RefuseMatches || slices.ContainsFunc(entries, func(e feed.Entry) bool { return named[e.Key] }) {
+			all = append(all, nil)
+			clear(named)
+		}
+		all[len(all)-1] = append(all[len(all)-1], a)
+		for _, entry := range entries {
+			named[entry.Key] = true
+		}
+	}
+	return all
+}
+
+// apply commits some of the attempts in one revision or, if that fails, in halves, until those that are at fault stand alone.
+func (h *Hub) apply(ctx context.Context, attempts, together []*attempt, release *store.Revision) {
+	unblocked(attempts)
+	together = slices.DeleteFunc(slices.Clone(together), func(a *attempt) bool { return a.err != nil })
+	if len(together) == 0 {
+		return
+	}
+	switch err := h.commitLoads(ctx, together, release); {
+	case err == nil:
+		for _, a := range together {
+			a.step = ""
+		}
+	case len(together) == 1:
+		if together[0].step, together[0].err = stepApply, err; together[0].decided() {
+			together[0].step = stepCheck
+		}
+	default:
+		h.apply(ctx, attempts, together[:len(together)/2], release)
+		h.apply(ctx, attempts, together[len(together)/2:], release)
+	}
 }
 
 func (h *Hub) commitLoads(ctx context.Context, attempts []*attempt, release *store.Revision) error {
@@ -159,19 +215,26 @@ func (h *Hub) commitLoads(ctx context.Context, attempts []*attempt, release *sto
 		return err
 	}
 	defer commit.Close()
-	revision := store.Revision{Actor: attempts[0].Sender}
-	if release != nil {
-		revision = *release
+	ids := make([]model.LoadID, len(attempts))
+	for i, a := range attempts {
+		ids[i] = a.ID
 	}
+	applied, err := commit.Tx.Applied(ids)
+	if err != nil {
+		return err
+	}
+	var revision store.Revision
 	var deliveries []*applier.Delivery
+	var senders []string
 	for _, a := range attempts {
-		if done, err := commit.Tx.Load(a.ID); err != nil {
+		if applied[a.ID] {
+			continue
+		}
+		if err := h.checkConditions(ctx, commit.Tx, a); err != nil {
 			return err
-		} else if done == nil {
-			if err := h.checkConditions(ctx, commit.Tx, a); err != nil {
-				return err
-			}
-			deliveries, revision.Loads = append(deliveries, a.delivery), append(revision.Loads, a.ID)
+		}
+		if deliveries, revision.Loads = append(deliveries, a.delivery), append(revision.Loads, a.ID); !slices.Contains(senders, a.Sender) {
+			senders = append(senders, a.Sender)
 		}
 	}
 	if deliveries == nil {
@@ -180,69 +243,97 @@ func (h *Hub) commitLoads(ctx context.Context, attempts []*attempt, release *sto
 	if err := commit.Load(release != nil, deliveries...); err != nil {
 		return err
 	}
-	revision.Cause = "load"
+	if revision.Cause, revision.Actor = "load", strings.Join(senders, ", "); release != nil {
+		revision.Actor, revision.Reason = release.Actor, release.Reason
+	}
+	// A commit that reports an error may still have landed.
+	for _, a := range attempts {
+		a.kept = true
+	}
 	return commit.Finish(revision)
 }
 
-// delivery prepares a receipt for reading, or returns nil if it has been applied.
-func (h *Hub) delivery(ctx context.Context, receipt *store.Receipt) (*applier.Delivery, error) {
-	tx, err := h.store.Read(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer tx.Close()
-	if done, err := tx.Load(receipt.ID); err != nil || done != nil {
-		return nil, err
-	}
-	stored, err := tx.Configuration(tx.Head.Configuration)
-	if err != nil {
-		return nil, err
-	}
-	if err := h.checkCurrent(stored); err != nil {
-		return nil, err
-	}
-	return applier.NewDelivery(tx, stored.Config, receipt)
-}
-
-// Resume applies the loads and acts that were acknowledged but not finished, oldest first. It leaves alone those on
-// which another process is working.
-func (h *Hub) Resume(ctx context.Context) error { return h.resume(ctx, time.Now()) }
-
-func (h *Hub) resume(ctx context.Context, receivedBy time.Time) error {
-	pending, err := h.store.Inbox.Receipts(ctx, store.ReceiptFilter{AllFeeds: true, Statuses: []store.Status{store.Pending}})
-	errs := []error{err}
-	for _, receipt := range slices.Backward(pending) {
-		if receipt.ReceivedAt <= receivedBy.Unix() {
-			errs = append(errs, h.process(ctx, []model.LoadID{receipt.ID}, processing{yield: true}))
+// settle records what became of each attempt, and returns the first failure that is the hub's own.
+func (h *Hub) settle(ctx context.Context, attempts []*attempt) (failure error) {
+	var applied []model.LoadID
+	for _, a := range attempts {
+		if a.err == nil {
+			applied = append(applied, a.ID)
 		}
 	}
-	acts, err := h.store.Inbox.Acts(ctx, store.Pending, 0, MaxPage)
-	for _, act := range slices.Backward(acts) {
-		errs = append(errs, h.enact(ctx, act))
+	if applied != nil {
+		failure = h.store.Inbox.SettleApplied(applied)
 	}
-	return errors.Join(append(errs, err)...)
+	for _, a := range attempts {
+		h.tidy(a)
+		if a.err != nil {
+			failure = cmp.Or(failure, h.setBack(ctx, a))
+		} else if a.Cause != "" || !a.Pushed {
+			h.resolve(ctx, loadObject(a.ID))
+		}
+	}
+	return failure
 }
 
-// senderGrace is how long a new load is left to whoever sent it, who may be about to apply it with others.
-const senderGrace = 10 * time.Second
+// tidy removes what was decoded for an attempt, unless it has been applied or the next attempt can use it.
+func (h *Hub) tidy(a *attempt) {
+	d := a.delivery
+	if d != nil && !a.decided() && !a.small() && d.Records != nil {
+		_ = d.Checkpoint(a.configuration) // Without it the file is decoded again.
+	}
+	if d != nil && a.err != nil && (a.decided() || !a.kept) {
+		d.Abandon()
+	}
+	if a.decided() && !a.small() {
+		applier.DropCheckpoint(h.blobs, a.ID)
+	}
+}
 
-// applyAcknowledged resumes unfinished work every second.
-func (h *Hub) applyAcknowledged(ctx context.Context, _ string) error {
-	for receivedBy := time.Now(); ; receivedBy = time.Now().Add(-senderGrace) {
-		if err := h.resume(ctx, receivedBy); err != nil {
+// setBack records and tells why an attempt was not applied. It returns an error if that is no fault of the delivery's.
+func (h *Hub) setBack(ctx context.Context, a *attempt) error {
+	inbox := h.store.Inbox
+	if sealed, is := errors.AsType[applier.Sealed](a.err); is {
+		if err := inbox.SealCause(ctx, a.ID, h.blobs.Secret.Seal([]byte(sealed.Cause))); err != nil {
 			return err
 		}
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-time.After(time.Second):
-		}
 	}
+	status, err := Pending, shown(a.err)
+	switch {
+	case errors.Is(err, errTurnedDown), errors.Is(err, errBehind):
+		return nil
+	case errors.As(err, &applier.Hold{}):
+		status = Held
+	case errors.As(err, &applier.Refusal{}):
+		status = Refused
+	case ctx.Err() != nil, a.Status != Pending:
+		return err
+	case !errors.As(err, new(*Error)):
+		// On a full disk this fails too, and the alert must do.
+		_ = inbox.Fail(ctx, a.ID, a.step, fmt.Sprintf("the step %s failed in the hub, and is tried again; its alert says why", a.step))
+		h.alertLoad(ctx, a, fmt.Sprintf("load %d failed, and is tried again: %v", a.ID, err), "")
+		return alerted{err}
+	case a.Cause == err.Error():
+		return nil
+	}
+	if failure := inbox.Settle(ctx, a.ID, status, err.Error()); failure != nil {
+		return failure
+	}
+	switch {
+	case status == Pending:
+		h.alertLoad(ctx, a, fmt.Sprintf("load %d waits: %v", a.ID, err), "")
+	case a.Upsert == nil || status == Held: // Whoever sends an upsert is told that it is refused.
+		h.alertLoad(ctx, a, fmt.Sprintf("load %d is %s", a.ID, status), err.Error())
+	}
+	return nil
 }
 
-func (h *Hub) loadDuties() []duty {
-	return []duty{
-		{kind: "apply", work: h.applyAcknowledged, standing: once},
-		{kind: "load", work: func(ctx context.Context, _ string) error { return h.Resume(ctx) }, workers: 1},
+func (h *Hub) alertLoad(ctx context.Context, a *attempt, message, detail string) {
+	alert := Alert{Topic: loadObject(a.ID), Feed: a.Feed, Load: a.ID, Step: a.step, Message: message, Detail: detail}
+	if errors.As(a.err, &applier.Hold{}) {
+		alert.Priority = feed.Normal
 	}
+	if stored, err := h.inForce(ctx); err == nil {
+		blameFeed(stored.Config, a.Feed, &alert)
+	}
+	h.raise(ctx, alert)
 }

@@ -56,7 +56,7 @@ func send(c *hub.Caller, f *file) *hub.Load {
 	if load.Repeat {
 		return load
 	}
-	if load = must(c.Await(ctx, load.ID, nil)); load.Status == hub.Held {
+	if load = must(c.Await(ctx, load.ID)); load.Status == hub.Held {
 		load = must(c.Release(ctx, load.ID, ""))
 	}
 	return load

@@ -69,6 +69,9 @@ func (h *Hub) stand(ctx context.Context, duties map[string]duty) error {
 
 // singly makes a duty wait until no other process is doing it.
 func (h *Hub) singly(d duty) duty {
+	if d.everywhere {
+		return d
+	}
 	work := d.work
 	d.work = func(ctx context.Context, key string) error {
 		lock, err := h.store.Lock(ctx, "duty "+d.kind+" "+key)
@@ -99,10 +102,7 @@ func (h *Hub) persist(ctx context.Context, d duty, key string) {
 		if !well.Stop() {
 			failures = 1
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(min(jobs.BackOff(failures), maxStandingBackOff)):
-		}
+		_ = pause(ctx, min(jobs.BackOff(failures), maxStandingBackOff))
 	}
 }
 
@@ -111,25 +111,34 @@ func dutyTopic(kind, key string) string { return strings.TrimSpace(kind + " " + 
 // errAlerted marks a failure for which a duty has raised an alert of its own.
 var errAlerted = errors.New("an alert has been raised")
 
+// alerted is such a failure, whose message stays as it is.
+type alerted struct{ error }
+
+func (a alerted) Unwrap() []error { return []error{a.error, errAlerted} }
+
 // perform does a duty once, and raises or resolves its alert.
 func (h *Hub) perform(ctx context.Context, d duty, key string) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
-		switch {
-		case ctx.Err() != nil, errors.Is(err, errAlerted):
-		case err == nil:
-			h.resolve(ctx, dutyTopic(d.kind, key))
-		default:
-			alert := Alert{Topic: dutyTopic(d.kind, key), Step: d.kind, Message: err.Error()}
-			if stored, err := h.inForce(ctx); err == nil && d.blame != nil {
-				d.blame(stored.Config, key, &alert)
-			}
-			h.raise(ctx, alert)
-		}
+		h.report(ctx, d, key, err)
 	}()
 	return d.work(ctx, key)
+}
+
+func (h *Hub) report(ctx context.Context, d duty, key string, err error) {
+	switch {
+	case ctx.Err() != nil, errors.Is(err, errAlerted):
+	case err == nil:
+		h.resolve(ctx, dutyTopic(d.kind, key))
+	default:
+		alert := Alert{Topic: dutyTopic(d.kind, key), Step: d.kind, Message: err.Error()}
+		if stored, err := h.inForce(ctx); err == nil && d.blame != nil {
+			d.blame(stored.Config, key, &alert)
+		}
+		h.raise(ctx, alert)
+	}
 }
 
 // startDue adds each scheduled job when it falls due, and once for all the times that passed while no hub ran.

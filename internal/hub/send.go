@@ -1,7 +1,9 @@
 package hub
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"io"
 	"path"
 	"strings"
@@ -28,6 +30,9 @@ type Upload struct {
 	Time time.Time
 	// Modified orders two files of the same time, so that a corrected one wins. Zero is now.
 	Modified time.Time
+	// Pushed marks one that came by itself over HTTP, of which there may be a thousand a second. Awaited leaves it for a
+	// while to a sender that is about to call AwaitAll.
+	Pushed, Awaited bool
 
 	// request and upsert are those of its receipt.
 	request string
@@ -73,7 +78,7 @@ func (c *Caller) receipt(d *door, u Upload) (f *feed.Feed, r store.Receipt, err 
 	}
 	return f, store.Receipt{
 		Feed: f.Name, File: name, SourceTime: u.Time.Unix(), Sequence: u.Modified.UnixNano(), Control: u.Control, Sender: c.subject.Name,
-		Request: u.request, Upsert: u.upsert,
+		Request: u.request, Upsert: u.upsert, Pushed: u.Pushed, Awaited: u.Awaited,
 	}, invalid(err)
 }
 
@@ -88,24 +93,28 @@ func (c *Caller) Send(ctx context.Context, u Upload) (*Load, error) {
 	if err != nil {
 		return nil, err
 	}
-	if f.Tokenises() {
-		if _, err := c.hub.bindSecret(ctx); err != nil {
-			return nil, err
-		}
+	start, small, leave, err := c.hub.admit(u.Body)
+	if err != nil {
+		return nil, err
 	}
-	hash, size, err := c.hub.blobs.Keep(u.Body, f.Tokenises())
-	if err == nil && u.Trailer != nil {
+	defer leave()
+	arrival := store.Arrival{Receipt: receipt}
+	body := io.Reader(bytes.NewReader(start))
+	if !small {
+		body = io.MultiReader(body, u.Body)
+	}
+	if err = c.keep(ctx, f, &arrival, body, small && u.Pushed); err == nil && u.Trailer != nil {
 		if u.Control, err = u.Trailer(); err == nil {
-			_, receipt, err = c.receipt(d, u)
+			_, _, err = c.receipt(d, u)
 		}
+		arrival.Control = u.Control
 	}
 	if err != nil {
 		return nil, err
 	}
-	receipt.Hash, receipt.Size = hash, size
-	stored, err := c.receive(ctx, receipt)
+	stored, err := c.receive(ctx, arrival)
 	if err == nil {
-		err = checkRetry(stored, &receipt)
+		err = checkRetry(stored, &arrival.Receipt)
 	}
 	if err != nil {
 		return nil, err
@@ -121,4 +130,48 @@ func (c *Caller) Send(ctx context.Context, u Upload) (*Load, error) {
 	}
 	load.Repeat = true
 	return load, invalid(err)
+}
+
+// keep makes a delivery's bytes durable or, if they are to be inline, ready to commit with its receipt.
+func (c *Caller) keep(ctx context.Context, f *feed.Feed, a *store.Arrival, body io.Reader, inline bool) (err error) {
+	if err := c.hub.checkBacklog(ctx, f.Name); err != nil {
+		return err
+	}
+	if f.Tokenises() {
+		if _, err := c.hub.bindSecret(ctx); err != nil {
+			return err
+		}
+	}
+	if !inline {
+		a.Hash, a.Size, err = c.hub.blobs.Keep(body, f.Tokenises())
+		return c.hub.unkept(ctx, f.Name, err)
+	}
+	packed := bytes.NewBuffer([]byte{})
+	a.Small = &store.SmallFile{}
+	a.Small.Name, a.Hash, a.Size, err = c.hub.blobs.Pack(packed, body, f.Tokenises())
+	a.Small.Body = packed.Bytes()
+	return err
+}
+
+// receive records a delivery, which is its acknowledgement.
+func (c *Caller) receive(ctx context.Context, a store.Arrival) (*store.Receipt, error) {
+	a.Entry = func(stored *store.Receipt) *store.AuditEntry {
+		detail := "feed " + stored.Feed
+		if stored.Status != Pending {
+			detail += ", already " + string(stored.Status)
+		}
+		return c.entry(eventSendLoad, loadObject(stored.ID), detail)
+	}
+	stored, err := c.hub.store.Inbox.Receive(a)
+	switch {
+	case errors.As(err, new(store.Resent)):
+		return nil, err
+	case err != nil:
+		return nil, c.hub.unkept(ctx, a.Feed, err)
+	}
+	c.hub.arrivals.add(a.Feed)
+	if _, was := c.hub.turningAway.LoadAndDelete(a.Feed); was {
+		c.hub.resolve(ctx, dutyTopic(stepReceive, a.Feed))
+	}
+	return stored, nil
 }

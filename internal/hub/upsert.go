@@ -131,7 +131,7 @@ func (c *Caller) Upsert(ctx context.Context, u Upsert) (*Upserted, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := c.hub.process(context.WithoutCancel(ctx), []model.LoadID{load.ID}, processing{}); err != nil {
+	if err := c.hub.bring(ctx, load.ID, false); err != nil {
 		return nil, err
 	}
 	return c.outcome(ctx, load.ID)
@@ -164,7 +164,7 @@ func (c *Caller) uploadOf(ctx context.Context, u Upsert) (Upload, error) {
 	}
 	return Upload{
 		Feed: f.Name, Name: fmt.Sprintf("%.200s.json", url.PathEscape(key.Key)), Body: bytes.NewReader(file),
-		Time: time.Unix(at.Time, 0), Modified: time.Unix(0, at.Sequence),
+		Time: time.Unix(at.Time, 0), Modified: time.Unix(0, at.Sequence), Pushed: true,
 		request: request, upsert: &store.Upsert{Key: key, Conditions: u.Conditions, Subject: c.subject, Owner: c.owner},
 	}, err
 }
@@ -236,10 +236,17 @@ func (c *Caller) outcome(ctx context.Context, id model.LoadID) (*Upserted, error
 
 // matched returns the error of an upsert that was turned down for its matches, with those that it has now.
 func (c *Caller) matched(ctx context.Context, receipt *store.Receipt) error {
-	delivery, err := c.hub.read(ctx, receipt, nil)
+	attempts, err := c.hub.prepare(ctx, []*store.Receipt{receipt})
 	if err != nil {
 		return err
 	}
+	if err = attempts[0].err; err == nil {
+		err = c.hub.decode(ctx, attempts[0], nil)
+	}
+	if err != nil {
+		return err
+	}
+	delivery := attempts[0].delivery
 	v, err := c.View(ctx)
 	if err != nil {
 		return err

@@ -30,6 +30,12 @@ func (e *AuditEntry) Sum(previous string) string {
 	return hex.EncodeToString(hash.Sum(nil))
 }
 
+// follow makes the entry the next link after another.
+func (e *AuditEntry) follow(last *AuditEntry) {
+	e.ID, e.MadeAt, e.Subject, e.Object, e.Detail = last.ID+1, time.Now().Unix(), printable(e.Subject), printable(e.Object), printable(e.Detail)
+	e.Hash = e.Sum(last.Hash)
+}
+
 // Audited makes a write and appends the entry that it returns, both or neither. The write returns nil if it changed nothing.
 func (i Inbox) Audited(ctx context.Context, write func(Inbox) (*AuditEntry, error)) error {
 	return i.db.WithContext(ctx).Transaction(func(db *gorm.DB) error {
@@ -40,12 +46,11 @@ func (i Inbox) Audited(ctx context.Context, write func(Inbox) (*AuditEntry, erro
 			return err
 		}
 		// The head stays locked until commit, which makes one chain of what all processes append.
-		var previous string
-		if err := db.Raw("UPDATE audit_head SET id = id + 1 RETURNING id, hash").Row().Scan(&e.ID, &previous); err != nil {
+		var last AuditEntry
+		if err := db.Raw("UPDATE audit_head SET id = id + 1 RETURNING id - 1, hash").Row().Scan(&last.ID, &last.Hash); err != nil {
 			return err
 		}
-		e.MadeAt, e.Subject, e.Object, e.Detail = time.Now().Unix(), printable(e.Subject), printable(e.Object), printable(e.Detail)
-		e.Hash = e.Sum(previous)
+		e.follow(&last)
 		if err := db.Create(e).Error; err != nil {
 			return err
 		}

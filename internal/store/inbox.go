@@ -12,14 +12,14 @@ import (
 	"gorm.io/gorm/clause"
 
 	"github.com/nayose-mdm/nayose/domain/access"
-	"github.com/nayose-mdm/nayose/domain/model"
 )
 
 // The Inbox holds deliveries, stewards' requests, tokens and the audit log. Each write is durable when it returns.
 type Inbox struct {
 	db *gorm.DB
-	// signIns is a pool apart, so that no request waits behind writes for its token to be looked up.
+	// signIns is a pool apart that only reads, so that no request waits behind writes for its token or its load.
 	signIns *gorm.DB
+	store   *Store
 }
 
 // A Status says how far a delivery or an act has come.
@@ -36,97 +36,6 @@ const (
 	// Discarded is a load, or an act, that a person turned down.
 	Discarded Status = "discarded"
 )
-
-// A Receipt is a delivery whose bytes are in the blob store.
-type Receipt struct {
-	ID         model.LoadID
-	Feed, File string
-	// SourceTime is in Unix seconds. Sequence orders two files of the same time: it is when the file was last modified.
-	SourceTime, Sequence int64
-	// Hash is the SHA-256 of the bytes, in hex.
-	Hash string
-	Size int64
-	// SealedCause is the encrypted cause for which Cause stands in, if the feed tokenises.
-	SealedCause []byte
-	// Control is the text of the control file.
-	Control    string
-	Sender     string
-	ReceivedAt int64
-	Status     Status
-	Cause      string
-	// Request, unless blank, alone tells one upsert from another, since the same bytes may rightly come twice in a second.
-	Request string
-	// Upsert is nil for a file.
-	Upsert *Upsert `gorm:"serializer:json"`
-}
-
-// Receive records a delivery, and returns the one receipt of its feed, time and content. One that was refused is
-// pending again under its new name and control file, since either may be what was mended; one that was discarded, only
-// if either differs. An upsert has the one receipt of its request, which stays as it is.
-func (i Inbox) Receive(ctx context.Context, r Receipt) (*Receipt, error) {
-	r.Status, r.ReceivedAt = Pending, time.Now().Unix()
-	err := i.db.WithContext(ctx).Transaction(func(db *gorm.DB) error {
-		find := func() (*Receipt, error) {
-			if r.Request != "" {
-				return first[Receipt](db.Where("request = ? AND request <> ''", r.Request))
-			}
-			return first[Receipt](db.Where("feed = ? AND source_time = ? AND hash = ? AND request = ''", r.Feed, r.SourceTime, r.Hash))
-		}
-		known, err := find()
-		if err == nil && known == nil {
-			if err = db.Clauses(clause.OnConflict{DoNothing: true}).Create(&r).Error; err == nil {
-				known, err = find()
-			}
-		}
-		if err != nil {
-			return err
-		}
-		if r.Request == "" && (known.Status == Refused || known.Status == Discarded && (known.File != r.File || known.Control != r.Control)) {
-			r.ID = known.ID
-			return db.Save(&r).Error
-		}
-		r = *known
-		return nil
-	})
-	return &r, err
-}
-
-// Settle records what became of a delivery. An applied one stays so.
-func (i Inbox) Settle(ctx context.Context, id model.LoadID, status Status, cause string) error {
-	return i.db.WithContext(ctx).Exec("UPDATE receipts SET status = ?, cause = ? WHERE id = ? AND status <> ?", status, printable(cause), id, Applied).Error
-}
-
-// Receipt returns one receipt, or nil.
-func (i Inbox) Receipt(ctx context.Context, id model.LoadID) (*Receipt, error) {
-	return first[Receipt](i.db.WithContext(ctx).Where("id = ?", id))
-}
-
-// A ReceiptFilter picks receipts. A zero field picks all, but Feeds must list what is wanted unless AllFeeds is set.
-type ReceiptFilter struct {
-	AllFeeds bool
-	Feeds    []string
-	Statuses []Status
-	Before   model.LoadID
-	Limit    int
-}
-
-// Receipts returns receipts, newest first.
-func (i Inbox) Receipts(ctx context.Context, filter ReceiptFilter) ([]*Receipt, error) {
-	query := i.db.WithContext(ctx).Order("id DESC")
-	if !filter.AllFeeds {
-		query = query.Where("feed IN ?", filter.Feeds)
-	}
-	if filter.Statuses != nil {
-		query = query.Where("status IN ?", filter.Statuses)
-	}
-	if filter.Before != 0 {
-		query = query.Where("id < ?", filter.Before)
-	}
-	if filter.Limit != 0 {
-		query = query.Limit(filter.Limit)
-	}
-	return all[*Receipt](query)
-}
 
 // A Token is a bearer token, of which only the hash is kept. Times are Unix seconds, and zero is never.
 type Token struct {

@@ -7,7 +7,6 @@ import (
 	"strconv"
 
 	"github.com/RoaringBitmap/roaring/v2"
-	"gorm.io/gorm/clause"
 
 	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/internal/feed"
@@ -26,6 +25,8 @@ type Load struct {
 	Total, Applied, Unchanged, Skipped, Quarantined int64
 	// Retired counts the source records that it retired.
 	Retired int64
+	// Repeated counts the movements whose IDs earlier loads had, unchanged or not, or is Uncounted.
+	Repeated int64
 }
 
 // Moment places the load in its source's time.
@@ -38,16 +39,27 @@ func hashPrefix(hash string) int64 {
 	return n
 }
 
-// SaveLoad stores a load, with its quarantined and corrected rows in place of any that it had.
-func (t *Tx) SaveLoad(load *Load, account feed.Account) error {
-	if err := t.db.Clauses(clause.OnConflict{UpdateAll: true}).Create(load).Error; err != nil {
-		return err
-	}
-	for _, table := range []string{"quarantine", "corrected"} {
-		if err := t.db.Exec("DELETE FROM "+table+" WHERE load_id = ?", load.ID).Error; err != nil {
+// AddLoads stores new loads.
+func (t *Tx) AddLoads(loads ...*Load) error {
+	return write(t, `INSERT INTO loads (id, feed, file, source_time, sequence, hash, revision, undone, control, records, total, applied, unchanged,
+		skipped, quarantined, retired, repeated) VALUES ...`, 17, loads, func(args []any, l *Load) []any {
+		return append(args, int64(l.ID), l.Feed, l.File, l.SourceTime, l.Sequence, l.Hash, int64(l.Revision), l.Undone, l.Control, l.Records,
+			l.Total, l.Applied, l.Unchanged, l.Skipped, l.Quarantined, l.Retired, l.Repeated)
+	})
+}
+
+// ForgetLoad removes a load with its claim and its quarantined and corrected rows, so that another reading can take its place.
+func (t *Tx) ForgetLoad(id model.LoadID) error {
+	for _, rows := range []string{"quarantine WHERE load_id", "corrected WHERE load_id", "claims WHERE load_id", "loads WHERE id"} {
+		if err := t.run("DELETE FROM "+rows+" = ?", int64(id)); err != nil {
 			return err
 		}
 	}
+	return nil
+}
+
+// AddAccount stores a load's quarantined and corrected rows.
+func (t *Tx) AddAccount(load *Load, account *feed.Account) error {
 	err := write(t, "INSERT INTO corrected (load_id, signature) VALUES ... ON CONFLICT DO NOTHING", 2, account.Corrected,
 		func(args []any, signature string) []any { return append(args, int64(load.ID), signature) })
 	if err != nil {
@@ -73,6 +85,17 @@ func (t *Tx) Load(id model.LoadID) (*Load, error) { return first[Load](t.db.Wher
 // Loads returns the loads with the given IDs.
 func (t *Tx) Loads(ids []model.LoadID) ([]*Load, error) {
 	return all[*Load](t.db.Where("id IN ?", ids))
+}
+
+// Applied returns those of some loads that have been applied.
+func (t *Tx) Applied(ids []model.LoadID) (map[model.LoadID]bool, error) {
+	applied := map[model.LoadID]bool{}
+	return applied, among(t, "SELECT id FROM loads WHERE id IN (...)", nil, ids, appendID, func(rows *sql.Rows) error {
+		var id model.LoadID
+		err := rows.Scan(&id)
+		applied[id] = true
+		return err
+	})
 }
 
 // LoadsOf returns all loads of some feeds, undone ones too, in the order of the sources' time.
@@ -113,19 +136,20 @@ func (t *Tx) LoadsWithFault(feed, signature string) ([]*Load, error) {
 		UNION SELECT load_id FROM corrected WHERE signature = ?)`, feed, signature, signature).Order("id"))
 }
 
-// SaveClaim stores which records a load named. A notable claim is read for every fold of the entity.
-func (t *Tx) SaveClaim(entity string, claim *feed.Claim, notable bool) error {
-	claim.Asserted.RunOptimize()
-	claim.Repeated.RunOptimize()
-	asserted, err1 := claim.Asserted.ToBytes()
-	repeated, err2 := claim.Repeated.ToBytes()
-	scopes, err3 := json.Marshal(claim.Scopes)
-	if err := errors.Join(err1, err2, err3, t.db.Exec("DELETE FROM claims WHERE load_id = ?", claim.Load).Error); err != nil {
-		return err
-	}
-	_, err := t.sql.ExecContext(t.ctx, t.bind("INSERT INTO claims VALUES ("+marks(8)+")"),
-		int64(claim.Load), entity, notable, claim.Serial, claim.Complete, string(scopes), asserted, repeated)
-	return err
+// AddClaims stores which records some loads named. A notable claim is read for every fold of the entity.
+func (t *Tx) AddClaims(entity string, claims []*feed.Claim, notable func(*feed.Claim) bool) error {
+	var errs []error
+	err := write(t, "INSERT INTO claims (load_id, entity, notable, serial, complete, scopes, asserted, repeated) VALUES ...", 8, claims,
+		func(args []any, claim *feed.Claim) []any {
+			claim.Asserted.RunOptimize()
+			claim.Repeated.RunOptimize()
+			asserted, err1 := claim.Asserted.ToBytes()
+			repeated, err2 := claim.Repeated.ToBytes()
+			scopes, err3 := json.Marshal(claim.Scopes)
+			errs = append(errs, err1, err2, err3)
+			return append(args, int64(claim.Load), entity, notable(claim), claim.Serial, claim.Complete, string(scopes), asserted, repeated)
+		})
+	return errors.Join(append(errs, err)...)
 }
 
 // NotableClaims returns the claims that folding an entity's records needs.
@@ -161,12 +185,12 @@ func (t *Tx) claims(where string, arg any) (claims []*feed.Claim, err error) {
 
 // ForgetReadings removes all that was made from a feed's files, so that they can be read again.
 func (t *Tx) ForgetReadings(feed string) error {
-	for _, table := range []string{"changes", "claims", "parts"} {
+	for _, table := range []string{"changes", "claims"} {
 		if err := t.db.Exec("DELETE FROM "+table+" WHERE load_id IN (SELECT id FROM loads WHERE feed = ?)", feed).Error; err != nil {
 			return err
 		}
 	}
-	return nil
+	return t.forgetParts(feed)
 }
 
 // CountRetired stores how many records a load retired.

@@ -29,6 +29,7 @@ type Store struct {
 	configurations sync.Map
 	// Committed is raised by each revision that this process makes.
 	Committed Signal
+	grouper   grouper
 	// jobs is River's pool, and locks holds a connection for each of PostgreSQL's locks.
 	jobs, locks *gorm.DB
 	tryLock     func(ctx context.Context, name string) (*Lock, error)
@@ -46,11 +47,16 @@ type dialect struct {
 }
 
 // Open opens the PostgreSQL database at url or, if that is blank, the SQLite files in dir. It creates or migrates them.
-func Open(ctx context.Context, dir, url string) (*Store, error) {
+func Open(ctx context.Context, dir, url string) (s *Store, err error) {
 	if url != "" {
-		return openPostgres(ctx, url)
+		s, err = openPostgres(ctx, url)
+	} else {
+		s, err = openSQLite(ctx, dir)
 	}
-	return openSQLite(ctx, dir)
+	if err == nil {
+		s.Inbox.store = s
+	}
+	return s, err
 }
 
 func gormConfig() *gorm.Config {

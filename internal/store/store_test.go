@@ -70,7 +70,7 @@ func TestARevisionShowsWholeAndOnlyOnceCommitted(t *testing.T) {
 		early := must(s.Read(ctx))
 		defer early.Close()
 		// An acknowledgement does not wait for the applier.
-		must(s.Inbox.Receive(ctx, Receipt{Feed: "f", Hash: "h"}))
+		must(s.Inbox.Receive(Arrival{Receipt: Receipt{Feed: "f", Hash: "h"}}))
 		must(0, writing.Commit(Revision{Cause: "load"}))
 
 		late := must(s.Read(ctx))
@@ -98,7 +98,7 @@ func TestWritersTakeTurns(t *testing.T) {
 					tx.Head.LastGolden++
 					must(0, tx.SaveVersions([]*Version{version(tx.Head.LastGolden, "")}))
 					must(0, tx.Commit(Revision{}))
-					must(s.Inbox.Receive(ctx, Receipt{Feed: "f", Hash: "the same"}))
+					must(s.Inbox.Receive(Arrival{Receipt: Receipt{Feed: "f", Hash: "the same"}}))
 				}
 			})
 		}

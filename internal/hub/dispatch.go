@@ -1,0 +1,182 @@
+package hub
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/nayose-mdm/nayose/domain/model"
+	"github.com/nayose-mdm/nayose/internal/config"
+	"github.com/nayose-mdm/nayose/internal/jobs"
+	"github.com/nayose-mdm/nayose/internal/store"
+)
+
+const loadJob = "load"
+
+func (h *Hub) loadDuties() []duty {
+	return []duty{
+		{kind: "dispatch", work: h.dispatch, standing: once, everywhere: true},
+		// A job that waits for a place to decode in holds a worker, so there are enough for every feed to have one.
+		{kind: loadJob, work: h.workLoad, workers: 100},
+		{kind: "acts", work: h.keepEnacting, standing: once},
+		{kind: "acknowledge", work: h.acknowledge, standing: acknowledging, blame: blameFeed},
+	}
+}
+
+func blameFeed(cfg *config.Config, name string, alert *Alert) {
+	if alert.Feed = name; cfg.Feeds[name] != nil {
+		alert.Source = cfg.Feeds[name].Source
+	}
+}
+
+func (h *Hub) keepEnacting(ctx context.Context, _ string) error {
+	for {
+		if err := errors.Join(h.resumeActs(ctx), pause(ctx, time.Second)); err != nil {
+			return err
+		}
+	}
+}
+
+func pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+	return ctx.Err()
+}
+
+func (h *Hub) workLoad(ctx context.Context, key string) error {
+	id, err := strconv.ParseInt(key, 10, 64)
+	if err != nil {
+		return jobs.Final(err)
+	}
+	return h.bring(ctx, model.LoadID(id), true)
+}
+
+// arrivals are the feeds that this process has received a delivery of, and not yet looked at.
+type arrivals struct {
+	mutex  sync.Mutex
+	feeds  map[string]bool
+	signal store.Signal
+}
+
+func (a *arrivals) add(feed string) {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	if a.feeds == nil {
+		a.feeds = map[string]bool{}
+	}
+	a.feeds[feed] = true
+	a.signal.Raise()
+}
+
+func (a *arrivals) take() []string {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	defer clear(a.feeds)
+	return slices.Collect(maps.Keys(a.feeds))
+}
+
+// dispatch gives each feed that has pending deliveries a lane, and wakes it when more come, here or in another process.
+func (h *Hub) dispatch(ctx context.Context, _ string) error {
+	var running sync.WaitGroup
+	defer running.Wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	lanes, began := map[string]*lane{}, time.Now()
+	for surveyed := (time.Time{}); ; {
+		arrived, feeds := h.arrivals.signal.Next(), h.arrivals.take()
+		if time.Since(surveyed) >= store.Poll {
+			backlogs, err := h.store.Inbox.Backlogs(ctx)
+			if err != nil {
+				return err
+			}
+			h.backlogs.Store(&backlogs)
+			surveyed, feeds = time.Now(), slices.AppendSeq(feeds, maps.Keys(backlogs))
+		}
+		for _, feed := range feeds {
+			l := lanes[feed]
+			if l == nil {
+				l = &lane{hub: h, feed: feed, began: began, wake: make(chan struct{}, 1)}
+				lanes[feed] = l
+				running.Go(func() { l.run(ctx) })
+			}
+			select {
+			case l.wake <- struct{}{}:
+			default:
+			}
+		}
+		if err := store.Wait(ctx, arrived); err != nil {
+			return err
+		}
+	}
+}
+
+// A lane applies one feed's small pushes as they come, and makes a job of each file, and of each push that fails.
+type lane struct {
+	hub   *Hub
+	feed  string
+	began time.Time
+	wake  chan struct{}
+	// handed is the load for which a job was last added, and when.
+	handed   model.LoadID
+	handedAt time.Time
+}
+
+func (l *lane) run(ctx context.Context) {
+	for failures := 0; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-l.wake:
+		}
+		// Only a change goes to the alerts, since this can run hundreds of times a second.
+		err := l.drive(ctx)
+		if err != nil || failures > 0 {
+			l.hub.report(ctx, duty{kind: stepApply, blame: blameFeed}, l.feed, err)
+		}
+		if err == nil {
+			failures = 0
+		} else {
+			failures++
+			_ = pause(ctx, min(jobs.BackOff(failures), maxStandingBackOff))
+		}
+	}
+}
+
+const (
+	// senderGrace is how long an awaited load is left to the command that sent it, which may apply it with others.
+	senderGrace = 10 * time.Second
+	// rehand is how soon a load that is still pending gets a job again, should its last have ended without applying it.
+	rehand = 2 * time.Second
+)
+
+func (l *lane) drive(ctx context.Context) error {
+	turn, err := l.hub.tryTurn(ctx, l.feed)
+	if turn == nil {
+		return err
+	}
+	var file *store.Receipt
+	clear, err := l.hub.advance(turn, l.feed, processing{}, func(r *store.Receipt) bool {
+		if !r.Pushed || r.Size > smallLoad || r.Failures > 0 {
+			file = r
+		}
+		return file == nil
+	})
+	switch turn.Release(); {
+	case err != nil:
+		return err
+	case !clear:
+		return pause(ctx, time.Second)
+	case file == nil, file.ID == l.handed && time.Since(l.handedAt) < rehand:
+		return nil
+	case file.Awaited && file.ReceivedAt > l.began.Unix() && time.Since(time.Unix(file.ReceivedAt, 0)) < senderGrace:
+		return nil
+	}
+	l.handed, l.handedAt = file.ID, time.Now()
+	return l.hub.jobs.Add(ctx, jobs.Name{Kind: loadJob, Key: strconv.FormatInt(int64(file.ID), 10)})
+}
