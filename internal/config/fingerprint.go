@@ -41,7 +41,7 @@ func (c *Config) takeFingerprints() (err error) {
 func (c *Config) feedPrint(f *feed.Feed, layouts [][]byte) (string, error) {
 	reading := f.Spec
 	reading.Description, reading.HoldAbove, reading.Control = "", nil, nil
-	reading.Gates, reading.Expect, reading.Port, reading.Priority = nil, nil, nil, ""
+	reading.Gates, reading.Expect, reading.Port = nil, nil, nil
 	if !f.Snapshot && (f.Replaces == nil || !f.ReplacesByName()) {
 		reading.Files = nil
 	}
