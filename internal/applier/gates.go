@@ -2,16 +2,43 @@ package applier
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"time"
+
+	"github.com/nayose-mdm/nayose/internal/feed"
 )
 
+// maxHistory is how many of a feed's earlier loads the gates look through for like files.
+const maxHistory = 2000
+
 // checkGates refuses a delivery that cannot be right, and holds one that is unusual unless a person has released it.
-func (c *Commit) checkGates(d *Delivery, released bool) error {
-	if released {
+// It makes no query unless a gate needs the feed's history.
+func (c *Commit) checkGates(d *Delivery, released bool) (err error) {
+	var verdict feed.Verdict
+	if load := &d.Load; !d.Single {
+		verdict, err = d.Feed.Judge(feed.Candidate{
+			Past: feed.Past{File: load.File, Hash: load.Hash, SourceTime: load.SourceTime}, Account: &d.Account,
+			History: func() ([]feed.Past, error) { return c.Tx.StandingLoads(load.Feed, 0, load.SourceTime, maxHistory) },
+		}, time.Now())
+	}
+	switch {
+	case err != nil:
+		return err
+	case verdict.Wrong != nil:
+		return Refusal{verdict.Wrong}
+	case released:
 		return nil
 	}
-	return cmp.Or(c.checkTimes(d), c.checkReissue(d))
+	err = cmp.Or(c.checkTimes(d), c.checkReissue(d))
+	hold, held := errors.AsType[Hold](err)
+	switch {
+	case verdict.Unusual == nil || err != nil && !held:
+		return err
+	case held:
+		return Hold{fmt.Errorf("%w; %w", hold.error, verdict.Unusual)}
+	}
+	return Hold{verdict.Unusual}
 }
 
 // clockSlack is how far a source's clock may run ahead of the hub's.

@@ -1,25 +1,47 @@
 package feed
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/nayose-mdm/nayose/connectors/unwrap"
 	"github.com/nayose-mdm/nayose/domain/model"
+	"github.com/nayose-mdm/nayose/domain/notation"
 )
 
 // A Control is a small file that states what its data file holds.
 type Control struct {
 	// Replaces the data file's extension, as in .ctrl.
 	Extension string `yaml:"extension"`
-	// Its one line, with {count} for the number of records and, optionally, {date} for the file's date.
+	// Its one line, with {count} for the number of records and, optionally, {date} for the file's date and {sum} for each of its totals.
 	Line string `yaml:"line"`
+	// What each {sum} adds up, in the line's order.
+	Sums []ControlSum `yaml:"sums,omitempty"`
 }
 
-var lineParts = strings.NewReplacer(`\*`, `.*`, `\{date\}`, ` *(?P<date>\d{8}) *`, `\{count\}`, ` *(?P<count>\d{1,18}) *`)
+// A ControlSum is the total of one field over all records, skipped and quarantined ones too.
+type ControlSum struct {
+	// The field, which the feed must read for a mapping or a condition. It is summed as the file writes it.
+	Field string `yaml:"field"`
+	// The decimal places that a total with no decimal mark implies: with 2, 12345 is 123.45.
+	Decimals int `yaml:"decimals,omitempty"`
+}
+
+// A total is a ControlSum, ready to run.
+type total struct {
+	slot   int
+	mark   byte
+	places int32
+	blank  List
+}
+
+var lineParts = strings.NewReplacer(`\*`, `.*`, `\{date\}`, ` *(?P<date>\d{8}) *`, `\{count\}`, ` *(?P<count>\d{1,18}) *`,
+	`\{sum\}`, ` *(?P<sum>[-+]?[\d.,]+?[-+]??) *`)
 
 func (f *Feed) compileControl() (err error) {
 	if f.Control == nil {
@@ -30,6 +52,46 @@ func (f *Feed) compileControl() (err error) {
 	}
 	f.control, err = compilePattern(f.Control.Line, lineParts)
 	return model.At(err, "control", "line")
+}
+
+// compileTotals takes only fields that the feed reads anyway, so that a control setting never changes how a file reads.
+func (f *Feed) compileTotals() error {
+	if f.Control == nil {
+		return nil
+	}
+	if stated := strings.Count(f.Control.Line, "{sum}"); stated != len(f.Control.Sums) {
+		return fmt.Errorf("the line has {sum} %d times, and sums names %d fields; name one for each, in order", stated, len(f.Control.Sums))
+	}
+	for i, sum := range f.Control.Sums {
+		t := total{slot: slices.Index(f.fields.names, sum.Field), mark: f.mark(), places: int32(sum.Decimals)}
+		var err error
+		switch {
+		case t.slot < 0:
+			err = fmt.Errorf("the feed does not read the field %q; map it, or name it in a condition under require", sum.Field)
+		case slices.Contains(f.HiddenFields(), sum.Field):
+			err = fmt.Errorf("the field %s is tokenised, and a total could give it away", sum.Field)
+		case sum.Decimals < 0 || sum.Decimals > 18:
+			err = errors.New("decimals is from 0 to 18")
+		}
+		if err != nil {
+			return model.At(err, "sums", strconv.Itoa(i))
+		}
+		for _, m := range f.figures {
+			if m.slots[0] == t.slot {
+				t.places, t.blank = m.attribute.Places(), m.Blank
+			}
+		}
+		f.totals = append(f.totals, t)
+	}
+	return nil
+}
+
+// mark returns the feed's decimal mark, or 0 if it declares none.
+func (f *Feed) mark() byte {
+	if f.DecimalMark == "" {
+		return 0
+	}
+	return f.DecimalMark[0]
 }
 
 // ControlName returns the name of a file's control file, or nothing if the feed has none.
@@ -51,8 +113,7 @@ func (f *Feed) ControlCount(file, text string, at time.Time) (int64, error) {
 		return -1, nil
 	}
 	name := f.ControlName(file)
-	text = strings.Trim(text, "\ufeff\x1a \t\r\n")
-	if text == "" {
+	if text = controlLine(text); text == "" {
 		return 0, fmt.Errorf("its control file %s is missing or empty; send the two together", name)
 	}
 	found := f.control.FindStringSubmatch(text)
@@ -75,4 +136,49 @@ func (f *Feed) CheckCount(file string, control, records int64) error {
 		cause = "the file was cut off, or the count is wrong"
 	}
 	return fmt.Errorf("the control count in %s is %d but the file has %d records; %s", f.ControlName(file), control, records, cause)
+}
+
+func controlLine(text string) string { return strings.Trim(text, "\ufeff\x1a \t\r\n") }
+
+// CheckSums compares a control file's totals with the file's. A difference proves the file wrong, unless the field of
+// some row could not be read: then the error is a Doubt.
+func (f *Feed) CheckSums(file, text string, account *Account) error {
+	if f.totals == nil {
+		return nil
+	}
+	name, found := f.ControlName(file), f.control.FindStringSubmatch(controlLine(text))
+	if found == nil {
+		return fmt.Errorf("its control file %s is not of the form %s", name, f.Control.Line)
+	}
+	var figures []string
+	for i, part := range f.control.SubexpNames() {
+		if part == "sum" {
+			figures = append(figures, found[i])
+		}
+	}
+	var doubt error
+	for i, figure := range figures {
+		spec, sum := f.Control.Sums[i], sumAt(account.Tally.Controls, i)
+		n, err := notation.ReadNumber(figure, f.totals[i].mark, f.totals[i].places)
+		if err != nil {
+			return fmt.Errorf("the control sum of %s in %s: %w", spec.Field, name, err)
+		}
+		if !strings.ContainsAny(figure, ".,") {
+			n.Scale = int32(spec.Decimals)
+		}
+		stated, summed := fraction(n.Units, int(n.Scale)), sum.total()
+		if stated.Cmp(summed) == 0 {
+			continue
+		}
+		sums := fmt.Sprintf("the control sum of %s in %s is %s but the records add up to %s", spec.Field, name, decimal(stated), decimal(summed))
+		// A row that could not be decoded leaves its field blank.
+		unread := sum.Unreadable + min(sum.Blank, int64(len(account.Quarantined)+len(account.Corrected)))
+		if unread == 0 {
+			return fmt.Errorf("%s; the file was changed, or the two are from different runs", sums)
+		}
+		doubt = cmp.Or[error](doubt, Doubt{
+			fmt.Sprintf("its control sum cannot be proved, since %s gives no number in %d of %d records", spec.Field, unread, account.Records), sums,
+		})
+	}
+	return doubt
 }

@@ -134,6 +134,16 @@ func (f *Feed) Dues(dates model.Period) (dues []Due) {
 	return dues
 }
 
+// DuesLateIn returns the deliveries whose deadline is from one time to another, in order.
+func (f *Feed) DuesLateIn(from, to time.Time) []Due {
+	date := func(deadline time.Time) model.Date {
+		return model.DateOf(deadline.Add(-f.expectation.grace).In(f.zone)).AddDays(-f.Expect.DaysBefore)
+	}
+	return slices.DeleteFunc(f.Dues(model.Period{From: date(from), To: date(to)}), func(due Due) bool {
+		return due.Deadline.Before(from) || due.Deadline.After(to)
+	})
+}
+
 // before returns the last time before a due one at which the schedule was due.
 func (e *expectation) before(at time.Time) time.Time {
 	const leapYears = 9 * 366 * 24 * time.Hour

@@ -43,6 +43,8 @@ type Feed struct {
 	control  *regexp.Regexp
 	fields   fieldSet
 
+	totals      []total
+	gating      gating
 	expectation expectation
 
 	key, validFrom, validTo, datedFrom, time, sequence, scope, date, kind *mapper
@@ -83,7 +85,8 @@ func Compile(name string, spec Spec, in Surroundings) (*Feed, error) {
 	if err := f.compileMappings(in); err != nil {
 		return nil, err
 	}
-	return f, cmp.Or(f.compileGates(), f.compileReplaces(), model.At(f.checkPort(), "port"))
+	return f, cmp.Or(model.At(f.compileTotals(), "control"), model.At(f.compileGates(), "gates"), model.At(f.compileExpect(), "expect"),
+		f.compileReplaces(), model.At(f.checkPort(), "port"))
 }
 
 func (f *Feed) check(in Surroundings) error {

@@ -15,7 +15,7 @@ import (
 )
 
 var (
-	tokyo = time.FixedZone("JST", 9*3600)
+	tokyo = time.FixedZone("Asia/Tokyo", 9*3600)
 
 	itemAttributes = model.Attributes{
 		{Name: "name", Type: model.TypeText}, {Name: "size", Type: model.TypeNumber}, {Name: "price", Type: model.TypeMoney},

@@ -55,6 +55,8 @@ func (v *View) withhold(load *Load) *Load {
 	if !v.seesQuotes(load.Feed, load.Sender) {
 		if load.SHA256 = ""; load.Status == store.Refused || load.Status == store.Discarded {
 			load.Cause = "its cause can quote the file, and is withheld"
+		} else if load.Status == store.Held {
+			load.Cause = feed.Unquoted(load.Cause)
 		}
 	}
 	return load
