@@ -20,6 +20,8 @@ type MissingDelivery struct {
 	Due, Deadline time.Time
 	// Lacks is such as "no file" or "only 1 of 2 files".
 	Lacks string
+
+	due feed.Due
 }
 
 func (m MissingDelivery) String() string {
@@ -60,7 +62,7 @@ func unmet(tx *store.Tx, f *feed.Feed, dues []feed.Due) (missing []MissingDelive
 	}
 	for _, due := range dues {
 		if lacks := f.Lacks(due, loads); lacks != "" {
-			missing = append(missing, MissingDelivery{f.Name, f.Source, due.Date, due.At, due.Deadline, lacks})
+			missing = append(missing, MissingDelivery{f.Name, f.Source, due.Date, due.At, due.Deadline, lacks, due})
 		}
 	}
 	return missing, nil

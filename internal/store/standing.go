@@ -20,3 +20,8 @@ func (t *Tx) StandingLoads(name string, from, to int64, limit int) ([]feed.Past,
 func (t *Tx) FirstLoad(name string) (*Load, error) {
 	return first[Load](t.db.Where("feed = ? AND NOT undone", name).Order("source_time"))
 }
+
+// LastLoad returns the standing load of a feed that came last, or nil.
+func (t *Tx) LastLoad(name string) (*Load, error) {
+	return first[Load](t.db.Where("feed = ? AND NOT undone", name).Order("id DESC"))
+}
