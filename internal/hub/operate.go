@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strconv"
 
 	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/internal/applier"
@@ -68,7 +67,7 @@ func (c *Caller) effects(ctx context.Context, commit *applier.Commit, start int6
 		return nil, err
 	}
 	effects := &Effects{Rereads: commit.Rereads}
-	for cursor, more := strconv.FormatInt(start, 10), true; more; {
+	for cursor, more := view.cursorAt(start), true; more; {
 		var events []Event
 		if events, cursor, more, err = view.Changes(cursor, MaxPage); err != nil {
 			return nil, err
