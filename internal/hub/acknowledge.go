@@ -58,7 +58,7 @@ func (h *Hub) confirm(ctx context.Context, sap *endpoint.Endpoint, port *feed.Po
 	if _, err := sap.Post(ctx, http.Header{"Content-Type": {"text/xml; charset=utf-8"}}, body); err != nil {
 		return err
 	}
-	return h.store.Inbox.NoteTold(told)
+	return h.store.Inbox.NoteConfirmed(told)
 }
 
 // confirmations returns what is new of some open IDocs, and those IDocs as they stand once it has been told.

@@ -64,8 +64,8 @@ func (i Inbox) OpenIDocs(ctx context.Context, feed string, after IDoc, limit int
 	return found, err
 }
 
-// NoteTold stores what the senders of IDocs have been told.
-func (i Inbox) NoteTold(idocs []IDoc) error {
+// NoteConfirmed stores what the senders of IDocs have been told.
+func (i Inbox) NoteConfirmed(idocs []IDoc) error {
 	return i.together(func(g *group) error {
 		for _, d := range idocs {
 			if err := g.run("UPDATE idocs SET told = ?, open = ? WHERE sender = ? AND client = ? AND number = ?", d.Told, d.Open, d.Sender, d.Client, d.Number); err != nil {
