@@ -13,13 +13,18 @@ import (
 const maxHistory = 2000
 
 // checkGates refuses a delivery that cannot be right, and holds one that is unusual unless a person has released it.
-// It makes no query unless a gate needs the feed's history.
+// It makes no query unless a gate needs the feed's history, and a push has none.
 func (c *Commit) checkGates(d *Delivery, released bool) (err error) {
 	var verdict feed.Verdict
 	if load := &d.Load; !d.Single {
 		verdict, err = d.Feed.Judge(feed.Candidate{
-			Past: feed.Past{File: load.File, Hash: load.Hash, SourceTime: load.SourceTime}, Account: &d.Account,
-			History: func() ([]feed.Past, error) { return c.Tx.StandingLoads(load.Feed, 0, load.SourceTime, maxHistory) },
+			Past: feed.Past{File: load.File, Hash: load.Hash, SourceTime: load.SourceTime}, Control: d.Control, Account: &d.Account,
+			History: func() ([]feed.Past, error) {
+				if d.Pushed {
+					return nil, nil
+				}
+				return c.Tx.StandingLoads(load.Feed, 0, load.SourceTime, maxHistory)
+			},
 		}, time.Now())
 	}
 	switch {

@@ -86,7 +86,7 @@ func Compile(name string, spec Spec, in Surroundings) (*Feed, error) {
 		return nil, err
 	}
 	return f, cmp.Or(model.At(f.compileTotals(), "control"), model.At(f.compileGates(), "gates"), model.At(f.compileExpect(), "expect"),
-		f.compileReplaces(), model.At(f.checkPort(), "port"))
+		model.At(f.Priority.Check(), "priority"), f.compileReplaces(), model.At(f.checkPort(), "port"))
 }
 
 func (f *Feed) check(in Surroundings) error {

@@ -60,12 +60,9 @@ func (f *Feed) daily(file Past) bool {
 	return date != "" && file.SourceTime == f.dayOf(file.SourceTime).In(f.zone).Unix()
 }
 
-// weighs reports whether the volume gate applies. Deltas and pushes have no usual size unless their feed says so.
+// weighs reports whether the volume gate applies. Deltas have no usual size unless their feed says so.
 func (f *Feed) weighs(file Past) bool {
-	if f.gating.Volume != nil {
-		return f.Port == nil || f.Takes(file.File)
-	}
-	return f.Type != nil && f.daily(file)
+	return f.gating.Volume != nil || f.Type != nil && f.daily(file)
 }
 
 // series returns what is left of a name without its date and time. A region's files are compared only with each other.

@@ -39,7 +39,7 @@ type alerting = alert.Desk
 func (h *Hub) raise(ctx context.Context, a Alert) {
 	if cfg := h.lastKnown(ctx); cfg != nil && cfg.Feeds[a.Feed] != nil {
 		f := cfg.Feeds[a.Feed]
-		a.Source = cmp.Or(a.Source, f.Source)
+		a.Source, a.Priority = cmp.Or(a.Source, f.Source), cmp.Or(f.Priority, a.Priority)
 	}
 	h.alerting.Raise(ctx, h.store.Inbox, store.Alert{
 		Topic: a.Topic, Source: a.Source, Feed: a.Feed, LoadID: a.Load, Step: a.Step, Priority: cmp.Or(a.Priority, feed.High), Message: a.Message, Detail: a.Detail,

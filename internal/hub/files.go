@@ -226,6 +226,8 @@ func (c *Caller) tryFile(ctx context.Context, commit *applier.Commit, file *File
 	err = commit.Load(false, delivery)
 	if trial.Load = describeLoad(&receipt, &delivery.Load, d.config.Zone); errors.As(err, &applier.Hold{}) {
 		trial.Status, trial.Cause, err = Held, err.Error(), nil
+	} else if errors.As(err, &applier.Refusal{}) {
+		trial.Status, trial.Cause, err = Refused, disclosed(err).Error(), nil
 	}
 	return trial, err
 }

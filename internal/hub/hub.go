@@ -133,6 +133,7 @@ func (h *Hub) adopt(ctx context.Context) error {
 
 // Close closes the hub.
 func (h *Hub) Close() error {
+	h.alerting.Close()
 	return errors.Join(h.noteOmittedDenials(context.Background()), h.ledger.Close(), h.store.Close())
 }
 
