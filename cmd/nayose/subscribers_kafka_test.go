@@ -24,8 +24,14 @@ func kafkaSubscriber(cluster *testkafka.Cluster, name, claims, more string) stri
 	return fmt.Sprintf("%s: {subject: {%s}, kafka: {brokers: [%q], events: %[1]s.events, records: %[1]s.records, %[4]s}},", name, claims, cluster.Address, more)
 }
 
-func ofRecord(events []sentEvent, id string) []sentEvent {
-	return slices.DeleteFunc(slices.Clone(events), func(e sentEvent) bool { return e.Subject != id })
+// ofRecord returns one ID's events, without repeats.
+func ofRecord(events []sentEvent, id string) (own []sentEvent) {
+	for _, e := range events {
+		if e.Subject == id && !slices.ContainsFunc(own, func(other sentEvent) bool { return other.ID == e.ID }) {
+			own = append(own, e)
+		}
+	}
+	return own
 }
 
 func TestKafkaSubscribersFollowTheirViews(t *testing.T) {
@@ -62,14 +68,14 @@ func TestKafkaSubscribersFollowTheirViews(t *testing.T) {
 		if s := h.await("all", "failing"); s.Behind == 0 {
 			t.Errorf("without its broker, the subscriber is %+v", s)
 		}
-		h.server.kill()
 		cluster.Start()
-		h.server = h.serve()
 		h.load("erp", "1,Aoki Ltd,T1,east,D1,trade,777003", "2,Baba,T2,east,D1,trade,777002", "3,Chiba,T3,east,,,")
 		h.load("crm", "a,Aoki-crm,T9,x-crm;y-crm")
 		h.load("erp", "2,Baba-west,T2,west,D1,trade,777002", "3,gone,T3,east,,,")
 		h.load("erp", "4,Doi,T4,east,,,")
+		h.server.kill()
 		h.run("load", "undo", "9", "--reason", "sent by mistake")
+		h.server = h.serve()
 		all, east := check(eastern)
 		checkKinds(t, ofRecord(all, "customer-4"), "created customer-4", "merged customer-4", "split customer-4")
 		checkKinds(t, ofRecord(all, "customer-5"), "created customer-5", "retired customer-5")

@@ -117,6 +117,7 @@ func (f *follower) begin(now lens, place *publish.Place) error {
 	if err != nil {
 		return err
 	}
+	var added model.Revision
 	for _, id := range slices.Backward(adoptions) {
 		then, err := now.tx.Configuration(id)
 		if err != nil {
@@ -125,9 +126,9 @@ func (f *follower) begin(now lens, place *publish.Place) error {
 		if _, known := then.Config.Spec.Subscribers[f.name]; !known {
 			break
 		}
-		place.NoticesAfter = id
+		added, place.NoticesAfter = id, id-1
 	}
-	if place.Version, err = now.tx.LastVersionAt(place.NoticesAfter); place.Version > 0 && f.spec.Start != config.StartNothing {
+	if place.Version, err = now.tx.LastVersionAt(added); place.Version > 0 && f.spec.Start != config.StartNothing {
 		place.Sweep = &publish.Sweep{Whole: true, Started: time.Now().Truncate(time.Second)}
 	}
 	return err
@@ -145,7 +146,7 @@ func (f *follower) Next(ctx context.Context, place *publish.Place) (page publish
 	} else {
 		page, err = now.changes(place)
 	}
-	if err == nil && f.spec.WantsNotices() && (place.Trouble != nil || time.Since(f.noticed) >= store.Poll) {
+	if err == nil && (place.Trouble != nil || time.Since(f.noticed) >= store.Poll) {
 		err = f.addNotices(now, place, &page)
 	}
 	return page, err
@@ -224,13 +225,20 @@ func looksAlike(a, b *Record) bool {
 	return len(Differences(a, b)) == 0
 }
 
+// noticesAfter gives none to a subscriber that wants none, or may read nothing.
+func (l lens) noticesAfter(cursor string) (notices []Notice, next string, more bool, err error) {
+	if !l.spec.WantsNotices() || l.blind() {
+		return nil, cursor, false, nil
+	}
+	return l.Notices(cursor, config.MaxBatch)
+}
+
+func (l lens) blind() bool { return l.grants.Regions(access.Read, "") == nil }
+
 func (f *follower) addNotices(now lens, place *publish.Place, page *publish.Page) error {
-	notices, next, more, err := now.Notices(place.Notice, config.MaxBatch)
+	notices, next, more, err := now.noticesAfter(place.Notice)
 	if !more {
 		f.noticed = time.Now()
-	}
-	if refusal, ok := errors.AsType[*Error](err); ok && refusal.Problem == Forbidden {
-		return nil
 	}
 	for _, n := range notices {
 		if page.End.Notice = n.Cursor; n.Revision > place.NoticesAfter {

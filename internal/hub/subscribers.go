@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/nayose-mdm/nayose/docs"
-	"github.com/nayose-mdm/nayose/domain/access"
 	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/internal/config"
 	"github.com/nayose-mdm/nayose/internal/publish"
@@ -155,7 +154,7 @@ func (l lens) state(at *publish.Standing) SubscriberState {
 		return SubscriberSnapshot
 	case at.Sweep != nil:
 		return SubscriberAdjusting
-	case l.grants.Regions(access.Read, "") == nil:
+	case l.blind():
 		return SubscriberBlind
 	}
 	return SubscriberFollowing
@@ -235,16 +234,15 @@ func (c *Caller) ReplaySubscriber(ctx context.Context, name string, from model.R
 		if place.Sweep != nil {
 			return "", fail(Conflict, "%s is being sent a snapshot, or the effect of a change of policy; replay when that has ended", name)
 		}
-		version, err := now.tx.LastVersionAt(from - 1)
-		place.Replayed, place.Version = max(place.Replayed, place.Version), min(place.Version, version)
-		// Notices have no cursor for a revision, so those that were sent are passed over, up to the first that was not.
-		if unsent, _, _, _ := now.Notices(place.Notice, 1); len(unsent) > 0 && unsent[0].Revision < from {
-			place.NoticesAfter = min(from-1, max(place.NoticesAfter, unsent[0].Revision-1))
-		} else {
+		version, err1 := now.tx.LastVersionAt(from - 1)
+		unsent, _, more, err2 := now.noticesAfter(place.Notice)
+		// Notices have no cursor for a revision. They are read from their start, and none that waits is passed over.
+		if len(unsent) == 0 && !more || from <= place.NoticesAfter {
 			place.NoticesAfter = from - 1
 		}
+		place.Replayed, place.Version = max(place.Replayed, place.Version), min(place.Version, version)
 		place.Notice, place.Trouble = "", nil
-		return fmt.Sprintf("from revision %d", from), err
+		return fmt.Sprintf("from revision %d", from), errors.Join(err1, err2)
 	})
 }
 
