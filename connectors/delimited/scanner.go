@@ -166,7 +166,10 @@ func (s *scanner) split(text []byte) error {
 			return fmt.Errorf("%s has more than the limit of %d cells", s.line.Place, table.MaxColumns)
 		}
 		end := s.cellEnd(text)
-		cell := table.Trim(text[:end])
+		cell := text[:end]
+		if !table.Bare(cell) {
+			cell = table.Trim(cell)
+		}
 		if len(cell) > 0 && cell[0] == '"' {
 			var err error
 			if cell, text, err = s.unquote(text[bytes.IndexByte(text, '"')+1:]); err != nil {

@@ -2,7 +2,7 @@ package table
 
 import (
 	"fmt"
-"maps"
+	"maps"
 	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -109,7 +109,7 @@ func (r *Reader) fill(line *Line) {
 		r.reject(flaw)
 	}
 	for i, value := range segment.Values {
-		if isErrorValue(value) {
+		if len(value) > 0 && value[0] == '#' && isErrorValue(value) {
 			r.reject(Flaw{Column: i, Cause: ErrorValue(value)})
 		}
 	}

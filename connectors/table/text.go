@@ -89,16 +89,16 @@ func IsPadding(r rune) bool {
 
 // Trim removes the padding around a cell.
 func Trim(cell []byte) []byte {
-	if len(cell) == 0 || int8(cell[0]) > ' ' && int8(cell[len(cell)-1]) > ' ' {
+	if Bare(cell) {
 		return cell
 	}
-	return trim(cell)
+	return bytes.TrimFunc(cell, IsPadding)
 }
 
-// trim is apart so that Trim is small enough to be inlined.
-//
-//go:noinline
-func trim(cell []byte) []byte { return bytes.TrimFunc(cell, IsPadding) }
+// Bare reports whether a cell plainly has no padding. Unlike Trim, it is small enough to be inlined.
+func Bare(cell []byte) bool {
+	return len(cell) == 0 || int8(cell[0]) > ' ' && int8(cell[len(cell)-1]) > ' '
+}
 
 // Fold removes from a name the differences of case, width and spacing. An underscore counts as spacing.
 func Fold(name string) string { return string(new(folder).fold([]byte(name))) }
@@ -165,10 +165,9 @@ func ErrorValue(cell []byte) string {
 
 // isErrorValue reports whether a cell is what a spreadsheet shows in place of a value that it could not work out or fit.
 func isErrorValue(cell []byte) bool {
-	return len(cell) >= 4 && cell[0] == '#' && isErrorName(cell)
-}
-
-func isErrorName(cell []byte) bool {
+	if len(cell) < 4 || cell[0] != '#' {
+		return false
+	}
 	switch string(cell) {
 	case "#N/A", "#VALUE!", "#REF!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!":
 		return true

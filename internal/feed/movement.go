@@ -17,19 +17,11 @@ type maker struct {
 	fillers    []filler
 }
 
-// A filler fills one cell.
-type filler struct {
-	*mapper
-	cell *model.Cell
-	make func(cell *model.Cell, in fields) error
-	memo memo
-}
-
-// newMaker returns a maker whose memos have a size, which may be zero.
-func (f *Feed) newMaker(memos int) *maker {
+// newMaker returns a maker. Memos pay only where it will see many rows.
+func (f *Feed) newMaker(memos bool) *maker {
 	k := &maker{movement: model.Movement{Cells: make([]model.Cell, len(f.values))}}
 	add := func(m *mapper, cell *model.Cell, fill func(*model.Cell, fields) error) {
-		k.fillers = append(k.fillers, filler{m, cell, fill, make(memo, memos)})
+		k.fillers = append(k.fillers, newFiller(m, cell, memos, fill))
 	}
 	add(f.date, &k.date, f.dateCell)
 	add(f.kind, &k.kind, f.kindCell)
@@ -54,13 +46,8 @@ func (k *maker) make(f *Feed, in fields) (_ *model.Movement, err error) {
 	if k.movement.ID, err = f.key.required(in); err != nil {
 		return nil, err
 	}
-	for i := range k.fillers {
-		s := &k.fillers[i]
-		if r, found := s.memo.find(s.mapper, in); found {
-			*s.cell = r.cell
-		} else if err := r.keep(s.cell, s.make(s.cell, in)); err != nil {
-			return nil, err
-		}
+	if err := fillCells(k.fillers, in); err != nil {
+		return nil, err
 	}
 	k.movement.Date, k.movement.Kind = model.Date(k.date.Units), f.Type.Kinds[k.kind.Units]
 	return &k.movement, nil

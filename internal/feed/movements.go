@@ -98,7 +98,7 @@ func (r *movementReader) read(p pace, lane func() func(*model.Movement) error, f
 	r.begun = true
 	takers := make([]*taker, max(p.workers, 1))
 	takers[0] = r.newTaker(lane(), finder)
-	whole := takers[0].worker(p.leadMemos)
+	whole := takers[0].worker(p == inOrder)
 	reader, err := whole.open(r.in)
 	if err != nil {
 		return Account{}, err
@@ -112,7 +112,7 @@ func (r *movementReader) read(p pace, lane func() func(*model.Movement) error, f
 			if i > 0 {
 				takers[i] = r.newTaker(lane(), finder)
 			}
-			return takers[i].worker(memoSize)
+			return takers[i].worker(true)
 		})
 	}
 	if err == nil {
@@ -145,7 +145,7 @@ func (r *movementReader) newTaker(sink func(*model.Movement) error, finder *repe
 	return t
 }
 
-func (t *taker) worker(memos int) worker {
+func (t *taker) worker(memos bool) worker {
 	s, maker := t.newScanner(t.corrections), t.newMaker(memos)
 	s.take = func(row *connectors.Row) error { return t.take(s, maker, row) }
 	return worker{s, func() error {

@@ -13,8 +13,6 @@ import (
 type pace struct {
 	// lead is how many rows are read before any goroutine starts, so that a small delivery starts none.
 	lead int64
-	// leadMemos is the size of the memos for those rows.
-	leadMemos int
 	// workers take runs of about runBytes, which stay in a core's own cache while they are decoded.
 	workers, runBytes int
 }
@@ -24,7 +22,7 @@ func Workers() int { return min(runtime.GOMAXPROCS(0), 8) }
 
 func fullPace() pace { return pace{lead: 4096, workers: Workers(), runBytes: 128 << 10} }
 
-var inOrder = pace{lead: math.MaxInt64, leadMemos: memoSize}
+var inOrder = pace{lead: math.MaxInt64}
 
 // A worker scans runs. It calls endRun after each.
 type worker struct {

@@ -17,7 +17,10 @@ const pageBytes = 512 << 10
 
 // A column is one column of a part.
 type column struct {
-	element *format.SchemaElement
+	element  *format.SchemaElement
+	physical format.Type
+	// cell is the position in a movement of an attribute.
+	cell int
 	// The rows of the open page are numbers, or texts back to back between offsets.
 	numbers []int64
 	texts   []byte
@@ -54,7 +57,7 @@ func (c *column) appendText(text string) {
 }
 
 func (c *column) encoding() format.Encoding {
-	if c.element.Type.V == format.ByteArray {
+	if c.physical == format.ByteArray {
 		return format.DeltaLengthByteArray
 	}
 	return format.DeltaBinaryPacked
@@ -103,9 +106,9 @@ func (c *column) nulls(rows int) int64 {
 // encode returns the open page's body. It leaves only the numbers that are not null.
 func (c *column) encode(s *scratch) (_ []byte, err error) {
 	switch {
-	case c.element.Type.V == format.ByteArray:
+	case c.physical == format.ByteArray:
 		s.values, err = parquet.DeltaLengthByteArray.EncodeByteArray(s.values, c.texts, c.offsets)
-	case c.element.Type.V == format.Int32:
+	case c.physical == format.Int32:
 		s.values, err = parquet.DeltaBinaryPacked.EncodeInt32(s.values, s.days)
 	case c.optional():
 		return c.encodeOptional(s)
@@ -135,7 +138,7 @@ func (c *column) encodeOptional(s *scratch) (_ []byte, err error) {
 // chunk describes the finished pages, which lie at an offset in their file.
 func (c *column) chunk(rows int, offset int64) format.ColumnChunk {
 	return format.ColumnChunk{MetaData: format.ColumnMetaData{
-		Type: c.element.Type.V, Encoding: []format.Encoding{format.RLE, c.encoding()}, PathInSchema: []string{c.element.Name}, Codec: c.codec,
+		Type: c.physical, Encoding: []format.Encoding{format.RLE, c.encoding()}, PathInSchema: []string{c.element.Name}, Codec: c.codec,
 		NumValues: int64(rows), TotalUncompressedSize: c.plainBytes, TotalCompressedSize: int64(len(c.pages)), DataPageOffset: offset,
 		Statistics: format.Statistics{NullCount: c.nullCount},
 	}}

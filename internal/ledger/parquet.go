@@ -26,31 +26,22 @@ const dateColumn = "line_date"
 // A layout is the columns of one feed's parts: those of every line, the attributes that the feed maps, and the date.
 // A missing text is empty, and a missing number null.
 type layout struct {
-	// fields has every column but the date.
-	fields []field
+	// cells has the position in a movement of each attribute's column.
+	cells []int
 	// schema has the root, and then every column.
 	schema []format.SchemaElement
 }
 
-// The positions in fields of the columns that every line has.
+// The positions of the columns that every line has.
 const (
-	rowField = iota
-	idField
-	kindField
+	rowColumn = iota
+	idColumn
+	kindColumn
 	firstAttribute
 )
 
-type field struct {
-	name    string
-	numeric bool
-	// attribute is nil for the columns that every line has, and cell its position in a movement.
-	attribute *model.Attribute
-	cell      int
-}
-
 func newLayout(f *feed.Feed) *layout {
-	l := &layout{fields: []field{rowField: {name: "line_row", numeric: true}, idField: {name: LineID}, kindField: {name: "kind"}}}
-	l.schema = []format.SchemaElement{{Name: f.Type.Name}, element("line_row", format.Int64), textElement(LineID), textElement("kind")}
+	l := &layout{schema: []format.SchemaElement{{Name: f.Type.Name}, element("line_row", format.Int64), textElement(LineID), textElement("kind")}}
 	for i, attribute := range f.Type.Attributes {
 		if _, mapped := f.Map[attribute.Name]; !mapped {
 			continue
@@ -59,7 +50,7 @@ func newLayout(f *feed.Feed) *layout {
 		if attribute.Numeric() {
 			e = decimalElement(attribute.Name, attribute.Places(), f.Type.Required[i])
 		}
-		l.fields, l.schema = append(l.fields, field{attribute.Name, attribute.Numeric(), attribute, i}), append(l.schema, e)
+		l.cells, l.schema = append(l.cells, i), append(l.schema, e)
 	}
 	date := element(dateColumn, format.Int32)
 	date.ConvertedType, date.LogicalType.Value = thrift.New(deprecated.Date), &format.DateType{}
@@ -108,7 +99,10 @@ const null = -1 << 63
 func (l *layout) newBatch() *batch {
 	b := &batch{layout: l, columns: make([]column, len(l.schema)-1)}
 	for i := range b.columns {
-		b.columns[i].element = &l.schema[i+1]
+		b.columns[i].element, b.columns[i].physical = &l.schema[i+1], l.schema[i+1].Type.V
+	}
+	for i, cell := range l.cells {
+		b.columns[firstAttribute+i].cell = cell
 	}
 	return b
 }
@@ -122,15 +116,17 @@ func (b *batch) reset(key partition) {
 
 // append returns about the bytes that the movement takes before it is encoded.
 func (b *batch) append(m *model.Movement) int {
-	columns, size := b.columns, 8*len(b.fields)+len(m.ID)+len(m.Kind.Name)
-	columns[rowField].numbers = append(columns[rowField].numbers, m.Row)
-	columns[idField].appendText(m.ID)
-	columns[kindField].appendText(m.Kind.Name)
-	for i := firstAttribute; i < len(b.fields); i++ {
-		switch c, cell := &columns[i], &m.Cells[b.fields[i].cell]; {
-		case !b.fields[i].numeric:
-			c.appendText(cell.Text)
+	columns, size := b.columns, 8*len(b.columns)+len(m.ID)+len(m.Kind.Name)
+	columns[rowColumn].numbers = append(columns[rowColumn].numbers, m.Row)
+	columns[idColumn].appendText(m.ID)
+	columns[kindColumn].appendText(m.Kind.Name)
+	cells, attributes := m.Cells, columns[firstAttribute:len(columns)-1]
+	for i := range attributes {
+		c := &attributes[i]
+		switch cell := &cells[c.cell]; {
+		case c.physical == format.ByteArray:
 			size += len(cell.Text)
+			c.appendText(cell.Text)
 		case cell.Set:
 			c.numbers = append(c.numbers, cell.Units)
 		default:
@@ -164,7 +160,7 @@ func (b *batch) endPages(s *scratch) error {
 // widenBounds takes in the IDs of the open page, in the order of store.Bound.
 func (b *batch) widenBounds() {
 	before := func(a, b []byte) bool { return len(a) < len(b) || len(a) == len(b) && string(a) < string(b) }
-	ids, least, greatest := &b.columns[idField], []byte(b.least), []byte(b.greatest)
+	ids, least, greatest := &b.columns[idColumn], []byte(b.least), []byte(b.greatest)
 	for i := 1; i < len(ids.offsets); i++ {
 		id := ids.texts[ids.offsets[i-1]:ids.offsets[i]]
 		for len(id) > 0 && id[0] == '0' {
