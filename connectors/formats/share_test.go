@@ -94,7 +94,7 @@ func TestSharesGiveWhatTheReaderWould(t *testing.T) {
 		{"delimited: {}", []string{"A,B,C\n", "Title\n\n1,2,3\nA,B,C\n", "sep=,\nA,B,C\n", "\xef\xbb\xbfA,B,C\n"}, cells},
 		{"delimited: {encoding: CP932, ends_with_newline: true}", []string{"A,B,C\n"}, slices.DeleteFunc(slices.Clone(cells), func(s string) bool { return strings.ContainsAny(s, "計円日") })},
 		{"delimited: {columns: [A, B, C]}", []string{""}, cells},
-		{"fixed_width: {encoding: CP932, fields: [{name: A, width: 2}, {name: B, width: 3}]}", []string{"", strings.Repeat("ab123"+strings.Repeat(" ", 3000)+"\n", 90)}, records},
+		{"fixed_width: {encoding: CP932, fields: [{name: A, width: 2}, {name: B, width: 3}]}", []string{"", "ab123\n"}, records},
 		{"fixed_width: {header_records: 2, trailer_prefix: TR, fields: [{name: A, width: 2}, {name: B, width: 3}]}", []string{""}, records},
 		{"copybook: {layout: r.cpy, encoding: CP932, recfm: text, trailer_records: 2}", []string{"ab123\n"}, records[:7]},
 		{"json: {}", []string{"{\"A\":1}\n", "{\n\"A\":1}\n"}, objects},
@@ -119,6 +119,13 @@ func TestSharesOfLargeFiles(t *testing.T) {
 		t.Fatal(err)
 	}
 	checkShares(t, "xlsx: {}", func() io.Reader { return bytes.NewReader(workbook.Bytes()) }, 300)
+
+	// The head shows nothing of the code page, so it is a later line that confirms it, or else one that belies it.
+	head := strings.Repeat("ab123\n", 50_000)
+	for _, rest := range []string{"\x95\xe2007\nab123\nab123\n日本\n", "ab123\n日本\n\x95\xe2007\n"} {
+		const layout = "fixed_width: {encoding: CP932, fields: [{name: A, width: 2}, {name: B, width: 3}]}"
+		checkShares(t, layout, func() io.Reader { return strings.NewReader(head + rest) }, 20)
+	}
 
 	rows := strings.Repeat("1,"+strings.Repeat("x", 2000)+"\n", 700)
 	for _, text := range []string{

@@ -48,7 +48,7 @@ func told(account feed.Account, g *gathered, err error) string {
 	return outcome(fmt.Sprintf("%+v\n%s\n%v", account, tally, g.lines), err)
 }
 
-const lineSettings = `movement: stock, key: id, date: day, kind: {field: type, through: kinds}, skip_when: [{field: type, is: "00"}],
+const lineSettings = `gates: {line_dates: {days_before: 9}, checks: [{name: some, expr: "sum_quantity > 0"}]}, movement: stock, key: id, date: day, kind: {field: type, through: kinds}, skip_when: [{field: type, is: "00"}],
 	map: {item: item, quantity: count, note: item}`
 
 func drawLines(t *rapid.T) string {
@@ -130,9 +130,9 @@ func TestTooManyFaultsRefuseAFileAtAnyPace(t *testing.T) {
 		fmt.Fprintf(&sound, "%d,20260301,10,,1\n", i+1)
 	}
 	for rows, want := range map[string]string{
-		sound.String() + sound.String():                     "refused: more than 100000 lines repeat an earlier line's ID; the first is line 100003, whose ID 1 is already at line 2; …",
-		strings.Repeat("7,20260301,10,,1\n", 100_002):       "refused: more than 100000 rows would be quarantined; the first is line 3, the line ID 7 is already at line 2",
-		"1,20260301,10,,1\n" + strings.Repeat("1,2\n", 1e6): "refused: 100001 of 100002 rows cannot be read, …",
+		sound.String() + sound.String():                         "refused: more than 100000 lines repeat an earlier line's ID; the first is line 100003, whose ID 1 is already at line 2; …",
+		strings.Repeat("7,20260301,10,,1\n", 100_002):           "refused: more than 100000 rows would be quarantined; the first is line 3, the line ID 7 is already at line 2",
+		"1,20260301,10,,1\n" + strings.Repeat("1,2\n", 120_000): "refused: 100001 of 100002 rows cannot be read, …",
 	} {
 		expect(t, rows[:40], told(pour(f, "id,day,type,item,count\n"+rows, nil, 10, 3, 20_000)), want)
 	}
