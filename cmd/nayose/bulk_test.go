@@ -37,7 +37,7 @@ feeds:
 	}
 	h.run("load", putFile(t, filepath.Join(t.TempDir(), "tills_20260302.csv.gz"), file.Bytes()))
 	shows(h.run("load", "show", "1"), "20,001 applied, 2 quarantined", "line 40002", "the line ID 0001 is already at line 2")
-	if parts := glob(t, h.data, "*/ledger/feed=tills/day=2026-03-02/*/*"); len(parts) != 1 {
+	if parts := glob(t, h.data, "ledger/feed=tills/day=2026-03-02/*/*"); len(parts) != 1 {
 		t.Errorf("the first reading has left parts behind: %v", parts)
 	}
 	h.run("act", "correct", "1", "20001", "id=20002", "--reason", "keyed twice")

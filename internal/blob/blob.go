@@ -34,9 +34,10 @@ func (f Folder) Put(write func(io.Writer) (key string, err error)) (err error) {
 			_ = os.Remove(file.Name())
 		}
 	}()
-	key, err := write(file)
+	out := &trickle{file: file}
+	key, err := write(out)
 	if err == nil {
-		err = file.Sync()
+		err = out.sync()
 	}
 	if err := errors.Join(err, file.Close()); err != nil {
 		return err

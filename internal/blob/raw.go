@@ -8,7 +8,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"sync"
 
 	"github.com/nayose-mdm/nayose/internal/secret"
 )
@@ -30,7 +29,7 @@ func (f Folder) Keep(in io.Reader, sealed bool) (hash string, size int64, err er
 // Pack writes a delivery as it is kept, and returns its key, its Sum and its size.
 func (f Folder) Pack(out io.Writer, in io.Reader, sealed bool) (key, hash string, size int64, err error) {
 	if !sealed {
-		hash, size, err = f.Sum(io.TeeReader(in, out), false)
+		hash, size, err = f.copySum(out, in, false)
 		return RawKey(hash), hash, size, err
 	}
 	if f.Secret == nil {
@@ -40,16 +39,18 @@ func (f Folder) Pack(out io.Writer, in io.Reader, sealed bool) (key, hash string
 	if err != nil {
 		return "", "", 0, err
 	}
-	if hash, size, err = f.Sum(io.TeeReader(in, encrypted), true); err != nil {
+	if hash, size, err = f.copySum(encrypted, in, true); err != nil {
 		return "", "", 0, err
 	}
 	return sealedKey(hash), hash, size, encrypted.Close()
 }
 
-var buffers = sync.Pool{New: func() any { return new([256 << 10]byte) }}
-
 // Sum returns the SHA-256 of a delivery, in hex, and its size. That of a sealed one is keyed with the secret.
 func (f Folder) Sum(in io.Reader, sealed bool) (string, int64, error) {
+	return f.copySum(io.Discard, in, sealed)
+}
+
+func (f Folder) copySum(out io.Writer, in io.Reader, sealed bool) (string, int64, error) {
 	hash := sha256.New()
 	if sealed {
 		if f.Secret == nil {
@@ -57,9 +58,7 @@ func (f Folder) Sum(in io.Reader, sealed bool) (string, int64, error) {
 		}
 		hash = f.Secret.NewHash()
 	}
-	buffer := buffers.Get().(*[256 << 10]byte)
-	defer buffers.Put(buffer)
-	size, err := io.CopyBuffer(hash, struct{ io.Reader }{in}, buffer[:])
+	size, err := copyHashing(out, hash, in)
 	return hex.EncodeToString(hash.Sum(nil)), size, err
 }
 

@@ -48,7 +48,9 @@ func told(account feed.Account, g *gathered, err error) string {
 	return outcome(fmt.Sprintf("%+v\n%s\n%v", account, tally, g.lines), err)
 }
 
-const lineSettings = `gates: {line_dates: {days_before: 9}, checks: [{name: some, expr: "sum_quantity > 0"}]}, movement: stock, key: id, date: day, kind: {field: type, through: kinds}, skip_when: [{field: type, is: "00"}],
+const lineSettings = `control: {extension: .ctrl, line: "{count} {sum}", sums: [{field: count}]},
+	gates: {line_dates: {days_before: 9}, checks: [{name: some, expr: "sum_quantity > 0"}]},
+	movement: stock, key: id, date: day, kind: {field: type, through: kinds}, skip_when: [{field: type, is: "00"}],
 	map: {item: item, quantity: count, note: item}`
 
 func drawLines(t *rapid.T) string {
