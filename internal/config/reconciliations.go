@@ -61,11 +61,8 @@ func (c *Config) compileReconciliation(name string, spec reconcile.Spec) (r *Rec
 			return nil, model.At(model.Unknown("feed", side[1], c.FeedNames()), side[0])
 		case f.Type == nil:
 			return nil, model.At(fmt.Errorf("%s is a feed of records, not of movements", f.Name), side[0])
-		}
-		for _, other := range c.Reconciliations {
-			if other.Live.Name == side[1] || other.Final.Name == side[1] {
-				return nil, model.At(fmt.Errorf("%s is in %s already, and its lines can count only once", side[1], other.Name), side[0])
-			}
+		case c.ReconciliationOf(f) != nil:
+			return nil, model.At(fmt.Errorf("%s is in %s already, and its lines can count only once", f.Name, c.ReconciliationOf(f).Name), side[0])
 		}
 	}
 	if r.Live == r.Final {
@@ -84,4 +81,14 @@ func (c *Config) compileReconciliation(name string, spec reconcile.Spec) (r *Rec
 	spec.GraceHours = 0
 	r.Print, err = fingerprint(spec, c.feedPrints[spec.Live], c.feedPrints[spec.Final])
 	return r, err
+}
+
+// ReconciliationOf returns the reconciliation of which a feed is a side, or nil.
+func (c *Config) ReconciliationOf(f *feed.Feed) *Reconciliation {
+	for _, r := range c.Reconciliations {
+		if r.Live == f || r.Final == f {
+			return r
+		}
+	}
+	return nil
 }

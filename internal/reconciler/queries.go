@@ -1,0 +1,126 @@
+package reconciler
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/nayose-mdm/nayose/domain/model"
+	"github.com/nayose-mdm/nayose/domain/reconcile"
+	"github.com/nayose-mdm/nayose/internal/ledger"
+)
+
+// keyOf returns the key of a line of the relation x.
+func keyOf(rules *reconcile.Rules) string {
+	parts := make([]string, len(rules.Key))
+	for i, name := range rules.Key {
+		parts[i] = "CAST(x." + ledger.Column(name) + " AS VARCHAR)"
+	}
+	return strings.Join(parts, " || chr(31) || ")
+}
+
+// reverses returns the condition that a line of the relation x is a reversal.
+func reverses(rules *reconcile.Rules) string {
+	if len(rules.Reversals) == 0 {
+		return "FALSE"
+	}
+	return "(x.kind IN " + list(rules.Reversals, ledger.Literal) + ")"
+}
+
+func list[T any](values []T, literal func(T) string) string {
+	texts := make([]string, len(values))
+	for i, value := range values {
+		texts[i] = literal(value)
+	}
+	return "(" + strings.Join(texts, ", ") + ")"
+}
+
+// A digest has a weight. Two lines whose weights add up to those of the two sides are one payment line from each.
+var weights = map[reconcile.Side]int{reconcile.Live: 0, reconcile.Final: 1}
+
+const reversalWeight = 2
+
+// digestQuery gives each line the hash h of its key, its weight w, the hash d of its key and all that must be equal, and
+// each number that need only be near.
+func (s *survey) digestQuery(lines *ledger.Lines, side reconcile.Side) string {
+	var exact []string
+	var near string
+	for i, f := range s.Rules.Fields {
+		switch column := ledger.Column(f.Name); {
+		case f.Tolerance == 0:
+			exact = append(exact, column)
+		case f.Numeric():
+			exact, near = append(exact, column+" IS NULL"), fmt.Sprintf("%s, coalesce(%s, 0) AS n%d", near, ledger.Units(column, f.Places()), i)
+		default:
+			exact, near = append(exact, column+" = ''"), fmt.Sprintf("%s, coalesce(%s, 0) AS n%d", near, ledger.Seconds(column), i)
+		}
+	}
+	return fmt.Sprintf("SELECT h, CASE WHEN %s THEN %d ELSE %d END AS w, %s AS d%s FROM (SELECT x.*, %s AS h FROM %s x) x",
+		reverses(s.Rules), reversalWeight, weights[side], ledger.Hash(append([]string{"h"}, exact...)...), near, ledger.Hash(keyOf(s.Rules)), lines.SQL)
+}
+
+// siftQuery finds the odd keys in one share. It may find too many, as when two keys have one hash or a reference lacks
+// its leading zeros on one side, since each is then judged by its values. Until the day is overdue, a live line that is
+// alone is only counted.
+func (s *survey) siftQuery(digests [2]string, share, shares int64, overdue bool) string {
+	plain := "count(*) = 2 AND sum(w) = 1 AND min(d) = max(d)"
+	for i, f := range s.Rules.Fields {
+		if f.Tolerance > 0 {
+			plain += fmt.Sprintf(" AND max(n%d) - min(n%[1]d) <= %d", i, f.Tolerance)
+		}
+	}
+	if !overdue {
+		plain += " OR count(*) = 1 AND sum(w) = 0"
+	}
+	return fmt.Sprintf("SELECT h FROM %s x WHERE h %% %d = %d GROUP BY h HAVING NOT (%s)",
+		ledger.Union("SELECT * FROM "+digests[0], "SELECT * FROM "+digests[1]), shares, share, plain)
+}
+
+// lineColumns are those of gathered lines.
+func (s *survey) lineColumns() string {
+	columns := "payment, side, line_id, line_date, reversal"
+	for i := range s.Rules.Fields {
+		columns += fmt.Sprint(", f", i)
+	}
+	return columns
+}
+
+func (s *survey) gatherQuery(d *day, odd string) string {
+	var fields string
+	for i, f := range s.Rules.Fields {
+		column := ledger.Column(f.Name)
+		if f.Numeric() {
+			column = ledger.Units(column, f.Places())
+		}
+		fields += fmt.Sprintf(", %s AS f%d", column, i)
+	}
+	var queries []string
+	for i, side := range sides {
+		queries = append(queries, fmt.Sprintf("SELECT %s AS payment, '%s' AS side, line_id, line_date, %s AS reversal%s FROM %s x WHERE %s IN (SELECT h FROM %s)",
+			keyOf(s.Rules), side, reverses(s.Rules), fields, d.lines[i].SQL, ledger.Hash(keyOf(s.Rules)), odd))
+	}
+	return "SELECT * FROM " + ledger.Union(queries...) + " x"
+}
+
+// restQuery adds up by machine all of a day's lines less the gathered ones. Each final line that is left has a live one
+// just like it, and the other live ones are pending.
+func (s *survey) restQuery(d *day, gathered string) string {
+	machine, gatheredMachine, amount := "''", "''", s.Rules.Fields[0]
+	for i, f := range s.Rules.Fields {
+		if f.Name == s.Rules.Machine {
+			machine, gatheredMachine = ledger.Column(f.Name), fmt.Sprint("f", i)
+		}
+	}
+	queries := []string{"SELECT " + gatheredMachine + " AS machine, side, -1 AS lines, -f0 AS amount FROM " + gathered}
+	for i, side := range sides {
+		queries = append(queries, fmt.Sprintf("SELECT %s, '%s', count(*), %s FROM %s x GROUP BY 1",
+			machine, side, ledger.Units("sum("+ledger.Column(amount.Name)+")", amount.Places()), d.lines[i].SQL))
+	}
+	var sums string
+	for _, side := range sides {
+		for _, column := range []string{"lines", "amount"} {
+			sums += fmt.Sprintf(", CAST(sum(CASE WHEN side = '%s' THEN %s ELSE 0 END) AS BIGINT) AS %[1]s_%[2]s", side, column)
+		}
+	}
+	return "SELECT " + ledger.Canonical("machine") + " AS machine" + sums + " FROM " + ledger.Union(queries...) + " x GROUP BY 1"
+}
+

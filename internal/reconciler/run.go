@@ -1,0 +1,216 @@
+package reconciler
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nayose-mdm/nayose/domain/model"
+	"github.com/nayose-mdm/nayose/domain/reconcile"
+	"github.com/nayose-mdm/nayose/internal/ledger"
+	"github.com/nayose-mdm/nayose/internal/store"
+)
+
+const (
+	digestStep = "digest"
+	siftStep   = "sift"
+	gatherStep = "gather"
+	totalStep  = "total"
+	judgeStep  = "judge"
+)
+
+// A run brings a reconciliation up to the revision of its survey.
+type run struct {
+	*journal
+	*survey
+	session *ledger.Session
+}
+
+// Run brings a reconciliation up to date with the newest revision, and reports each step that it does. It waits for any
+// other run of it. One that the configuration no longer has needs nothing.
+func (r *Reconciler) Run(ctx context.Context, name string, report func(Step)) error {
+	lock, err := r.store.Lock(ctx, "reconcile "+name)
+	if err != nil {
+		return err
+	}
+	defer lock.Release()
+	run := &run{}
+	if run.survey, err = r.surveyAll(lock, name); run.survey == nil || err != nil {
+		return err
+	}
+	if run.journal, err = r.openJournal(lock, name, report); err != nil {
+		return err
+	}
+	stale := slices.DeleteFunc(slices.Clone(run.dates), func(date model.Date) bool { return !run.stale(date) })
+	if len(stale) == 0 {
+		return nil
+	}
+	if run.session, err = r.ledger.Session(lock); err != nil {
+		return err
+	}
+	defer run.session.Close()
+	for _, date := range stale {
+		if err := run.settle(date); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Reconciler) surveyAll(ctx context.Context, name string) (*survey, error) {
+	tx, err := r.store.Read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer tx.Close()
+	stored, err := tx.Configuration(tx.Head.Configuration)
+	if err != nil || stored.Config.Reconciliations[name] == nil {
+		return nil, err
+	}
+	return r.survey(ctx, tx, stored.Config, stored.Config.Reconciliations[name], model.Period{})
+}
+
+// settle gives a date its results. Its notices go first, so that a date which is up to date has no more to come.
+func (r *run) settle(date model.Date) (err error) {
+	result := &store.ReconciledDay{Reconciliation: r.Name, Day: date, Rules: r.Print, Inputs: r.inputs(date), Revision: r.revision, Totals: reconcile.Totals{}}
+	var used []*store.ReconciliationStep
+	if d := r.days[date]; d != nil {
+		if used, err = r.work(d, result); err != nil {
+			return err
+		}
+	}
+	if err := r.announce(date, result.Findings); err != nil {
+		return err
+	}
+	result.FinishedAt = time.Now().Unix()
+	if err := r.store.Inbox.SaveReconciledDay(r.ctx, result); err != nil {
+		return err
+	}
+	return r.retire(date, func(step *store.ReconciliationStep) bool { return slices.Contains(used, step) })
+}
+
+// work does a day's steps, fills in its result, and returns the steps that are worth keeping.
+func (r *run) work(d *day, result *store.ReconciledDay) ([]*store.ReconciliationStep, error) {
+	sifted, err := r.sift(d)
+	if err != nil {
+		return nil, err
+	}
+	var own *store.ReconciliationStep
+	var gathered []*store.ReconciliationStep
+	for _, near := range r.around(d.date, r.Rules.Window) {
+		step, err := r.gather(near)
+		if err != nil {
+			return nil, err
+		}
+		if gathered = append(gathered, step); near == d {
+			own = step
+		}
+	}
+	rest, err := r.do(d.date, totalStep, fingerprint(d.print, own.Output), func(path string) (string, error) {
+		_, err := r.session.Save(r.restQuery(d, r.files(own)), path)
+		return "", err
+	})
+	if err != nil {
+		return nil, err
+	}
+	findings, err := r.do(d.date, judgeStep, fingerprint(r.Print, d.overdue, outputs(gathered)), func(path string) (string, error) {
+		return "", r.judge(d, r.files(own), r.files(gathered...), path)
+	})
+	if err != nil {
+		return nil, err
+	}
+	result.Findings, result.Rest = findings.Path, rest.Path
+	err = r.tally(r.session, Day{findings: findings.Path, rest: rest.Path}, false, func(s Share) { result.Totals.Add(s.Outcome, s.Tally) })
+	return append(sifted, own, rest, findings), err
+}
+
+// sift returns the steps that hold a day's odd keys.
+func (r *run) sift(d *day) (sifted []*store.ReconciliationStep, err error) {
+	// A power of two, so that the shares seldom change in number.
+	shares := int64(1)
+	for shares*r.share < d.size() {
+		shares *= 2
+	}
+	// Compaction changes the size but not the print, and steps that were begun in some number of shares go on in it.
+	for _, step := range r.done[d.date] {
+		if strings.HasPrefix(step.Name, siftStep) && step.Inputs == d.print {
+			_, _ = fmt.Sscanf(step.Name, siftStep+" %d of %d", new(int), &shares) // It was written below.
+		}
+	}
+	for share := range shares {
+		name := fmt.Sprintf("%s %d of %d", siftStep, share+1, shares)
+		var digests [2]string
+		if !slices.ContainsFunc(r.done[d.date], func(s *store.ReconciliationStep) bool { return s.Name == name && s.Inputs == d.print }) {
+			if digests, err = r.digest(d); err != nil {
+				return nil, err
+			}
+		}
+		step, err := r.do(d.date, name, d.print, func(path string) (string, error) {
+			return r.save(r.siftQuery(digests, share, shares, d.overdue), path, "h")
+		})
+		if err != nil {
+			return nil, err
+		}
+		sifted = append(sifted, step)
+	}
+	return sifted, r.retire(d.date, func(step *store.ReconciliationStep) bool { return !strings.HasPrefix(step.Name, digestStep) })
+}
+
+// digest returns the relations of a day's digests, in the order of sides.
+func (r *run) digest(d *day) (digests [2]string, err error) {
+	for i, side := range sides {
+		step, err := r.do(d.date, digestStep+" "+string(side), fingerprint(r.Print, d.lines[i].Mark), func(path string) (string, error) {
+			_, err := r.session.Save(r.digestQuery(d.lines[i], side), path)
+			return "", err
+		})
+		if err != nil {
+			return digests, err
+		}
+		digests[i] = r.files(step)
+	}
+	return digests, nil
+}
+
+func (r *run) gather(d *day) (*store.ReconciliationStep, error) {
+	var odd []*store.ReconciliationStep
+	for _, near := range r.around(d.date, r.Rules.Window) {
+		sifted, err := r.sift(near)
+		if err != nil {
+			return nil, err
+		}
+		odd = append(odd, sifted...)
+	}
+	return r.do(d.date, gatherStep, fingerprint(d.print, outputs(odd)), func(path string) (string, error) {
+		return r.save(r.gatherQuery(d, r.files(odd...)), path, r.lineColumns())
+	})
+}
+
+// save stores a query's result, and returns a fingerprint of its rows that does not depend on their order. A step whose
+// rows come out the same spares those that follow it.
+func (r *run) save(query, path, columns string) (output string, err error) {
+	rows, err := r.session.Save(query, path)
+	if err == nil && rows > 0 {
+		err = r.session.Row("SELECT CAST(sum(CAST("+ledger.Hash(columns)+" AS DECIMAL(38))) AS VARCHAR) FROM "+r.ledger.Files(path), &output)
+	}
+	return output, err
+}
+
+func (r *run) files(steps ...*store.ReconciliationStep) string {
+	paths := make([]string, len(steps))
+	for i, step := range steps {
+		paths[i] = step.Path
+	}
+	return r.ledger.Files(paths...)
+}
+
+// outputs leaves out the steps that came to nothing.
+func outputs(steps []*store.ReconciliationStep) (all []string) {
+	for _, step := range steps {
+		if step.Output != "" {
+			all = append(all, step.Output)
+		}
+	}
+	return all
+}
