@@ -210,3 +210,9 @@ func (r *Rules) Attributes() []string {
 func (r *Rules) Money(units int64) string {
 	return notation.Number{Units: units, Scale: r.Fields[0].Places()}.String()
 }
+
+// IsTime reports whether an attribute is a compared time.
+func (r *Rules) IsTime(name string) bool {
+	at := r.field(name)
+	return at >= 0 && r.Fields[at].Type == model.TypeTime
+}

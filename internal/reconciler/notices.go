@@ -15,9 +15,13 @@ type Correction struct {
 	Changes []reconcile.Change
 	// Machines are the keys that the payment's lines name, the winning one first.
 	Machines []string
-	// Live, Final, Key and Machine are the settings under which it was found. They decide who may see it.
+	Terms
+}
+
+// Terms are the settings under which a correction was found. They decide who may see it.
+type Terms struct {
 	Live, Final, Machine string
-	Key                  []string
+	Key, Attributes      []string
 }
 
 // noticesPerCommit keeps each write to the inbox too short to delay an acknowledgement.
@@ -28,6 +32,7 @@ const noticesPerCommit = 1000
 type announcer struct {
 	*run
 	date model.Date
+	terms Terms
 	// standing is what is left of a page of notices that ends with the key read. No page follows once finished.
 	standing []*store.Notice
 	read     []byte
@@ -39,7 +44,7 @@ type announcer struct {
 
 // announce brings a date's notices into line with a file of findings, or with none if that is blank.
 func (r *run) announce(date model.Date, findings string) error {
-	a := &announcer{run: r, date: date}
+	a := &announcer{run: r, date: date, terms: Terms{r.Rules.Live, r.Rules.Final, r.Rules.Machine, r.Rules.Key, r.Rules.Attributes()}}
 	if findings != "" {
 		query := "SELECT payment, machines, changes FROM " + r.ledger.Files(findings) + " WHERE changes <> '' ORDER BY payment"
 		if err := r.session.Stream(query, a.correct); err != nil {
@@ -57,7 +62,7 @@ func (a *announcer) correct(rows *sql.Rows) error {
 	if err := rows.Scan(&key, &machines, &changes); err != nil {
 		return err
 	}
-	c := Correction{Machines: strings.Split(machines, model.ListSeparator), Live: a.Rules.Live, Final: a.Rules.Final, Machine: a.Rules.Machine, Key: a.Rules.Key}
+	c := Correction{Machines: strings.Split(machines, model.ListSeparator), Terms: a.terms}
 	if err := json.Unmarshal([]byte(changes), &c.Changes); err != nil {
 		return err
 	}

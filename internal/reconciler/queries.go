@@ -34,6 +34,11 @@ func list[T any](values []T, literal func(T) string) string {
 	return "(" + strings.Join(texts, ", ") + ")"
 }
 
+// seconds returns a time as a number, or null if it is blank.
+func seconds(time string) string {
+	return "date_diff('second', TIMESTAMP '1970-01-01 00:00:00', TRY_CAST(replace(substr(" + time + ", 1, 19), 'T', ' ') AS TIMESTAMP))"
+}
+
 // A digest has a weight. Two lines whose weights add up to those of the two sides are one payment line from each.
 var weights = map[reconcile.Side]int{reconcile.Live: 0, reconcile.Final: 1}
 
@@ -51,7 +56,7 @@ func (s *survey) digestQuery(lines *ledger.Lines, side reconcile.Side) string {
 		case f.Numeric():
 			exact, near = append(exact, column+" IS NULL"), fmt.Sprintf("%s, coalesce(%s, 0) AS n%d", near, ledger.Units(column, f.Places()), i)
 		default:
-			exact, near = append(exact, column+" = ''"), fmt.Sprintf("%s, coalesce(%s, 0) AS n%d", near, ledger.Seconds(column), i)
+			exact, near = append(exact, column+" = ''"), fmt.Sprintf("%s, coalesce(%s, 0) AS n%d", near, seconds(column), i)
 		}
 	}
 	return fmt.Sprintf("SELECT h, CASE WHEN %s THEN %d ELSE %d END AS w, %s AS d%s FROM (SELECT x.*, %s AS h FROM %s x) x",

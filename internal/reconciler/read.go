@@ -61,6 +61,28 @@ func (r *Reconciler) tally(session *ledger.Session, d Day, byMachine bool, take 
 	})
 }
 
+// Count adds up both sides' lines of some days afresh, with no regard to results.
+func (r *Reconciler) Count(ctx context.Context, rules *reconcile.Rules, days []Day) (total reconcile.Tally, err error) {
+	session, err := r.ledger.Session(ctx)
+	if err != nil {
+		return total, err
+	}
+	defer session.Close()
+	sum := ledger.Units("coalesce(sum("+ledger.Column(rules.Amount)+"), 0)", rules.Fields[0].Places())
+	for _, d := range days {
+		if d.lines[0] == nil {
+			continue
+		}
+		var t reconcile.Tally
+		query := fmt.Sprintf("SELECT * FROM (SELECT count(*) AS n, %[1]s AS a FROM %[2]s x) l, (SELECT count(*) AS m, %[1]s AS b FROM %[3]s x) f", sum, d.lines[0].SQL, d.lines[1].SQL)
+		if err := session.Row(query, &t.LiveLines, &t.LiveAmount, &t.FinalLines, &t.FinalAmount); err != nil {
+			return total, err
+		}
+		total.Add(t)
+	}
+	return total, nil
+}
+
 // A Break is a payment that does not match, as it shows on one day.
 type Break struct {
 	Date model.Date
@@ -69,6 +91,8 @@ type Break struct {
 	reconcile.Finding
 	// Lines are both sides' lines on all days, the final ones first.
 	Lines []Line
+	// Place is left for the door to fill.
+	Place reconcile.Place
 }
 
 // A Search picks some of a day's breaks.
@@ -83,7 +107,7 @@ type Search struct {
 }
 
 // Breaks returns some of a day's breaks, in the order of their keys.
-func (r *Reconciler) Breaks(ctx context.Context, d Day, search Search) (breaks []*Break, err error) {
+func (r *Reconciler) Breaks(ctx context.Context, d Day, search Search) (breaks []Break, err error) {
 	outcomes := reconcile.Breaks
 	if search.Outcome != "" {
 		outcomes = []reconcile.Outcome{search.Outcome}
@@ -106,13 +130,15 @@ func (r *Reconciler) Breaks(ctx context.Context, d Day, search Search) (breaks [
 	query := fmt.Sprintf("SELECT payment, outcome, machines, payments, live_lines, live_amount, final_lines, final_amount, changes, lines "+
 		"FROM %s WHERE %s ORDER BY payment LIMIT %d", r.ledger.Files(d.findings), where, search.Limit)
 	err = session.Each(query, func(rows *sql.Rows) error {
-		b := &Break{Date: d.Date}
+		b := Break{Date: d.Date}
 		var machines, changes, lines string
 		if err := rows.Scan(&b.Key, &b.Outcome, &machines, &b.Payments, &b.LiveLines, &b.LiveAmount, &b.FinalLines, &b.FinalAmount, &changes, &lines); err != nil {
 			return err
 		}
-		b.Machines, breaks = strings.Split(machines, model.ListSeparator), append(breaks, b)
-		return cmp.Or(json.Unmarshal([]byte(cmp.Or(changes, "null")), &b.Changes), json.Unmarshal([]byte(lines), &b.Lines))
+		b.Machines = strings.Split(machines, model.ListSeparator)
+		err := cmp.Or(json.Unmarshal([]byte(cmp.Or(changes, "null")), &b.Changes), json.Unmarshal([]byte(lines), &b.Lines))
+		breaks = append(breaks, b)
+		return err
 	})
 	return breaks, err
 }

@@ -68,21 +68,19 @@ type survey struct {
 func (r *Reconciler) survey(ctx context.Context, tx *store.Tx, cfg *config.Config, rec *config.Reconciliation, period model.Period) (*survey, error) {
 	s := &survey{Reconciliation: rec, revision: tx.Head.Revision, days: map[model.Date]*day{}, results: map[model.Date]*store.ReconciledDay{}}
 	now := time.Now().In(cfg.Zone)
-	for _, side := range sides {
-		all, err := r.ledger.Standing(tx, cfg, rec.Feed(side), ledger.Selection{Days: widen(period, s.reach())})
-		if err != nil {
+	var all [2]*ledger.Lines
+	for i, side := range sides {
+		var err error
+		if all[i], err = r.ledger.Standing(tx, cfg, rec.Feed(side), widen(period, s.reach())); err != nil {
 			return nil, err
 		}
-		for _, date := range all.Days {
+		for _, date := range all[i].Days {
 			s.days[date] = &day{date: date, overdue: rec.Rules.Overdue(date, now)}
 		}
 	}
 	for date, d := range s.days {
-		for i, side := range sides {
-			var err error
-			if d.lines[i], err = r.ledger.Standing(tx, cfg, rec.Feed(side), ledger.Selection{Days: model.Period{From: date, To: date}}); err != nil {
-				return nil, err
-			}
+		for i := range sides {
+			d.lines[i] = all[i].Only(func(p *store.Part) bool { return p.Day == date })
 		}
 		d.print = fingerprint(rec.Print, date, d.lines[0].Mark, d.lines[1].Mark, d.overdue)
 	}
@@ -152,6 +150,7 @@ type Day struct {
 	Totals     reconcile.Totals
 
 	findings, rest string
+	lines          [2]*ledger.Lines
 }
 
 // Days returns the results of a period's days, as they stand against a revision. Those that were worked out under other
@@ -166,6 +165,9 @@ func (r *Reconciler) Days(ctx context.Context, tx *store.Tx, cfg *config.Config,
 		if result := cmp.Or(s.results[date], &store.ReconciledDay{}); result.Rules == rec.Print && result.Findings != "" {
 			d.Revision, d.FinishedAt, d.Totals = result.Revision, time.Unix(result.FinishedAt, 0).In(cfg.Zone), result.Totals
 			d.findings, d.rest = result.Findings, result.Rest
+		}
+		if s.days[date] != nil {
+			d.lines = s.days[date].lines
 		}
 		if d.Stale || s.days[date] != nil {
 			days = append(days, d)

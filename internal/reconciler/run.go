@@ -81,6 +81,12 @@ func (r *run) settle(date model.Date) (err error) {
 			return err
 		}
 	}
+	// Should the notices be cut short, the date stays stale even if its lines go back to what they were.
+	unfinished := *cmp.Or(r.results[date], &store.ReconciledDay{Reconciliation: r.Name, Day: date})
+	unfinished.Inputs = "unfinished"
+	if err := r.store.Inbox.SaveReconciledDay(r.ctx, &unfinished); err != nil {
+		return err
+	}
 	if err := r.announce(date, result.Findings); err != nil {
 		return err
 	}

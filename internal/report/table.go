@@ -64,12 +64,24 @@ const (
 	widestText, widestProse = 48, 38
 )
 
+// A paper is what all the tables of a workbook have in common.
+type paper struct {
+	Language
+	caption string
+	// decimals is how many an amount has, and sheetRows the most rows that a sheet can hold.
+	decimals, sheetRows int
+}
+
 func (t table[T]) sheets(b *book) []sheet {
-	parts := slices.Collect(slices.Chunk(t.records, b.sheetRows-headerRow-1-len(t.totals)))
+	return t.on(paper{b.Language, b.caption(), int(b.report.Decimals), b.sheetRows})
+}
+
+func (t table[T]) on(p paper) []sheet {
+	parts := slices.Collect(slices.Chunk(t.records, p.sheetRows-headerRow-1-len(t.totals)))
 	if len(parts) == 0 {
 		parts = [][]T{nil}
 	}
-	header, widths := t.measure(int(b.report.Decimals))
+	header, widths := t.measure(p.decimals)
 	sheets := make([]sheet, len(parts))
 	for i, records := range parts {
 		name, heading, totals := t.name, t.title, t.totals
@@ -77,20 +89,20 @@ func (t table[T]) sheets(b *book) []sheet {
 			name = fmt.Sprintf("%s (%d)", name, i+1)
 		}
 		if len(parts) > 1 {
-			heading += fmt.Sprintf(b.say(" (sheet %d of %d; the total of all is on the last)", "（%d/%d　合計は最終シートに記載）"), i+1, len(parts))
+			heading += fmt.Sprintf(p.say(" (sheet %d of %d; the total of all is on the last)", "（%d/%d　合計は最終シートに記載）"), i+1, len(parts))
 		}
 		if i < len(parts)-1 {
 			totals = nil
 		}
 		top := []row{
 			{[]cell{text(heading).in(title)}, titleHeight},
-			{[]cell{text(b.caption()).in(caption)}, 0},
+			{[]cell{text(p.caption).in(caption)}, 0},
 			{[]cell{text(t.note).in(caption)}, 0},
 			{nil, gapHeight},
 			{header, headerHeight},
 		}
 		if len(records) == 0 {
-			top = append(top, row{[]cell{text(b.say("None in this period.", "該当なし")).in(caption)}, rowHeight})
+			top = append(top, row{[]cell{text(p.say("None in this period.", "該当なし")).in(caption)}, rowHeight})
 		}
 		sheets[i] = sheet{
 			name: name, widths: widths, rows: t.rows(top, records, totals), length: len(top) + len(records) + min(len(totals), 1) + len(totals),

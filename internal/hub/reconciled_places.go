@@ -1,0 +1,161 @@
+package hub
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/nayose-mdm/nayose/domain/access"
+	"github.com/nayose-mdm/nayose/domain/model"
+	"github.com/nayose-mdm/nayose/domain/reconcile"
+	"github.com/nayose-mdm/nayose/internal/config"
+	"github.com/nayose-mdm/nayose/internal/store"
+)
+
+// A matter is what a result tells of: some attributes of two feeds' lines. A subject sees all of it or nothing, since
+// even an outcome says whether values were equal.
+type matter struct {
+	feeds      [2]string
+	attributes []string
+	// machine is the attribute that gives a payment its scope, if any does.
+	machine string
+}
+
+func matterOf(rec *config.Reconciliation) matter {
+	return matter{[2]string{rec.Live.Name, rec.Final.Name}, rec.Rules.Attributes(), rec.Rules.Machine}
+}
+
+// seesMatter reports whether the subject may do an action on a matter in a scope or, if that is nil, wherever it is
+// not confined. What the configuration no longer has is hidden.
+func (d *door) seesMatter(action access.Action, m matter, scope *model.Scope) bool {
+	for _, name := range m.feeds {
+		f := d.config.Feeds[name]
+		if f == nil || f.Type == nil || !d.grants.Allows(action, access.Target{Entity: f.Movement, Source: f.Source, Scope: scope}) {
+			return false
+		}
+		for _, attribute := range m.attributes {
+			if a := f.Type.Attributes.Named(attribute); a == nil || !d.grants.Allows(action, access.Target{Entity: f.Movement, Source: f.Source, Scope: scope, Attribute: a}) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (d *door) seesAll(action access.Action, m matter) bool {
+	return d.seesMatter(action, m, nil) && d.seesMatter(action, m, &unplaced)
+}
+
+// A chart has the places of some machines' keys on one day.
+type chart struct {
+	places map[string]reconcile.Place
+	// sees says whether the subject sees the payments of a scope.
+	sees map[model.Scope]bool
+}
+
+// shows reports whether the subject sees a payment whose lines name these machines.
+func (c chart) shows(machines []string) bool {
+	return !slices.ContainsFunc(machines, func(key string) bool { return !c.sees[c.places[key].Scope] })
+}
+
+// chart places the keys of a matter's machine. Scopes come from all sources; names, if wanted, from those that the
+// subject sees.
+func (v *View) chart(action access.Action, m matter, keys []string, day model.Date, named bool) (c chart, err error) {
+	c = chart{map[string]reconcile.Place{}, map[model.Scope]bool{unplaced: v.seesMatter(action, m, &unplaced)}}
+	final := v.config.Feeds[m.feeds[1]]
+	attribute := final.Type.Attributes.Named(m.machine)
+	if attribute == nil || v.config.Entity(attribute.To) == nil {
+		return c, nil
+	}
+	v.mutex.Lock()
+	defer v.mutex.Unlock()
+	// A fleet's records would not fit in memory at once.
+	for some := range slices.Chunk(slices.Compact(slices.Sorted(slices.Values(keys))), 20_000) {
+		if err := v.placeMachines(v.config.Entity(attribute.To), final.SourceOf(m.machine), some, day, named, c.places); err != nil {
+			return c, err
+		}
+	}
+	for _, place := range c.places {
+		if _, decided := c.sees[place.Scope]; !decided {
+			c.sees[place.Scope] = v.seesMatter(action, m, &place.Scope)
+		}
+	}
+	return c, nil
+}
+
+func (v *View) placeMachines(entity *config.Entity, source string, keys []string, day model.Date, named bool, places map[string]reconcile.Place) error {
+	references := make([]model.Reference, len(keys))
+	for i, key := range keys {
+		references[i] = model.Reference{Source: source, Key: key}
+	}
+	machines, err := v.goldensOn(entity.Name, references, day)
+	if err != nil {
+		return err
+	}
+	var routes map[model.Reference]*store.Version
+	routeOf := map[model.Reference]model.Reference{}
+	if entity.Follows != nil {
+		for key, machine := range machines {
+			routeOf[key] = model.ParseReference(entity.Text(machine.Members, entity.Follows.Name, day, nil))
+		}
+		if routes, err = v.goldensOn(entity.Follows.To, slices.Collect(maps.Values(routeOf)), day); err != nil {
+			return err
+		}
+	}
+	onRoute := map[*store.Version]reconcile.Place{}
+	for _, key := range references {
+		var place reconcile.Place
+		machine, route := machines[key], routes[routeOf[key]]
+		switch known, has := onRoute[route]; {
+		case has:
+			place = known
+		case route != nil:
+			routeEntity := v.config.Entity(entity.Follows.To)
+			place = reconcile.Place{Route: partyOf(v.record(routeEntity, route), day), Scope: scopeOn(routeEntity, route, day)}
+			onRoute[route] = place
+		case machine != nil && entity.Follows == nil:
+			place.Scope = entity.OwnScope(machine.Members, day)
+		}
+		if place.MachineKey = key.Key; named {
+			record := v.record(entity, machine)
+			if place.Machine = partyOf(record, day); record == nil || route != nil && record.Value(entity.Follows.Name, day).Text != routeOf[key].String() {
+				place.Route = reconcile.Party{}
+			}
+		}
+		places[key.Key] = place
+	}
+	return nil
+}
+
+func scopeOn(entity *config.Entity, golden *store.Version, day model.Date) model.Scope {
+	if entity.Follows != nil {
+		return golden.Scope
+	}
+	return entity.OwnScope(golden.Members, day)
+}
+
+func partyOf(record *Record, day model.Date) reconcile.Party {
+	if record == nil {
+		return reconcile.Party{}
+	}
+	return reconcile.Party{ID: record.ID, Name: record.Value(record.entity.Attributes[record.entity.Title].Name, day).Text}
+}
+
+// goldensOn returns the golden records that keys named on a day, whether or not the subject sees them.
+func (v *View) goldensOn(entity string, keys []model.Reference, day model.Date) (map[model.Reference]*store.Version, error) {
+	crosswalk, err := v.tx.Crosswalk(entity, keys)
+	if err != nil {
+		return nil, err
+	}
+	naming := map[model.GoldenID][]model.Reference{}
+	for _, key := range keys {
+		if entry, ok := crosswalk.On(key, day); ok && !slices.Contains(naming[entry.Golden], key) {
+			naming[entry.Golden] = append(naming[entry.Golden], key)
+		}
+	}
+	goldens := map[model.Reference]*store.Version{}
+	return goldens, v.tx.Goldens(slices.Collect(maps.Keys(naming)), func(golden *store.Version) {
+		for _, key := range naming[golden.ID] {
+			goldens[key] = golden
+		}
+	})
+}
