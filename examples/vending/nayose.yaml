@@ -503,6 +503,21 @@ feeds:
       sex: sex
 
 # ---------------------------------------------------------------------------------------------------------------------
+# What must agree: each payment that a card reader reported, with what the processor settled.
+
+reconciliations:
+  cashless:
+    live: cashless_payments
+    final: processor_settlement
+    key: [transaction]
+    amount: amount
+    machine: machine
+    compare: [product, time, brand]
+    tolerance: {time: 5s} # The two clocks differ a little.
+    reversals: [refund]
+    grace_hours: 48
+
+# ---------------------------------------------------------------------------------------------------------------------
 # Who may do what. A token with a bottler or a branch is confined to it.
 
 policies:

@@ -116,36 +116,52 @@ func BreakCursor(b Break) string {
 
 // Breaks returns up to limit of the breaks that follow a cursor.
 func (v *View) Breaks(name string, filter BreakFilter, cursor string, limit int) (*BreakPage, error) {
-	rec, summary, err := v.results(name, filter.Period)
+	list, err := v.listBreaks(name, filter)
 	if err = cmp.Or(err, checkLimit(limit)); err != nil {
 		return nil, err
 	}
-	if filter.Outcome != "" && !slices.Contains(reconcile.Breaks, filter.Outcome) {
-		return nil, invalid(model.Unknown("outcome of a break", filter.Outcome, reconcile.Breaks))
-	}
-	date, encoded, _ := strings.Cut(cursor, ".")
-	from, dateErr := model.ParseDate(date)
-	after, keyErr := base64.RawURLEncoding.DecodeString(encoded)
+	text, encoded, _ := strings.Cut(cursor, ".")
+	date, dateErr := model.ParseDate(text)
+	key, keyErr := base64.RawURLEncoding.DecodeString(encoded)
 	if cursor != "" && (dateErr != nil || keyErr != nil) {
 		return nil, fail(Invalid, "%q is not a cursor of this list", cursor)
 	}
-	var machine *Record
-	if filter.Machine != "" {
-		if machine, err = v.reconciledMachine(rec, filter.Machine); err != nil {
-			return nil, err
-		}
+	return list.after(date, string(key), limit)
+}
+
+// A breakList pages through one set of results.
+type breakList struct {
+	view    *View
+	rec     *config.Reconciliation
+	summary *Reconciliation
+	filter  BreakFilter
+	machine *Record
+}
+
+func (v *View) listBreaks(name string, filter BreakFilter) (l *breakList, err error) {
+	l = &breakList{view: v, filter: filter}
+	switch l.rec, l.summary, err = v.results(name, filter.Period); {
+	case err != nil:
+	case filter.Outcome != "" && !slices.Contains(reconcile.Breaks, filter.Outcome):
+		err = invalid(model.Unknown("outcome of a break", filter.Outcome, reconcile.Breaks))
+	case filter.Machine != "":
+		l.machine, err = v.reconciledMachine(l.rec, filter.Machine)
 	}
-	page := &BreakPage{Rules: rec.Rules, Stale: summary.Stale()}
-	for _, d := range summary.Days {
-		search := reconciler.Search{Outcome: filter.Outcome, Key: strings.Join(filter.Key, model.ListSeparator), Limit: limit + 1}
-		if d.Date == from {
-			search.After = string(after)
+	return l, err
+}
+
+func (l *breakList) after(date model.Date, key string, limit int) (page *BreakPage, err error) {
+	page = &BreakPage{Rules: l.rec.Rules, Stale: l.summary.Stale()}
+	for _, d := range l.summary.Days {
+		search := reconciler.Search{Outcome: l.filter.Outcome, Key: strings.Join(l.filter.Key, model.ListSeparator), Limit: limit + 1}
+		if d.Date == date {
+			search.After = key
 		}
-		if machine != nil {
-			search.Machines = keysOn(machine, rec.Final.SourceOf(rec.Rules.Machine), d.Date)
+		if l.machine != nil {
+			search.Machines = keysOn(l.machine, l.rec.Final.SourceOf(l.rec.Rules.Machine), d.Date)
 		}
-		if d.Date >= from && len(page.Breaks) <= limit && (machine == nil || search.Machines != nil) {
-			if page.Breaks, err = v.appendBreaks(page.Breaks, rec, d, search); err != nil {
+		if d.Date >= date && (l.machine == nil || search.Machines != nil) {
+			if page.Breaks, err = l.view.appendBreaks(page.Breaks, l.rec, d, search); err != nil {
 				return nil, err
 			}
 		}
@@ -153,6 +169,9 @@ func (v *View) Breaks(name string, filter BreakFilter, cursor string, limit int)
 	page.Breaks, page.More = page.Breaks[:min(len(page.Breaks), limit)], len(page.Breaks) > limit
 	return page, nil
 }
+
+// breaksAtOnce is the most that are read in one go.
+const breaksAtOnce = 50_000
 
 func (v *View) reconciledMachine(rec *config.Reconciliation, id string) (*Record, error) {
 	if rec.Machines == nil {
@@ -176,10 +195,9 @@ func keysOn(record *Record, source string, day model.Date) (keys []string) {
 
 // appendBreaks adds the breaks of a day that the subject sees, until there are search.Limit or more in all.
 func (v *View) appendBreaks(breaks []Break, rec *config.Reconciliation, d ReconciledDay, search reconciler.Search) ([]Break, error) {
-	const mostAtOnce = 100_000
 	// Each round reads more, in case the subject sees few.
 	for wanted := search.Limit; len(breaks) < wanted; search.Limit *= 8 {
-		search.Limit = min(search.Limit, mostAtOnce)
+		search.Limit = min(search.Limit, breaksAtOnce+1)
 		found, err := v.caller.hub.reconciler().Breaks(v.ctx, d, search)
 		if err != nil || len(found) == 0 {
 			return breaks, err
