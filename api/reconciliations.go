@@ -33,7 +33,9 @@ type ReconciledPeriod struct {
 	To   day    `query:"to" format:"date" doc:"The last day. Left out, the period has no end."`
 }
 
-func (in *ReconciledPeriod) period() model.Period { return model.Period{From: in.From.Date, To: in.To.Date} }
+func (in *ReconciledPeriod) period() model.Period {
+	return model.Period{From: in.From.Date, To: in.To.Date}
+}
 
 func listReconciliations(v *hub.View, _ *struct{}) (shape.Page[string], error) {
 	return shape.Page[string]{Items: append([]string{}, v.Reconciliations()...)}, nil
@@ -82,6 +84,8 @@ type notice struct {
 
 func listNotices(v *hub.View, in *Paging) (shape.Page[*notice], error) {
 	notices, next, more, err := v.Notices(in.Cursor, in.Limit)
-	items := shape.Each(notices, func(n hub.Notice) *notice { return &notice{n.Cursor, n.Kind, n.Subject, n.At, int64(n.Revision), n.Data} })
+	items := shape.Each(notices, func(n hub.Notice) *notice {
+		return &notice{n.Cursor, n.Kind, n.Subject, n.At, int64(n.Revision), n.Data}
+	})
 	return shape.Page[*notice]{Items: items, Next: next, More: more}, err
 }

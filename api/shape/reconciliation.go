@@ -52,7 +52,9 @@ func paymentTally(rules *reconcile.Rules, t reconcile.Tally) *PaymentTally {
 }
 
 func outcomeTotals(rules *reconcile.Rules, totals reconcile.Totals) ([]*OutcomeTotal, *PaymentTally) {
-	return Each(reconcile.Outcomes, func(o reconcile.Outcome) *OutcomeTotal { return &OutcomeTotal{string(o), *paymentTally(rules, totals[o])} }),
+	return Each(reconcile.Outcomes, func(o reconcile.Outcome) *OutcomeTotal {
+			return &OutcomeTotal{string(o), *paymentTally(rules, totals[o])}
+		}),
 		paymentTally(rules, totals.Sum(reconcile.Outcomes))
 }
 
@@ -132,7 +134,9 @@ func breakOf(rules *reconcile.Rules, b hub.Break) *Break {
 	p := b.Place
 	return &Break{
 		Date: b.Date.String(), Key: strings.SplitN(b.Key, model.ListSeparator, len(rules.Key)), Outcome: string(b.Outcome), Total: paymentTally(rules, b.Tally),
-		Changes: Each(b.Changes, func(c reconcile.Change) *FieldChange { return &FieldChange{c.Field, Optional(c.Old), Optional(c.New), c.Reversal} }),
+		Changes: Each(b.Changes, func(c reconcile.Change) *FieldChange {
+			return &FieldChange{c.Field, Optional(c.Old), Optional(c.New), c.Reversal}
+		}),
 		Lines: Each(b.Lines, func(l hub.BreakLine) *BreakLine {
 			line := &BreakLine{Side: string(l.Side), ID: l.ID, Date: l.Date.String(), Reversal: l.Reversal}
 			for i, value := range l.Values {

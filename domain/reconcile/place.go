@@ -1,6 +1,10 @@
 package reconcile
 
-import "github.com/nayose-mdm/nayose/domain/model"
+import (
+	"slices"
+
+	"github.com/nayose-mdm/nayose/domain/model"
+)
 
 // A Party is a golden record as one subject sees it. It is blank if the record is unknown or hidden.
 type Party struct{ ID, Name string }

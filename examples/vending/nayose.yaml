@@ -486,7 +486,7 @@ feeds:
     files: SETTLEMENT_{date}*.csv
     format: {delimited: {}}
     control: *host_control
-    reissue_replaces: true
+    replaces: {name: [date], supplements: ["*_supp*"]} # A second file of the day replaces the first.
     key: record_id
     date: transaction_date
     kind: {field: type, through: settlement_kinds}

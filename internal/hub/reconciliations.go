@@ -9,7 +9,6 @@ import (
 	"github.com/nayose-mdm/nayose/internal/config"
 	"github.com/nayose-mdm/nayose/internal/jobs"
 	"github.com/nayose-mdm/nayose/internal/reconciler"
-	"github.com/nayose-mdm/nayose/internal/store"
 )
 
 const (

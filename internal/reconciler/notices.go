@@ -31,7 +31,7 @@ const noticesPerCommit = 1000
 // a notice for each difference. So a repeat adds none, wherever the last attempt stopped.
 type announcer struct {
 	*run
-	date model.Date
+	date  model.Date
 	terms Terms
 	// standing is what is left of a page of notices that ends with the key read. No page follows once finished.
 	standing []*store.Notice

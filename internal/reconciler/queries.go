@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/domain/reconcile"
 	"github.com/nayose-mdm/nayose/internal/ledger"
 )
@@ -128,4 +127,3 @@ func (s *survey) restQuery(d *day, gathered string) string {
 	}
 	return "SELECT " + ledger.Canonical("machine") + " AS machine" + sums + " FROM " + ledger.Union(queries...) + " x GROUP BY 1"
 }
-

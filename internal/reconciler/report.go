@@ -2,6 +2,7 @@ package reconciler
 
 import (
 	"slices"
+	"time"
 
 	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/domain/reconcile"
@@ -20,7 +21,9 @@ type Summary struct {
 }
 
 // Stale reports whether any day's results are out of date or missing.
-func (s *Summary) Stale() bool { return slices.ContainsFunc(s.Days, func(d Day) bool { return d.Stale }) }
+func (s *Summary) Stale() bool {
+	return slices.ContainsFunc(s.Days, func(d Day) bool { return d.Stale })
+}
 
 // Totals adds up the days.
 func (s *Summary) Totals() reconcile.Totals {
