@@ -468,6 +468,7 @@ feeds:
     movement: payment
     files: ["PAYMENTS_{date}*.jsonl", "PAYMENTS*.jsonl"]
     format: {json: {}}
+    gates: {volume: {min: 0, max: 0}} # A delivery may be of any size.
     key: event
     date: time
     kind: type

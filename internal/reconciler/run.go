@@ -83,7 +83,7 @@ func (r *run) settle(date model.Date) (err error) {
 		}
 	}
 	// Should the notices be cut short, the date stays stale even if its lines go back to what they were.
-	unfinished := *cmp.Or(r.results[date], &store.ReconciledDay{Reconciliation: r.Name, Day: date})
+	unfinished := *cmp.Or(r.results[date], &store.ReconciledDay{Reconciliation: r.Name, Day: date, Totals: reconcile.Totals{}})
 	unfinished.Inputs = "unfinished"
 	if err := r.store.Inbox.SaveReconciledDay(r.ctx, &unfinished); err != nil {
 		return err

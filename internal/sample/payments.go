@@ -51,6 +51,8 @@ type till struct {
 	dates         map[day]*spelledDay
 	truth         paymentTruth
 	count         uint64
+	// lastFile is the day whose files also take what later ones would, so that no file is unusually short.
+	lastFile day
 }
 
 type paymentFile struct {
@@ -72,14 +74,11 @@ func (w *world) writePayments(out *folder) int {
 	for _, m := range where(w.machines, func(m *machine) bool { return !m.scrapped && m.host.key != 0 }) {
 		machines = append(machines, int(m.host.key))
 	}
-	last := min(w.last, day(w.options.paymentDays()-1))
-	for today := day(0); today <= last && out.err == nil; today++ {
+	t.lastFile = min(w.last, day(w.options.paymentDays()-1))
+	for today := day(0); today <= t.lastFile && out.err == nil; today++ {
 		t.writeDay(today, machines)
 		t.closeDay(today)
 	}
-	// What was left over from the last day.
-	t.closeDay(last + 1)
-	t.closeDay(last + 2)
 	t.truth.close(out)
 	return int(t.count)
 }
@@ -218,10 +217,11 @@ func (t *till) spell(d day) *spelledDay {
 }
 
 func (t *till) send(p *payment) {
-	f := t.sent[p.day]
+	batch := min(p.day, t.lastFile)
+	f := t.sent[batch]
 	if f == nil {
-		f = &paymentFile{t.out.create("files/cashless/PAYMENTS_" + p.day.compact() + ".jsonl"), p.day.compact()}
-		t.sent[p.day] = f
+		f = &paymentFile{t.out.create("files/cashless/PAYMENTS_" + batch.compact() + ".jsonl"), batch.compact()}
+		t.sent[batch] = f
 	}
 	b := appendDigits(appendTexts(f.buffer.AvailableBuffer(), `{"event":"E`, f.date), f.records+1, 9)
 	b = appendTransactionID(append(b, `","transaction":"`...), p.id)
@@ -233,7 +233,7 @@ func (t *till) send(p *payment) {
 }
 
 func (t *till) settle(p *payment) {
-	batch := p.later(secondsADay - cutOff).day
+	batch := min(p.later(secondsADay-cutOff).day, t.lastFile)
 	f := t.settled[batch]
 	if f == nil {
 		f = &paymentFile{t.out.create("files/processor/SETTLEMENT_" + batch.compact() + ".csv"), batch.compact()}
