@@ -88,11 +88,12 @@ func ValueOf(v hub.Value) *Value {
 type SourceRecord struct {
 	Entry
 	Values []*Value `json:"values"`
+	Echoes []*Value `json:"echoes,omitempty" doc:"What the hub wrote to the source and has had back. Each has the source that first gave it, and no vote."`
 }
 
 // SourceRecordOf converts a source record.
 func SourceRecordOf(r hub.SourceRecord) *SourceRecord {
-	return &SourceRecord{*EntryOf(r.CrosswalkEntry), Each(r.Values, ValueOf)}
+	return &SourceRecord{*EntryOf(r.CrosswalkEntry), Each(r.Values, ValueOf), Each(r.Echoes, ValueOf)}
 }
 
 // Metres returns a hit's distance to a tenth of a metre.

@@ -118,6 +118,7 @@ func printRecord(w io.Writer, record *hub.Record, day model.Date) {
 		keys.add(key.Source, key.Key, key.Valid.From.String(), key.Valid.To.String(), key.Retired.String())
 	}
 	keys.print(w, "")
+	printEchoes(w, record)
 }
 
 func (p *place) historyCommand() *cobra.Command {

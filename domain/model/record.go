@@ -52,6 +52,8 @@ type SourceRecord struct {
 	Values []Value
 	// Pins are the values that stewards fixed on the golden record, oldest first. They follow this record through splits.
 	Pins []Pin
+	// Echoes are in the order of Values.
+	Echoes []Echo
 }
 
 // A Pin is a steward's value, which outranks every source's.

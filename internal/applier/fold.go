@@ -28,6 +28,9 @@ func (w *work) fold() error {
 		return err
 	}
 	history := feed.NewHistory(w.Config.Feeds, claims)
+	if history.Written, err = w.written(w.entity, w.dirty); err != nil {
+		return err
+	}
 	var saving errgroup.Group
 	saving.Go(func() error { return w.Tx.AddChanges(w.unsaved...) })
 	err = inParallel(w.dirty, func(records []*record) (err error) {

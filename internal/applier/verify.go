@@ -73,6 +73,9 @@ func (b *rebuild) run() error {
 		return err
 	}
 	history, decided := feed.NewHistory(b.Config.Feeds, b.claims), byRecord(decisions)
+	if history.Written, err = b.written(b.entity, b.records); err != nil {
+		return err
+	}
 	err = inParallel(b.records, func(records []*record) (err error) {
 		for _, r := range records {
 			if r.now, err = history.Fold(r.ID, r.RecordKey, r.changes); err != nil {

@@ -17,6 +17,9 @@ func (h *History) Fold(id model.RecordID, key model.RecordKey, changes []Change)
 	var buffer [4]step
 	f := folding{record: model.SourceRecord{ID: id, Valid: model.Period{From: key.From}}}
 	f.record.Source = key.Source
+	if writings := h.Written.Writings[id]; writings != nil {
+		f.echoing = &echoing{inseparable: h.Written.Inseparable, waiting: slices.Clone(writings)}
+	}
 	for _, step := range h.steps(buffer[:0], id, key.Source, changes) {
 		if step.snapshot != nil {
 			f.heed(step)
@@ -38,6 +41,8 @@ type folding struct {
 	states  []*state
 	// omitted and deleted are the days since which a snapshot has left the record out, and a change has removed it.
 	omitted, deleted model.Date
+	// echoing is nil unless the hub has written to the record.
+	echoing *echoing
 }
 
 // A state is the record's fields in one feed's layout.
@@ -177,11 +182,20 @@ func (f *folding) mapValues(s *state, step step, day model.Date) {
 			text = ""
 		}
 		value := model.Value{Attribute: m.attribute.Name, From: day, Text: text, Load: step.load, Changed: step.Time}
-		if m.attribute.Dated && day == 0 {
-			f.setFromNow(value, step)
-		} else {
-			f.set(value, step.feed, m.attribute.Dated)
+		if f.echoing == nil || !f.isEcho(m.attribute, value, step) {
+			f.take(m.attribute, value, step)
 		}
+	}
+	if f.echoing != nil {
+		f.adoptInseparable(step, day)
+	}
+}
+
+func (f *folding) take(attribute *model.Attribute, value model.Value, step step) {
+	if attribute.Dated && value.From == 0 {
+		f.setFromNow(value, step)
+	} else {
+		f.set(value, step.feed, attribute.Dated)
 	}
 }
 

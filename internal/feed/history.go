@@ -79,6 +79,9 @@ func (f *Feed) Whole() bool { return f.Snapshot || f.ReissueReplaces }
 
 // A History folds the changes of one entity's records. It is safe for concurrent use.
 type History struct {
+	// Written is set before the first fold.
+	Written Written
+
 	feeds  map[string]*Feed
 	claims []*Claim
 	undone map[model.LoadID]bool

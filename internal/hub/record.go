@@ -112,6 +112,8 @@ func (r *Record) entry(m *model.SourceRecord) model.CrosswalkEntry { return m.En
 type SourceRecord struct {
 	model.CrosswalkEntry
 	Values []Value
+	// Echoes are what the hub wrote to the source and has had back. Each names the sources that first gave it.
+	Echoes []Value
 }
 
 // Sources returns the visible source records, with their visible values of every date.
@@ -120,7 +122,7 @@ func (r *Record) Sources() (sources []SourceRecord) {
 		if !r.seesMember(m) {
 			continue
 		}
-		source := SourceRecord{CrosswalkEntry: r.entry(m)}
+		source := SourceRecord{CrosswalkEntry: r.entry(m), Echoes: r.echoes(m)}
 		for i, attribute := range r.entity.Attributes {
 			for _, value := range m.Timeline(attribute.Name) {
 				if r.class.Sees(i, m.Source) {

@@ -15,7 +15,7 @@ func Digest(record *model.SourceRecord, scratch *[]byte) int64 {
 	if record == nil {
 		return 0
 	}
-	*scratch = appendValues(appendKey((*scratch)[:0], record), record)
+	*scratch = appendEchoes(appendValues(appendKey((*scratch)[:0], record), record), record)
 	return int64(xxh3.Hash(*scratch) | 1)
 }
 
@@ -39,7 +39,7 @@ func appendBody(dst []byte, v *Version) []byte {
 	for _, member := range v.Members {
 		dst = appendValues(dst, member)
 	}
-	return dst
+	return appendEchoes(dst, v.Members...)
 }
 
 func appendKey(dst []byte, r *model.SourceRecord) []byte {
@@ -93,6 +93,7 @@ func (v *Version) decodeBody(body string) error {
 	for _, member := range v.Members {
 		decodeValues(d, member)
 	}
+	decodeEchoes(d, v.Members)
 	return d.Err
 }
 
