@@ -21,7 +21,7 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"nayose": mai
 var exampleConfig = testenv.Root("examples/vending/nayose.yaml")
 
 // TestScripts runs the business cases in testdata/scripts on each database. $VENDING is the example configuration,
-// $LAYOUTS the folder of its copybooks, and $CUSTOMERS a small one for customers.
+// $LAYOUTS the folder of its copybooks, $CUSTOMERS a small one for customers, and $TARGETS one with targets.
 func TestScripts(t *testing.T) {
 	testdb.Each(t, func(t *testing.T, database testdb.Maker) {
 		testscript.Run(t, testscript.Params{
@@ -31,6 +31,7 @@ func TestScripts(t *testing.T) {
 				env.Setenv("VENDING", exampleConfig)
 				env.Setenv("LAYOUTS", testenv.Root("examples/vending/layouts"))
 				env.Setenv("CUSTOMERS", testenv.Root("cmd/nayose/testdata/customers.yaml"))
+				env.Setenv("TARGETS", testenv.Root("cmd/nayose/testdata/targets.yaml"))
 				env.Setenv("NAYOSE_DATA", testdb.Folder(t))
 				env.Setenv("NAYOSE_DATABASE", database(t))
 				env.Setenv("NAYOSE_USER", "first")

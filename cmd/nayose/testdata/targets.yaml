@@ -81,4 +81,5 @@ targets:
 policies:
   - {name: systems, subject: {role: [system]}, allow: [read]}
   - {name: administrators, subject: {role: [admin]}, allow: [read, operate]}
-  - {name: the host's people, subject: {role: [host]}, allow: [read, operate], sources: [host]}
+  - {name: the host's people, subject: {role: [host]}, allow: [read], sources: [host]}
+  - {name: who also operate, subject: {role: [host]}, allow: [operate]}
