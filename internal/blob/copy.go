@@ -12,7 +12,7 @@ type copyBuffer = [256 << 10]byte
 
 var copyBuffers = sync.Pool{New: func() any { return new(copyBuffer) }}
 
-// copyHashing copies in to out, and to sum. Past the first megabyte, hashing has a goroutine of its own.
+// copyHashing copies in to out, and to sum. Past the first megabyte, writing has a goroutine of its own.
 func copyHashing(out io.Writer, sum hash.Hash, in io.Reader) (int64, error) {
 	const alone, ahead = 1 << 20, 8
 	first, _ := copyBuffers.Get().(*copyBuffer)
@@ -25,27 +25,31 @@ func copyHashing(out io.Writer, sum hash.Hash, in io.Reader) (int64, error) {
 	for range ahead {
 		free <- make([]byte, len(first))
 	}
-	var hashing sync.WaitGroup
-	hashing.Go(func() {
+	var writing sync.WaitGroup
+	var failure error
+	writing.Go(func() {
+		defer close(free)
 		for data := range filled {
-			sum.Write(data)
+			if _, failure = out.Write(data); failure != nil {
+				return
+			}
 			free <- data[:cap(data)]
 		}
 	})
-	defer hashing.Wait()
-	defer close(filled)
-	for {
-		data := <-free
-		n, ended := in.Read(data)
-		filled <- data[:n]
-		_, err := out.Write(data[:n])
-		if size += int64(n); err != nil || ended == io.EOF { //nolint:errorlint // An error that wraps io.EOF is a failure.
-			return size, err
-		}
-		if ended != nil {
-			return size, ended
+	for data := range free {
+		var n int
+		n, err = in.Read(data)
+		sum.Write(data[:n])
+		size += int64(n)
+		if filled <- data[:n]; err != nil {
+			break
 		}
 	}
+	close(filled)
+	if writing.Wait(); err == io.EOF { //nolint:errorlint // An error that wraps io.EOF is a failure.
+		err = nil
+	}
+	return size, cmp.Or(failure, err)
 }
 
 // A trickle is a new file that goes to the disk while it is being written, so that little is left to wait for at its end.

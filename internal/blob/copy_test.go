@@ -10,6 +10,24 @@ import (
 	"testing/iotest"
 )
 
+// fullDisk takes so many bytes.
+type fullDisk int
+
+func (room *fullDisk) Write(data []byte) (int, error) {
+	if *room -= fullDisk(len(data)); *room < 0 {
+		return 0, io.ErrShortWrite
+	}
+	return len(data), nil
+}
+
+func TestCopyHashingStopsAtAFullDisk(t *testing.T) {
+	for _, room := range []fullDisk{10, 2 << 20, 8<<20 - 1} {
+		if _, err := copyHashing(&room, sha256.New(), bytes.NewReader(make([]byte, 8<<20))); !errors.Is(err, io.ErrShortWrite) {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
 func TestCopyHashing(t *testing.T) {
 	for _, size := range []int{0, 5, 1 << 20, 5<<20 + 3} {
 		data := make([]byte, size)

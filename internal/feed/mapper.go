@@ -34,6 +34,8 @@ type mapper struct {
 	mark       byte
 	// zeros are the characters of a key that names nothing.
 	zeros string
+	// verbatim says that it has one field, and no step between that and its type.
+	verbatim bool
 }
 
 // operands are what an expression may read.
@@ -74,6 +76,7 @@ func (f *Feed) compileMapping(mapping *Mapping, attribute *model.Attribute, in S
 		}
 	}
 	m.inputs = slices.Clone(m.slots)
+	m.verbatim = len(m.slots) == 1 && m.Pad == nil && m.program == nil && m.through == nil && m.Blank == nil && m.TrimSuffix+m.Default == ""
 	operand := &model.Attribute{Name: attribute.Name, Type: model.TypeNumber}
 	if m.times, err = f.compileMapping(mapping.Times, operand, in); err != nil {
 		return nil, model.At(err, "times")
@@ -174,6 +177,12 @@ func (m *mapper) touches(in fields) bool {
 
 // text runs the steps that come before the attribute's type is read. Keys get their spelling mended field by field.
 func (m *mapper) text(in fields, key bool) (text string, err error) {
+	if m.verbatim {
+		if text = in[m.slots[0]].text; key {
+			return notation.ReadKey(text)
+		}
+		return text, nil
+	}
 	if text, err = m.joined(in, key); err != nil {
 		return "", err
 	}
