@@ -21,7 +21,7 @@ var titles = map[string]string{
 	"config.Spec": "Configuration", "config.EntitySpec": "Entity", "config.ScopeSpec": "Scope", "config.MovementSpec": "Movement",
 	"config.WriteOffSpec": "WriteOff", "formats.Spec": "Format", "idoc.Spec": "IDoc", "fixedwidth.Spec": "FixedWidth",
 	"fixedwidth.Field": "FixedWidthField", "xlsx.Spec": "XLSX", "jsonrows.Spec": "JSON", "survive.Spec": "Survivorship",
-	"survive.Rule": "SurvivorshipRule", "quality.Rule": "QualityRule",
+	"survive.Rule": "SurvivorshipRule", "quality.Rule": "QualityRule", "target.Field": "TargetField",
 }
 
 func title(t reflect.Type) string {
@@ -37,7 +37,7 @@ func title(t reflect.Type) string {
 
 func reflectSchema() (*jsonschema.Schema, error) {
 	r := &jsonschema.Reflector{FieldNameTag: "yaml", Anonymous: true, Namer: title, Mapper: choices}
-	for _, folder := range []string{"connectors", "domain", "internal/config", "internal/feed"} {
+	for _, folder := range []string{"connectors", "domain", "internal/config", "internal/feed", "internal/target"} {
 		if err := r.AddGoComments(module, folder, jsonschema.WithFullComment()); err != nil {
 			return nil, err
 		}
