@@ -11,9 +11,6 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humagin"
 	"github.com/gin-gonic/gin"
 
-	"github.com/nayose-mdm/nayose/api/shape"
-	"github.com/nayose-mdm/nayose/domain/model"
-	"github.com/nayose-mdm/nayose/domain/writeoff"
 	"github.com/nayose-mdm/nayose/internal/hub"
 )
 
@@ -34,7 +31,6 @@ var mediaTypes = map[string]string{
 func routeDownloads(rest huma.API) {
 	handle(rest, giving(operation("GET /exports/crosswalk", "exportCrosswalk", "Export every key"), hub.ExportFormats...), exportCrosswalk)
 	handle(rest, giving(operation("GET /exports/{entity}", "exportRecords", "Export an entity's records"), hub.ExportFormats...), exportRecords)
-	handle(rest, giving(operation("GET /reports/writeoff", "reportWriteOffs", "Get a month's write-offs"), "xlsx", "csv"), reportWriteOffs)
 }
 
 func giving(op huma.Operation, formats ...string) huma.Operation {
@@ -101,21 +97,4 @@ func exportRecords(ctx context.Context, _ *hub.Caller, in *struct {
 	return export(ctx, in.Entity, in.Format, func(v *hub.View, w io.Writer) error {
 		return v.Export(w, in.Format, in.Entity, in.ValidOn.Date, in.WithRetired)
 	}), nil
-}
-
-func reportWriteOffs(ctx context.Context, _ *hub.Caller, in *struct {
-	Period   string `query:"period" required:"true" example:"2026-03"`
-	Format   string `query:"format" enum:"xlsx,csv" default:"xlsx" doc:"The workbook, or its stock lines."`
-	Language string `query:"lang" enum:"en,ja" default:"en"`
-}) (*huma.StreamResponse, error) {
-	period, err := model.ParseMonth(in.Period)
-	if err != nil {
-		return nil, shape.Invalid("%w", err)
-	}
-	render, err := hub.Render(in.Format, in.Language)
-	if err != nil {
-		return nil, err
-	}
-	report, err := viewing(ctx, func(v *hub.View) (*writeoff.Report, error) { return v.WriteOffs(period) })
-	return download("writeoff-"+in.Period, in.Format, func(w io.Writer) error { return render(w, report) }), err
 }

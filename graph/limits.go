@@ -19,7 +19,11 @@ const (
 )
 
 // extraCosts are of the fields that read the store each time they appear, by name.
-var extraCosts = map[string]int{"history": 100, "explain": 100, "quarantine": 100, "record": 100, "totalCount": 1000, "quality": 50_000}
+var extraCosts = map[string]int{
+	"history": 100, "explain": 100, "quarantine": 100, "record": 100, "totalCount": 1000, "quality": 50_000,
+	"writeOffSummary": 25_000, "writeOffBreakdown": 25_000, "writeOffLines": 25_000, "writeOffAdjustments": 25_000, "writeOffExceptions": 25_000,
+	"checkClose": 50_000,
+}
 
 // A meter adds up the fields that an operation could return. It stops at the limit, so fragments that multiply each
 // other cannot make it run long.

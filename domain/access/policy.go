@@ -28,6 +28,8 @@ const (
 	Load Action = "load"
 	// Report covers the write-off report.
 	Report Action = "report"
+	// Close covers asking for and approving the close of a month, and entering a missing cost.
+	Close Action = "close"
 	// Steward covers the review queue, decisions on records and corrections of quarantined rows.
 	Steward Action = "steward"
 	// Operate covers releasing and undoing loads, applying configuration, tokens and metrics.
@@ -38,7 +40,7 @@ const (
 	Raw Action = "raw"
 )
 
-var actions = []Action{Read, Load, Report, Steward, Operate, Audit, Raw}
+var actions = []Action{Read, Load, Report, Close, Steward, Operate, Audit, Raw}
 
 // The claims by which a policy can be narrowed.
 const (
@@ -73,7 +75,7 @@ type Policy struct {
 	Name string `yaml:"name"`
 	// Claims that the subject must have, each with one of the listed values.
 	Subject Claims `yaml:"subject,omitempty"`
-	// The actions allowed: read, load, report, steward, operate, audit, raw.
+	// The actions allowed: read, load, report, close, steward, operate, audit, raw.
 	Allow []Action `yaml:"allow,omitempty"`
 	// The actions denied, whatever other policies allow.
 	Deny []Action `yaml:"deny,omitempty"`

@@ -10,7 +10,8 @@ import (
 	"github.com/nayose-mdm/nayose/domain/model"
 )
 
-// The attributes that the report knows by name: of stock movements, of products, and of scrapped machines.
+// The attributes that the report knows by name: of stock movements, of products, of scrapped machines, and of plants'
+// costs and ledger balances.
 const (
 	Machine  = "machine"
 	Product  = "product"
@@ -20,6 +21,7 @@ const (
 	Reverses = "reverses"
 	Twin     = "twin"
 	Note     = "note"
+	Posted   = "posted_amount"
 
 	Cost         = "cost"
 	CostPer      = "cost_per"
@@ -27,6 +29,12 @@ const (
 
 	Depreciation = "depreciation"
 	Proceeds     = "proceeds"
+
+	Branch     = "branch"
+	Bottler    = "bottler"
+	Account    = "account"
+	CostCentre = "cost_centre"
+	Amount     = "amount"
 )
 
 // An Entry is a movement as it was booked. Its references have their keys as written, and are blank where it has none.
@@ -47,37 +55,60 @@ type Entry struct {
 	Quantity       decimal.Decimal
 	InCases        bool
 	Note           string
+	// Posted is the amount at which the ERP itself booked the line.
+	Posted decimal.NullDecimal
 
-	Cost, Depreciation, Proceeds decimal.Decimal
+	// Asset is set for a scrapped machine, without its Loss, and Balance for a ledger balance.
+	Asset   *Asset
+	Balance *Balance
 }
 
-// A Book holds the lines of a period and those that bear on them. Of several with one ID, the newest stands.
+// A Book holds the lines of a period and those that bear on them. Lines of different days may share an ID, where their
+// feed allows it. Of several with one ID and day, the newest stands.
 type Book struct {
-	lines map[model.Reference]*Entry
+	all []*Entry
+	// newest has the position of the line that an ID names, and others those of any more that have it.
+	newest map[model.Reference]int
+	others map[model.Reference][]int
 }
 
 // NewBook returns an empty book.
-func NewBook() *Book { return &Book{lines: map[model.Reference]*Entry{}} }
+func NewBook() *Book {
+	return &Book{newest: map[model.Reference]int{}, others: map[model.Reference][]int{}}
+}
 
 // Add enters a line, in any order and any number of times.
 func (b *Book) Add(e *Entry) {
-	old := b.lines[e.ID.Canonical()]
-	if old == nil || e.Recency > old.Recency || e.Recency == old.Recency && old.Kind.Effect == "" && e.Kind.Effect != "" {
-		b.lines[e.ID.Canonical()] = e
+	id := e.ID.Canonical()
+	first, known := b.newest[id]
+	if !known {
+		b.newest[id], b.all = len(b.all), append(b.all, e)
+		return
+	}
+	positions := append([]int{first}, b.others[id]...)
+	if i := slices.IndexFunc(positions, func(i int) bool { return b.all[i].Date == e.Date }); i < 0 {
+		positions, b.all = append(positions, len(b.all)), append(b.all, e)
+	} else if old := b.all[positions[i]]; e.Recency > old.Recency || e.Recency == old.Recency && old.Kind.Effect == "" && e.Kind.Effect != "" {
+		b.all[positions[i]] = e
+	}
+	slices.SortFunc(positions, func(i, j int) int {
+		return cmp.Or(cmp.Compare(b.all[j].Recency, b.all[i].Recency), cmp.Compare(b.all[j].Date, b.all[i].Date))
+	})
+	if b.newest[id] = positions[0]; len(positions) > 1 {
+		b.others[id] = positions[1:]
 	}
 }
 
-// Line returns the line that stands under an ID, or nil.
-func (b *Book) Line(id model.Reference) *Entry { return b.lines[id.Canonical()] }
+// Line returns the newest line that has an ID, or nil.
+func (b *Book) Line(id model.Reference) *Entry {
+	if i, known := b.newest[id.Canonical()]; known {
+		return b.all[i]
+	}
+	return nil
+}
 
 // Lines returns the lines that stand, in no order.
-func (b *Book) Lines() []*Entry {
-	lines := make([]*Entry, 0, len(b.lines))
-	for _, e := range b.lines {
-		lines = append(lines, e)
-	}
-	return lines
-}
+func (b *Book) Lines() []*Entry { return slices.Clone(b.all) }
 
 // WriteOffs returns the period's write-offs in the order of date, source and ID.
 func (b *Book) WriteOffs(period model.Period) []*Entry {

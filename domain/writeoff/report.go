@@ -2,6 +2,9 @@
 package writeoff
 
 import (
+	"cmp"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/shopspring/decimal"
@@ -11,8 +14,9 @@ import (
 
 // A Report is one period's write-offs as one subject may see them.
 type Report struct {
-	Period   model.Period
-	Revision model.Revision
+	Span
+	Selection Selection
+	Revision  model.Revision
 	// RevisedAt is when the revision was committed, in the hub's time zone.
 	RevisedAt time.Time
 	// Configuration is the short fingerprint of the configuration in force.
@@ -22,11 +26,22 @@ type Report struct {
 	Decimals int32
 	// Partial says that the subject's access leaves lines out. Loads then has no row counts, and Quarantined no rows.
 	Partial bool
+	// Extract says that the lines are a selection, or frozen ones, and so not all that their loads hold today. Loads
+	// then has no row counts either.
+	Extract bool
+	// Closings froze some of the lines. Open says that others, or lines yet to come, can still change.
+	Closings []Closing
+	Open     bool
 	// Reasons are the configured reasons in their order, then any other that a line has.
 	Reasons []Reason
-	// Lines and Scrapped are in the order of date, source and line ID.
-	Lines    []Line
-	Scrapped []Scrap
+	// Lines and Scrapped are shared with other reports, and never changed. Sort puts them in order.
+	Lines, Scrapped []*Line
+	// Adjustments are the changes to closed months that are booked in this period.
+	Adjustments []Adjustment
+	// Prior has only the Span, Lines and Scrapped of the period before. It may be nil.
+	Prior *Report
+	// Ties compare the report with the ERP's ledger balances.
+	Ties []Tie
 	// Loads are the applied loads that have movements or quarantined rows in the period.
 	Loads []LoadCount
 	// Quarantined are the rows that are in no figure, and may be lines of the period or the costs, case sizes and
@@ -40,6 +55,8 @@ type Report struct {
 type Reason struct {
 	Name  string
 	Label Label
+	// Rare reasons are shown only where a line has them.
+	Rare bool
 }
 
 // A Label is a name in each of the workbook's languages.
@@ -55,6 +72,8 @@ const (
 	Duplicate Status = "duplicate"
 	// Unvalued lines lack a product, a case size or a cost.
 	Unvalued Status = "unvalued"
+	// Scrapped lines are machines. They have an Asset, and no quantity or amount.
+	Scrapped Status = "scrapped"
 )
 
 // A Problem is why a line needs a person's attention.
@@ -84,6 +103,9 @@ type Party struct {
 	ID, Name string
 	// Keys are its numbers in every source on the line's date, as the sources write them.
 	Keys []model.Reference
+	// Version numbers the version of the golden record that all this is from, and Scope is that version's.
+	Version int64
+	Scope   model.Scope
 }
 
 // A Booking is what stock lines and scrapped machines have in common.
@@ -101,7 +123,7 @@ type Booking struct {
 	Problems []Problem
 }
 
-// A Line is one stock write-off.
+// A Line is one stock write-off or scrapped machine.
 type Line struct {
 	Booking
 	Reason string
@@ -122,11 +144,68 @@ type Line struct {
 	// Reverses is the ID of the line that this one reverses, and Twin that of the line which counts in its place.
 	Reverses, Twin string
 	Note           string
+	// Posted is the amount at which the ERP itself booked the line, with the sign of Quantity.
+	Posted decimal.NullDecimal
+	Asset  *Asset
+	// Posting is set once the line is frozen, if there were accounts for it then.
+	Posting *Posting
 }
 
-// A Scrap is one scrapped machine.
-type Scrap struct {
-	Booking
+// Worth returns what the line adds to the stock total or, if it is a machine, to the loss on those.
+func (l *Line) Worth() decimal.Decimal {
+	if l.Asset != nil {
+		return l.Asset.Loss
+	}
+	return l.Amount.Decimal
+}
+
+// Counted is Worth, but null for a line that is in no total, and for no line.
+func (l *Line) Counted() decimal.NullDecimal {
+	if l == nil || !l.Amount.Valid && l.Asset == nil {
+		return decimal.NullDecimal{}
+	}
+	return decimal.NewNullDecimal(l.Worth())
+}
+
+// UnitCost returns the cost of one unit to four places, or null for a line with no cost. It is for showing: the
+// line's amount comes from Cost and CostPer, unrounded.
+func (l *Line) UnitCost() decimal.NullDecimal {
+	if l.CostPer.IsZero() {
+		return decimal.NullDecimal{}
+	}
+	return decimal.NewNullDecimal(l.Cost.DivRound(l.CostPer, 4))
+}
+
+// Add appends a line to Lines or Scrapped.
+func (r *Report) Add(line *Line) {
+	if line.Asset != nil {
+		r.Scrapped = append(r.Scrapped, line)
+	} else {
+		r.Lines = append(r.Lines, line)
+	}
+}
+
+// Sort puts the lines in the order of date, source and line ID.
+func (r *Report) Sort() {
+	slices.SortFunc(r.Lines, compareLines)
+	slices.SortFunc(r.Scrapped, compareLines)
+	slices.SortStableFunc(r.Adjustments, func(a, b Adjustment) int {
+		return cmp.Or(cmp.Compare(a.Day, b.Day), compareLines(a.Line(), b.Line()))
+	})
+}
+
+func compareLines(a, b *Line) int {
+	if a.Date != b.Date {
+		return cmp.Compare(a.Date, b.Date)
+	}
+	if a.Source != b.Source {
+		return strings.Compare(a.Source, b.Source)
+	}
+	return strings.Compare(a.LineID, b.LineID)
+}
+
+// An Asset is the figures of a scrapped machine.
+type Asset struct {
 	// Loss is Cost less Depreciation and Proceeds.
 	Cost, Depreciation, Proceeds, Loss decimal.Decimal
 }
@@ -159,4 +238,25 @@ type QuarantinedRow struct {
 type UnappliedLoad struct {
 	Load                      model.LoadID
 	Feed, File, Status, Cause string
+}
+
+// SettleReasons drops the rare reasons that no line has, and adds any that the configuration has lost.
+func (r *Report) SettleReasons() {
+	var used []string
+	note := func(lines []*Line) {
+		for _, line := range lines {
+			if !slices.Contains(used, line.Reason) {
+				used = append(used, line.Reason)
+			}
+		}
+	}
+	if note(r.Lines); r.Prior != nil {
+		note(r.Prior.Lines)
+	}
+	r.Reasons = slices.DeleteFunc(r.Reasons, func(reason Reason) bool { return reason.Rare && !slices.Contains(used, reason.Name) })
+	for _, name := range slices.Sorted(slices.Values(used)) {
+		if !slices.ContainsFunc(r.Reasons, func(reason Reason) bool { return reason.Name == name }) {
+			r.Reasons = append(r.Reasons, Reason{Name: name})
+		}
+	}
 }

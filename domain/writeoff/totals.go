@@ -21,6 +21,11 @@ type Total struct {
 	// Scrapped counts machines. Their figures are never part of Amount.
 	Scrapped                           int64
 	Cost, Depreciation, Proceeds, Loss decimal.Decimal
+	// Adjusted and AdjustedLoss sum the adjustments to closed months, which are no part of Amount and Loss.
+	Adjusted, AdjustedLoss decimal.Decimal
+	// Prior, PriorByReason and PriorLoss are the Amount, ByReason and Loss of the period before.
+	Prior, PriorLoss decimal.Decimal
+	PriorByReason    map[string]decimal.Decimal
 }
 
 // Add adds another total to t.
@@ -28,45 +33,51 @@ func (t *Total) Add(other Total) {
 	t.Valued += other.Valued
 	t.Duplicates += other.Duplicates
 	t.Unvalued += other.Unvalued
-	t.Quantity = t.Quantity.Add(other.Quantity)
-	for reason, amount := range other.ByReason {
-		t.addAmount(reason, amount)
-	}
 	t.Scrapped += other.Scrapped
-	t.Cost = t.Cost.Add(other.Cost)
-	t.Depreciation = t.Depreciation.Add(other.Depreciation)
-	t.Proceeds = t.Proceeds.Add(other.Proceeds)
-	t.Loss = t.Loss.Add(other.Loss)
-}
-
-func (t *Total) addLine(line *Line) {
-	switch line.Status {
-	case Valued:
-		t.Valued++
-		t.Quantity = t.Quantity.Add(line.Quantity.Decimal)
-		t.addAmount(line.Reason, line.Amount.Decimal)
-	case Duplicate:
-		t.Duplicates++
-	case Unvalued:
-		t.Unvalued++
+	add := func(to *decimal.Decimal, n decimal.Decimal) {
+		if !n.IsZero() {
+			*to = to.Add(n)
+		}
 	}
+	add(&t.Quantity, other.Quantity)
+	add(&t.Amount, other.Amount)
+	add(&t.Cost, other.Cost)
+	add(&t.Depreciation, other.Depreciation)
+	add(&t.Proceeds, other.Proceeds)
+	add(&t.Loss, other.Loss)
+	add(&t.Adjusted, other.Adjusted)
+	add(&t.AdjustedLoss, other.AdjustedLoss)
+	add(&t.Prior, other.Prior)
+	add(&t.PriorLoss, other.PriorLoss)
+	t.ByReason, t.PriorByReason = addEach(t.ByReason, other.ByReason), addEach(t.PriorByReason, other.PriorByReason)
 }
 
-func (t *Total) addAmount(reason string, amount decimal.Decimal) {
-	if t.ByReason == nil {
-		t.ByReason = map[string]decimal.Decimal{}
+func addEach(to, amounts map[string]decimal.Decimal) map[string]decimal.Decimal {
+	if to == nil {
+		return maps.Clone(amounts)
 	}
-	t.Amount = t.Amount.Add(amount)
-	t.ByReason[reason] = t.ByReason[reason].Add(amount)
+	for reason, amount := range amounts {
+		to[reason] = to[reason].Add(amount)
+	}
+	return to
 }
 
-// A Subtotal is the total of one bottler, branch, route or product. What does not tell it from the others of its
-// kind is blank.
+// Booked returns the stock that the period bears: its own, and the adjustments.
+func (t *Total) Booked() decimal.Decimal { return t.Amount.Add(t.Adjusted) }
+
+// BookedLoss is Booked for scrapped machines.
+func (t *Total) BookedLoss() decimal.Decimal { return t.Loss.Add(t.AdjustedLoss) }
+
+// Change returns by how much Amount exceeds the prior period's.
+func (t *Total) Change() decimal.Decimal { return t.Amount.Sub(t.Prior) }
+
+// A Subtotal is the total of one bottler, branch, route, machine or product. What does not tell it from the others of
+// its kind is blank.
 type Subtotal struct {
 	Total
 	Scope model.Scope
-	// Party is the route or product, with every key that it had on any of its lines. It is nil where that is unknown,
-	// and Unknown then holds the number that was booked, if any.
+	// Party is the route, machine or product, with every key that it had on any of its lines. It is nil where that is
+	// unknown, and Unknown then holds the number that was booked, if any.
 	Party   *Party
 	Unknown model.Reference
 }
@@ -79,106 +90,188 @@ type Totals struct {
 	Bottlers, Branches, Routes []Subtotal
 	// Products has the largest amount first.
 	Products []Subtotal
-	Loads    map[model.LoadID]Total
+	// Loads sums the period's own lines.
+	Loads map[model.LoadID]Total
 }
 
-// Totals sums the report's lines and scrapped machines.
+// Totals sums the report every way that the workbook shows.
 func (r *Report) Totals() Totals {
-	routes, products, loads := subtotals{}, subtotals{}, subtotals{}
+	totals := Totals{Loads: map[model.LoadID]Total{}}
 	var summing sync.WaitGroup
-	for _, subtotalOf := range []func(*Line) *Subtotal{
-		func(l *Line) *Subtotal { return routes.ofParty(l.Scope, l.Route, l.Source, l.RouteKey) },
-		func(l *Line) *Subtotal { return products.ofParty(model.Scope{}, l.Product, l.Source, l.ProductKey) },
-		func(l *Line) *Subtotal { return loads.of(subtotalKey{load: l.Load}) },
-	} {
-		summing.Go(func() {
-			for i := range r.Lines {
-				subtotalOf(&r.Lines[i]).addLine(&r.Lines[i])
-			}
-		})
+	summing.Go(func() { totals.Routes = subtotals(r.groups(ByRoute)) })
+	summing.Go(func() { totals.Products = subtotals(largestFirst(r.groups(ByProduct))) })
+	summing.Go(func() { totals.Branches = subtotals(r.groups(ByBranch)) })
+	loads := map[model.LoadID]*sum{}
+	for _, line := range slices.Concat(r.Lines, r.Scrapped) {
+		if loads[line.Load] == nil {
+			loads[line.Load] = &sum{}
+		}
+		loads[line.Load].addLine(line)
+	}
+	for id, load := range loads {
+		totals.Loads[id] = load.total()
 	}
 	summing.Wait()
-	for _, s := range r.Scrapped {
-		total := Total{Scrapped: 1, Cost: s.Cost, Depreciation: s.Depreciation, Proceeds: s.Proceeds, Loss: s.Loss}
-		routes.ofParty(s.Scope, s.Route, s.Source, s.RouteKey).Add(total)
-		loads.of(subtotalKey{load: s.Load}).Add(total)
-	}
-
-	totals := Totals{Loads: map[model.LoadID]Total{}}
-	bottlers, branches := subtotals{}, subtotals{}
-	for _, route := range routes {
-		totals.All.Add(route.Total)
-		bottlers.of(subtotalKey{scope: model.Scope{Bottler: route.Scope.Bottler}}).Add(route.Total)
-		branches.of(subtotalKey{scope: route.Scope}).Add(route.Total)
-	}
-	for key, load := range loads {
-		totals.Loads[key.load] = load.Total
-	}
-	totals.Bottlers, totals.Branches = bottlers.sorted(), branches.sorted()
-	totals.Routes, totals.Products = routes.sorted(), products.sorted()
-	slices.SortStableFunc(totals.Products, func(a, b Subtotal) int { return b.Amount.Cmp(a.Amount) })
+	totals.All, totals.Bottlers = rollUp(totals.Branches)
 	return totals
 }
 
-type subtotalKey struct {
-	scope   model.Scope
-	party   string
-	unknown model.Reference
-	load    model.LoadID
+// Overall returns the report's total, and each bottler's.
+func (r *Report) Overall() (all Total, bottlers []Subtotal) {
+	return rollUp(subtotals(r.groups(ByBottler)))
 }
 
-type subtotals map[subtotalKey]*Subtotal
-
-func (s subtotals) of(key subtotalKey) *Subtotal {
-	subtotal := s[key]
-	if subtotal == nil {
-		subtotal = &Subtotal{Scope: key.scope, Unknown: key.unknown}
-		s[key] = subtotal
-	}
-	return subtotal
-}
-
-func (s subtotals) ofParty(scope model.Scope, party *Party, source, booked string) *Subtotal {
-	if party == nil {
-		key := subtotalKey{scope: scope}
-		if booked != "" {
-			key.unknown = model.Reference{Source: source, Key: booked}
+// rollUp adds up subtotals that are in the order of their bottlers.
+func rollUp(parts []Subtotal) (all Total, bottlers []Subtotal) {
+	for _, part := range parts {
+		if len(bottlers) == 0 || bottlers[len(bottlers)-1].Scope.Bottler != part.Scope.Bottler {
+			bottlers = append(bottlers, Subtotal{Scope: model.Scope{Bottler: part.Scope.Bottler}})
 		}
-		return s.of(key)
+		bottlers[len(bottlers)-1].Add(part.Total)
+		all.Add(part.Total)
 	}
-	subtotal := s.of(subtotalKey{scope: scope, party: party.ID})
-	if subtotal.Party == nil {
-		subtotal.Party = &Party{ID: party.ID, Name: party.Name}
+	return all, bottlers
+}
+
+// Breakdown returns up to limit subtotals from an offset on, the largest amount first, and how many there are.
+func (r *Report) Breakdown(by Dimension, offset, limit int) (page []Subtotal, all int) {
+	groups := largestFirst(r.groups(by))
+	offset = min(offset, len(groups))
+	return subtotals(groups[offset:min(offset+limit, len(groups))]), len(groups)
+}
+
+// A Dimension is a way to group lines.
+type Dimension string
+
+// The dimensions.
+const (
+	ByBottler Dimension = "bottler"
+	ByBranch  Dimension = "branch"
+	ByRoute   Dimension = "route"
+	ByMachine Dimension = "machine"
+	ByProduct Dimension = "product"
+)
+
+// Dimensions lists every dimension.
+var Dimensions = []Dimension{ByBottler, ByBranch, ByRoute, ByMachine, ByProduct}
+
+// party returns a line's route, machine or product, and the number that was booked for it.
+func (d Dimension) party(l *Line) (*Party, string) {
+	switch d {
+	case ByRoute:
+		return l.Route, l.RouteKey
+	case ByMachine:
+		return l.Machine, l.MachineKey
+	case ByProduct:
+		return l.Product, l.ProductKey
+	}
+	return nil, ""
+}
+
+func (d Dimension) scope(l *Line) model.Scope {
+	switch d {
+	case ByBottler:
+		return model.Scope{Bottler: l.Scope.Bottler}
+	case ByProduct:
+		return model.Scope{}
+	}
+	return l.Scope
+}
+
+type groupKey struct {
+	scope model.Scope
+	// name is the party's ID or else, with its source, the number that was booked.
+	source, name string
+}
+
+type group struct {
+	groupKey
+	sum
+	// party is the first line's, until another line's has more keys.
+	party *Party
+}
+
+// meet takes in the keys that the party has on another line.
+func (g *group) meet(party *Party) {
+	if g.party == party {
+		return
 	}
 	for _, key := range party.Keys {
-		if !slices.Contains(subtotal.Party.Keys, key) {
-			subtotal.Party.Keys = append(subtotal.Party.Keys, key)
+		if !slices.Contains(g.party.Keys, key) {
+			wider := *g.party
+			wider.Keys = append(slices.Clip(wider.Keys), key)
+			g.party = &wider
 		}
 	}
-	return subtotal
 }
 
-func (s subtotals) sorted() []Subtotal {
-	name := func(key subtotalKey) string {
-		if party := s[key].Party; party != nil {
-			return party.Name
+// groups sums the report one way, in the order of names.
+func (r *Report) groups(by Dimension) (groups []*group) {
+	known := map[groupKey]*group{}
+	of := func(l *Line) *group {
+		party, booked := by.party(l)
+		key := groupKey{scope: by.scope(l)}
+		if party != nil {
+			key.name = party.ID
+		} else if booked != "" {
+			key.source, key.name = l.Source, booked
 		}
-		return ""
+		g := known[key]
+		if g == nil {
+			g = &group{groupKey: key, party: party}
+			known[key], groups = g, append(groups, g)
+		}
+		return g
 	}
-	list := make([]Subtotal, 0, len(s))
-	for _, key := range slices.SortedFunc(maps.Keys(s), func(a, b subtotalKey) int {
-		return cmp.Or(
-			compareBlankLast(a.scope.Bottler, b.scope.Bottler),
-			compareBlankLast(a.scope.Branch, b.scope.Branch),
-			compareBlankLast(name(a), name(b)),
-			compareBlankLast(a.party, b.party),
-			compareBlankLast(a.unknown.Source, b.unknown.Source),
-			compareBlankLast(a.unknown.Key, b.unknown.Key),
-		)
-	}) {
-		list = append(list, *s[key])
+	counts := func(l *Line) bool { return by != ByProduct || l.Asset == nil }
+	for _, line := range slices.Concat(r.Lines, r.Scrapped) {
+		if counts(line) {
+			g := of(line)
+			if party, _ := by.party(line); party != nil {
+				g.meet(party)
+			}
+			g.addLine(line)
+		}
 	}
-	return list
+	for _, adjustment := range r.Adjustments {
+		for line, worth := range adjustment.Sides() {
+			if counts(line) {
+				of(line).addAdjustment(line, worth)
+			}
+		}
+	}
+	if r.Prior != nil {
+		for _, line := range slices.Concat(r.Prior.Lines, r.Prior.Scrapped) {
+			if counts(line) && (line.Amount.Valid || line.Asset != nil) {
+				of(line).addPrior(line)
+			}
+		}
+	}
+	if by != ByMachine { // They are too many to sort twice, and are only ever listed by amount.
+		slices.SortFunc(groups, compareGroups)
+	}
+	return groups
+}
+
+func largestFirst(groups []*group) []*group {
+	slices.SortStableFunc(groups, func(a, b *group) int { return b.amount.compare(&a.amount) })
+	return groups
+}
+
+func compareGroups(a, b *group) int {
+	title := func(g *group) (name, id string) {
+		if g.party == nil {
+			return "", ""
+		}
+		return g.party.Name, g.party.ID
+	}
+	aName, aID := title(a)
+	bName, bID := title(b)
+	return cmp.Or(
+		compareBlankLast(a.scope.Bottler, b.scope.Bottler), compareBlankLast(a.scope.Branch, b.scope.Branch),
+		compareBlankLast(aName, bName), compareBlankLast(aID, bID),
+		compareBlankLast(a.source, b.source), compareBlankLast(a.name, b.name),
+	)
 }
 
 func compareBlankLast(a, b string) int {
@@ -188,13 +281,14 @@ func compareBlankLast(a, b string) int {
 	return cmp.Compare(a, b)
 }
 
-// UnitCost returns the cost of one unit to four places, or null for a line with no cost. It is for showing: the
-// line's amount comes from Cost and CostPer, unrounded.
-func (l *Line) UnitCost() decimal.NullDecimal {
-	if l.CostPer.IsZero() {
-		return decimal.NullDecimal{}
+func subtotals(groups []*group) []Subtotal {
+	list := make([]Subtotal, len(groups))
+	for i, g := range groups {
+		if list[i] = (Subtotal{Total: g.total(), Scope: g.scope, Party: g.party}); g.party == nil {
+			list[i].Unknown = model.Reference{Source: g.source, Key: g.name}
+		}
 	}
-	return decimal.NewNullDecimal(l.Cost.DivRound(l.CostPer, 4))
+	return list
 }
 
 // Unaccounted returns how many of the load's rows are neither set aside nor in total, the load's own. It is zero

@@ -13,8 +13,8 @@ import (
 	"github.com/nayose-mdm/nayose/testenv"
 )
 
-func lineToSum(status writeoff.Status, reason, amount string, booking writeoff.Booking) writeoff.Line {
-	line := writeoff.Line{Booking: booking, Status: status, Reason: reason, Quantity: decimal.NewNullDecimal(decimal.NewFromInt(1))}
+func lineToSum(status writeoff.Status, reason, amount string, booking writeoff.Booking) *writeoff.Line {
+	line := &writeoff.Line{Booking: booking, Status: status, Reason: reason, Quantity: decimal.NewNullDecimal(decimal.NewFromInt(1))}
 	if status == writeoff.Valued {
 		line.Amount = decimal.NewNullDecimal(decimal.RequireFromString(amount))
 	}
@@ -23,14 +23,14 @@ func lineToSum(status writeoff.Status, reason, amount string, booking writeoff.B
 
 func TestTotalsAreExactAndKeepScrapApart(t *testing.T) {
 	r := writeoff.Report{
-		Lines: []writeoff.Line{
+		Lines: []*writeoff.Line{
 			lineToSum(writeoff.Valued, "expired", "9007199254740993.10", writeoff.Booking{}),
 			lineToSum(writeoff.Valued, "expired", "0.20", writeoff.Booking{}),
 			lineToSum(writeoff.Valued, "count_gain", "-0.01", writeoff.Booking{}),
 			lineToSum(writeoff.Duplicate, "expired", "", writeoff.Booking{}),
 			lineToSum(writeoff.Unvalued, "expired", "", writeoff.Booking{}),
 		},
-		Scrapped: []writeoff.Scrap{{Loss: decimal.NewFromInt(500)}, {Loss: decimal.NewFromInt(-20)}},
+		Scrapped: []*writeoff.Line{{Asset: &writeoff.Asset{Loss: decimal.NewFromInt(500)}}, {Asset: &writeoff.Asset{Loss: decimal.NewFromInt(-20)}}},
 	}
 	all := r.Totals().All
 	got := fmt.Sprint(all.Amount, all.ByReason["expired"], all.Quantity, all.Valued, all.Duplicates, all.Unvalued, all.Scrapped, all.Loss)
@@ -54,7 +54,7 @@ func TestTotalsListRoutesInOrderWithAllTheirKeys(t *testing.T) {
 		got = append(got, fmt.Sprint(route.Scope, route.Party, route.Unknown, route.Amount))
 	}
 	want := []string{
-		"{east b} &{route-1 One [host:01 sap:R1]} : 20", "{north a} &{route-1 One [host:01 sap:R1]} : 10", "{ } <nil> host:99 10", "{ } <nil> : 10",
+		"{east b} &{route-1 One [host:01 sap:R1] 0 { }} : 20", "{north a} &{route-1 One [host:01 sap:R1] 0 { }} : 10", "{ } <nil> host:99 10", "{ } <nil> : 10",
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)

@@ -14,8 +14,8 @@ type Masters interface {
 	// Place returns a line's machine and route, each nil if unknown, and whose the line is. A line that names no route
 	// has its machine's.
 	Place(machine, route model.Reference, day model.Date) (*Party, *Party, model.Scope)
-	// Product returns nil for an unknown product.
-	Product(product model.Reference, day model.Date) *Terms
+	// Product returns a product's terms in a branch, or nil for an unknown product.
+	Product(product model.Reference, branch string, day model.Date) *Terms
 }
 
 // Terms are a product and what it is worth on one day.
@@ -40,8 +40,8 @@ type Valuer struct {
 // reversals of all those.
 func NewValuer(book *Book, stock *model.MovementType, masters Masters, decimals int32) *Valuer {
 	v := &Valuer{book, stock, masters, decimals, map[model.Reference][]*Entry{}, map[model.Reference][]*Entry{}}
-	for id, e := range book.lines {
-		if twin := e.Twin.Canonical(); twin.Key != "" && twin != id {
+	for _, e := range book.all {
+		if twin := e.Twin.Canonical(); twin.Key != "" && twin != e.ID.Canonical() {
 			v.twins[twin] = append(v.twins[twin], e)
 		}
 		if original := e.Reverses.Canonical(); original.Key != "" && e.Kind.Effect == model.Reversal {
@@ -70,6 +70,13 @@ func (v *Valuer) line(e *Entry, reversedBy []*Entry) (Line, bool) {
 	}
 	if twin := v.twin(e); twin != nil {
 		v.displace(&line, twin, append(reversedBy, e))
+	}
+	// An ERP writes the amount without a sign, or with that of the stock account, so only its size is taken.
+	if line.Posted = e.Posted; e.Posted.Valid {
+		takesBack := line.Quantity.Decimal.IsNegative() || !line.Quantity.Valid && e.Kind.Effect != model.Loss
+		if e.Posted.Decimal.IsNegative() != takesBack {
+			line.Posted = negative(e.Posted)
+		}
 	}
 	return line, true
 }
@@ -102,7 +109,7 @@ func (v *Valuer) valueOnItsDate(line *Line, e *Entry) {
 	if reversesGain := e.Kind.Of != "" && v.stock.Kind(e.Kind.Of).Effect == model.Gain; e.Kind.Effect != model.Loss && !reversesGain {
 		quantity = quantity.Neg()
 	}
-	terms := v.masters.Product(e.Product, e.Date)
+	terms := v.masters.Product(e.Product, line.Scope.Branch, e.Date)
 	if terms != nil {
 		line.Product = terms.Party
 	}
@@ -177,6 +184,8 @@ func (v *Valuer) displace(line *Line, twin *Entry, seen []*Entry) {
 }
 
 // Scrap values a scrapped machine.
-func (v *Valuer) Scrap(e *Entry) Scrap {
-	return Scrap{v.booking(e), e.Cost, e.Depreciation, e.Proceeds, e.Cost.Sub(e.Depreciation).Sub(e.Proceeds).Round(v.decimals)}
+func (v *Valuer) Scrap(e *Entry) Line {
+	asset := *e.Asset
+	asset.Loss = asset.Cost.Sub(asset.Depreciation).Sub(asset.Proceeds).Round(v.decimals)
+	return Line{Booking: v.booking(e), Reason: e.Kind.Name, Status: Scrapped, Asset: &asset}
 }

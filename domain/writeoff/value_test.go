@@ -23,7 +23,7 @@ func (priced) Place(_, _ model.Reference, _ model.Date) (*writeoff.Party, *write
 	return nil, &writeoff.Party{}, model.Scope{}
 }
 
-func (priced) Product(key model.Reference, day model.Date) *writeoff.Terms {
+func (priced) Product(key model.Reference, _ string, day model.Date) *writeoff.Terms {
 	switch {
 	case key.Key != "p":
 		return nil
@@ -76,7 +76,7 @@ func TestValuation(t *testing.T) {
 		"both twins reversed":        {"h loss 3 february; s loss 3 twin=h february; i undo 3 reverses=h; t unloss 3 reverses=s", "i loss -3 - duplicate []; t loss -3 -8 valued []"},
 		"only the duplicate is":      {"h loss 3 february; s loss 3 twin=h february; i undo 3 reverses=h", "i loss -3 - duplicate [twin_not_reversed]"},
 		"a newer issue of a line":    {"a loss 6 newer; a loss 3", "a loss 6 200 valued []"},
-		"a newer issue in February":  {"a loss 3; a loss 3 newer february", ""},
+		"one ID on two days":         {"a loss 3; a loss 6 newer february; b undo 1 reverses=a", "a loss 3 100 valued []; b loss -6 -15 valued []"},
 		"a twin that was superseded": {"h loss 3; s loss 3 twin=h february; s loss 3 newer february", "h loss 3 100 valued []"},
 	} {
 		book := writeoff.NewBook()

@@ -174,7 +174,25 @@ movements:
       sex: {type: text, tags: [personal]}
     required: [transaction, amount]
 
-writeoff: {currency: JPY, decimals: 0, stock: stock, scrap: scrap}
+writeoff:
+  currency: JPY
+  decimals: 0
+  stock: stock
+  scrap: scrap
+  first_month: 4
+  # Each close makes a journal of what SAP has not posted itself: the mainframe's lines.
+  journal:
+    posted_by: [sap]
+    accounts:
+      expired: {debit: "651100", credit: &stock_account "131000"}
+      damaged: {debit: "651200", credit: *stock_account}
+      count_loss: {debit: "652000", credit: *stock_account}
+      count_gain: {debit: "652000", credit: *stock_account}
+      reversal: {debit: "651900", credit: *stock_account}
+      scrapped: {debit: "781000", credit: "165000"}
+    cost_centres: {品川: C110, 多摩: C210, 横浜: C310, 大宮: C410, 船橋: C510, 静岡: C610, 仙台: C710, 郡山: C810, 盛岡: C910}
+    other_cost_centre: C999
+    companies: {east: "1000", north: "2000", "-": "9000"}
 
 # ---------------------------------------------------------------------------------------------------------------------
 # The sources' codes. A code that is missing here quarantines its row until it is added and applied.
@@ -524,7 +542,7 @@ reconciliations:
 policies:
   - name: administrators
     subject: {role: [admin]}
-    allow: [read, load, report, steward, operate, audit, raw]
+    allow: [read, load, report, close, steward, operate, audit, raw]
     narrow_by: [bottler, branch]
 
   - name: staff read what is not sensitive
@@ -544,6 +562,11 @@ policies:
     allow: [read, report]
     except_tags: [personal]
     narrow_by: [bottler, branch]
+
+  - name: finance closes months, two people at a time
+    subject: {role: [finance]}
+    allow: [close]
+    narrow_by: [bottler, branch] # A month is closed for a whole bottler, so a branch's token closes none.
 
   - name: auditors follow figures to their files
     subject: {role: [auditor]}

@@ -21,6 +21,12 @@ func converter(f *feed.Feed) func(*model.Movement) *writeoff.Entry {
 		number := func(into func(*writeoff.Entry) *decimal.Decimal) {
 			steps = append(steps, func(e *writeoff.Entry, cells []model.Cell) { *into(e) = shortest(cells[i].Units, places) })
 		}
+		text := func(into func(*writeoff.Entry) *string) {
+			steps = append(steps, func(e *writeoff.Entry, cells []model.Cell) { *into(e) = cells[i].Text })
+		}
+		if _, mapped := f.Map[attribute.Name]; !mapped {
+			continue
+		}
 		switch attribute.Name {
 		case writeoff.Machine:
 			reference(func(e *writeoff.Entry) *model.Reference { return &e.Machine })
@@ -35,15 +41,29 @@ func converter(f *feed.Feed) func(*model.Movement) *writeoff.Entry {
 		case writeoff.Quantity:
 			number(func(e *writeoff.Entry) *decimal.Decimal { return &e.Quantity })
 		case writeoff.Cost:
-			number(func(e *writeoff.Entry) *decimal.Decimal { return &e.Cost })
+			number(func(e *writeoff.Entry) *decimal.Decimal { return &made(&e.Asset).Cost })
 		case writeoff.Depreciation:
-			number(func(e *writeoff.Entry) *decimal.Decimal { return &e.Depreciation })
+			number(func(e *writeoff.Entry) *decimal.Decimal { return &made(&e.Asset).Depreciation })
 		case writeoff.Proceeds:
-			number(func(e *writeoff.Entry) *decimal.Decimal { return &e.Proceeds })
+			number(func(e *writeoff.Entry) *decimal.Decimal { return &made(&e.Asset).Proceeds })
 		case writeoff.InCases:
 			steps = append(steps, func(e *writeoff.Entry, cells []model.Cell) { e.InCases = cells[i].Text == "true" })
 		case writeoff.Note:
-			steps = append(steps, func(e *writeoff.Entry, cells []model.Cell) { e.Note = cells[i].Text })
+			text(func(e *writeoff.Entry) *string { return &e.Note })
+		case writeoff.Posted:
+			steps = append(steps, func(e *writeoff.Entry, cells []model.Cell) {
+				if cells[i].Set {
+					e.Posted = decimal.NewNullDecimal(shortest(cells[i].Units, places))
+				}
+			})
+		case writeoff.Bottler:
+			text(func(e *writeoff.Entry) *string { return &made(&e.Balance).Bottler })
+		case writeoff.Account:
+			text(func(e *writeoff.Entry) *string { return &made(&e.Balance).Account })
+		case writeoff.CostCentre:
+			text(func(e *writeoff.Entry) *string { return &made(&e.Balance).CostCentre })
+		case writeoff.Amount:
+			number(func(e *writeoff.Entry) *decimal.Decimal { return &made(&e.Balance).Amount })
 		}
 	}
 	return func(m *model.Movement) *writeoff.Entry {
@@ -53,6 +73,14 @@ func converter(f *feed.Feed) func(*model.Movement) *writeoff.Entry {
 		}
 		return e
 	}
+}
+
+// made returns what a pointer points to, which it makes if need be.
+func made[T any](p **T) *T {
+	if *p == nil {
+		*p = new(T)
+	}
+	return *p
 }
 
 // shortest returns a scaled integer without its trailing zeros, which later sums would have to carry.

@@ -1,7 +1,6 @@
 package books
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/shopspring/decimal"
@@ -12,89 +11,27 @@ import (
 	"github.com/nayose-mdm/nayose/internal/store"
 )
 
-// Present says how a golden record appears to the report's reader on a day.
-type Present func(entity *config.Entity, golden *store.Version, day model.Date) *writeoff.Party
-
-// A directory is the golden records of one entity that a report's lines name.
-type directory struct {
-	entity    *config.Entity
-	present   Present
-	crosswalk store.Crosswalk
-	goldens   map[model.GoldenID]*listing
-}
-
-type listing struct {
-	*store.Version
-	// party serves every day, unless one of the record's keys holds only for a time.
-	party *writeoff.Party
-}
-
-func readDirectory(tx *store.Tx, entity *config.Entity, present Present, keys map[model.Reference]bool) (*directory, error) {
-	d := &directory{entity: entity, present: present, goldens: map[model.GoldenID]*listing{}}
-	var err error
-	if d.crosswalk, err = tx.Crosswalk(entity.Name, slices.Collect(maps.Keys(keys))); err != nil {
-		return nil, err
-	}
-	var ids []model.GoldenID
-	for _, entries := range d.crosswalk {
-		for _, entry := range entries {
-			ids = append(ids, entry.Golden)
-		}
-	}
-	return d, tx.Goldens(ids, func(v *store.Version) { d.goldens[v.ID] = &listing{Version: v} })
-}
-
-// find returns what a key named on a day, or nil.
-func (d *directory) find(key model.Reference, day model.Date) *listing {
-	entry, _ := d.crosswalk.On(key, day)
-	return d.goldens[entry.Golden]
-}
-
-func (d *directory) party(l *listing, day model.Date) *writeoff.Party {
-	if l == nil {
-		return nil
-	}
-	if l.party != nil {
-		return l.party
-	}
-	party := d.present(d.entity, l.Version, day)
-	timely := func(m *model.SourceRecord) bool { return m.Valid != model.Period{} }
-	if !d.entity.Attributes[d.entity.Title].Dated && !slices.ContainsFunc(l.Members, timely) {
-		l.party = party
-	}
-	return party
-}
-
-// scope returns whose a record was on a day, under one of its keys. Records are matched by their newest values, so
-// those that agree now may have been apart then; the key's own past counts, unless a steward pinned another.
-func (d *directory) scope(l *listing, key model.Reference, day model.Date) model.Scope {
-	if d.entity.Follows != nil {
-		return l.Scope
-	}
-	named := slices.Clone(l.Members)
-	for i, member := range named {
-		if member.Canonical() != key.Canonical() {
-			named[i] = &model.SourceRecord{Alias: true, Pins: member.Pins}
-		}
-	}
-	if own := d.entity.OwnScope(named, day); own != (model.Scope{}) && d.entity.OwnScope(named, model.LastDate) == l.Scope {
-		return own
-	}
-	return d.entity.OwnScope(l.Members, day)
-}
-
-// masters implements writeoff.Masters.
+// masters implements writeoff.Masters, and notes in a footprint what it is asked.
 type masters struct {
 	machines, products, routes *directory
+	// plantCosts is nil unless costs differ by plant. Its source records are in atPlant.
+	plantCosts *directory
+	atPlant    map[plant][]*model.SourceRecord
 	// routeOf is the machine's reference to its route, if it has one.
-	routeOf string
-	terms   map[dated]*writeoff.Terms
-	scopes  map[datedKey]model.Scope
+	routeOf   string
+	terms     map[dated]*writeoff.Terms
+	scopes    map[datedKey]model.Scope
+	footprint *footprint
+}
+
+type plant struct {
+	product model.GoldenID
+	branch  string
 }
 
 type dated struct {
-	listing *listing
-	day     model.Date
+	plant
+	day model.Date
 }
 
 type datedKey struct {
@@ -102,76 +39,178 @@ type datedKey struct {
 	day model.Date
 }
 
-func readMasters(tx *store.Tx, cfg *config.Config, present Present, entries []*writeoff.Entry) (m *masters, err error) {
-	m = &masters{terms: map[dated]*writeoff.Terms{}, scopes: map[datedKey]model.Scope{}}
-	entity := func(role string) *config.Entity {
-		return cfg.Entity(cfg.Movements[cfg.Spec.WriteOff.Stock].Attributes.Named(role).To)
+func newMasters(cfg *config.Config) *masters {
+	m := &masters{
+		machines: newDirectory(cfg.WriteOffEntity(writeoff.Machine)), products: newDirectory(cfg.WriteOffEntity(writeoff.Product)),
+		routes: newDirectory(cfg.WriteOffEntity(writeoff.Route)), terms: map[dated]*writeoff.Terms{}, scopes: map[datedKey]model.Scope{},
 	}
-	machines, products, routes := map[model.Reference]bool{}, map[model.Reference]bool{}, map[model.Reference]bool{}
-	for _, e := range entries {
-		machines[e.Machine], products[e.Product], routes[e.Route] = true, true, true
-	}
-	if m.machines, err = readDirectory(tx, entity(writeoff.Machine), present, machines); err != nil {
-		return nil, err
+	if entity := cfg.Entity(cfg.Spec.WriteOff.PlantCosts); entity != nil {
+		m.plantCosts = newDirectory(entity)
 	}
 	for _, attribute := range m.machines.entity.Attributes {
-		if m.routeOf == "" && attribute.To == entity(writeoff.Route).Name {
+		if m.routeOf == "" && attribute.To == m.routes.entity.Name {
 			m.routeOf = attribute.Name
 		}
 	}
-	for _, machine := range m.machines.goldens {
-		for _, member := range machine.Members {
-			for _, value := range member.Timeline(m.routeOf) {
-				routes[model.ParseReference(value.Text)] = true
-			}
-			for _, pin := range member.Pins {
-				routes[model.ParseReference(pin.Text)] = true
-			}
+	return m
+}
+
+// read adds the records that some lines need.
+func (m *masters) read(tx *store.Tx, entries []*writeoff.Entry) error {
+	keys := make([]model.Reference, len(entries))
+	read := func(d *directory, values bool, key func(*writeoff.Entry) model.Reference) error {
+		for i, e := range entries {
+			keys[i] = key(e)
+		}
+		return d.read(tx, keys, values)
+	}
+	if err := read(m.products, true, func(e *writeoff.Entry) model.Reference { return e.Product }); err != nil {
+		return err
+	}
+	if err := read(m.routes, true, func(e *writeoff.Entry) model.Reference { return e.Route }); err != nil {
+		return err
+	}
+	if err := m.readOwnRoutes(tx, entries); err != nil {
+		return err
+	}
+	if err := read(m.machines, false, func(e *writeoff.Entry) model.Reference { return e.Machine }); err != nil {
+		return err
+	}
+	return m.readPlantCosts(tx)
+}
+
+// readOwnRoutes adds the machines of the lines that name no known route, and those machines' routes.
+func (m *masters) readOwnRoutes(tx *store.Tx, entries []*writeoff.Entry) error {
+	var routeless []*writeoff.Entry
+	var machines, routes []model.Reference
+	for _, e := range entries {
+		if m.routes.find(e.Route, e.Date) == nil {
+			routeless, machines = append(routeless, e), append(machines, e.Machine)
 		}
 	}
-	if m.routes, err = readDirectory(tx, entity(writeoff.Route), present, routes); err != nil {
-		return nil, err
+	if err := m.machines.read(tx, machines, true); err != nil {
+		return err
 	}
-	m.products, err = readDirectory(tx, entity(writeoff.Product), present, products)
-	return m, err
+	for _, e := range routeless {
+		if machine := m.machines.find(e.Machine, e.Date); machine != nil {
+			routes = append(routes, m.ownRoute(machine, e.Date))
+		}
+	}
+	return m.routes.read(tx, routes, true)
+}
+
+func (m *masters) ownRoute(machine *listing, day model.Date) model.Reference {
+	return model.ParseReference(m.machines.entity.Text(machine.Members, m.routeOf, day, nil))
+}
+
+func (m *masters) readPlantCosts(tx *store.Tx) error {
+	if m.plantCosts == nil || m.atPlant != nil {
+		return nil
+	}
+	entity := m.plantCosts.entity
+	var records []*store.Version
+	var products []model.Reference
+	err := tx.List(entity.Name, func(v *store.Version) {
+		records, products = append(records, v), append(products, model.ParseReference(entity.Text(v.Members, writeoff.Product, model.LastDate, nil)))
+	})
+	if err == nil {
+		err = m.products.read(tx, products, true)
+	}
+	m.atPlant = map[plant][]*model.SourceRecord{}
+	for i, record := range records {
+		if product := m.products.find(products[i], model.LastDate); product != nil {
+			key := plant{product.id, entity.Text(record.Members, writeoff.Branch, model.LastDate, nil)}
+			m.atPlant[key] = append(m.atPlant[key], record.Members...)
+		}
+	}
+	return err
+}
+
+func (m *masters) find(d *directory, key model.Reference, day model.Date) *listing {
+	l := d.find(key, day)
+	m.footprint.note(d.entity.Name, key, l, day)
+	return l
 }
 
 func (m *masters) Place(machineKey, routeKey model.Reference, day model.Date) (*writeoff.Party, *writeoff.Party, model.Scope) {
-	machine, route := m.machines.find(machineKey, day), m.routes.find(routeKey, day)
+	machine, route := m.find(m.machines, machineKey, day), m.find(m.routes, routeKey, day)
 	owner, ownerKey := route, routeKey
 	if owner == nil && machine != nil {
-		ownerKey = model.ParseReference(m.machines.entity.Text(machine.Members, m.routeOf, day, nil))
-		if owner = m.routes.find(ownerKey, day); routeKey.Key == "" {
+		m.footprint.Routed.Add(uint32(machine.id))
+		ownerKey = m.ownRoute(machine, day)
+		if owner = m.find(m.routes, ownerKey, day); routeKey.Key == "" {
 			route = owner
 		}
 	}
-	scope, known := m.scopes[datedKey{ownerKey, day}]
-	if owner != nil && !known {
-		scope = m.routes.scope(owner, ownerKey, day)
-		m.scopes[datedKey{ownerKey, day}] = scope
-	}
-	return m.machines.party(machine, day), m.routes.party(route, day), scope
+	return m.machines.party(machine, day), m.routes.party(route, day), m.scope(owner, ownerKey, day)
 }
 
-func (m *masters) Product(key model.Reference, day model.Date) *writeoff.Terms {
-	product := m.products.find(key, day)
-	if terms, known := m.terms[dated{product, day}]; known || product == nil {
+func (m *masters) scope(route *listing, key model.Reference, day model.Date) model.Scope {
+	if route == nil {
+		return model.Scope{}
+	}
+	when := datedKey{key, day}
+	if route.steady {
+		when.day = 0
+	}
+	scope, known := m.scopes[when]
+	if !known {
+		scope = m.routes.scope(route, key, day)
+		m.scopes[when] = scope
+	}
+	return scope
+}
+
+func (m *masters) Product(key model.Reference, branch string, day model.Date) *writeoff.Terms {
+	product := m.find(m.products, key, day)
+	if product == nil {
+		return nil
+	}
+	when := dated{plant{product.id, branch}, day}
+	local := m.atPlant[when.plant]
+	if local == nil || branch == "" {
+		when.branch, local = "", nil
+	}
+	if terms, known := m.terms[when]; known {
 		return terms
 	}
 	entity, members := m.products.entity, pricing(product.Members, day)
-	number := func(attribute string) decimal.Decimal {
-		n, _ := decimal.NewFromString(entity.Text(members, attribute, day, nil)) // No value is zero.
-		return n
+	terms := &writeoff.Terms{Party: m.products.party(product, day), CaseSize: number(entity, members, writeoff.UnitsPerCase, day)}
+	if local != nil && price(terms, m.plantCosts.entity, local, day) {
+		terms.CostSource += "/" + branch
+	} else {
+		price(terms, entity, members, day)
 	}
-	terms := &writeoff.Terms{Party: m.products.party(product, day), CaseSize: number(writeoff.UnitsPerCase)}
-	if cost := entity.Survival.On(members, entity.Attributes.Index(writeoff.Cost), day, nil); cost.Text != "" {
-		terms.Cost, terms.Per, terms.CostSource = number(writeoff.Cost), decimal.New(1, 0), cost.Source()
-		if entity.Attributes.Named(writeoff.CostPer) != nil {
-			terms.Per = number(writeoff.CostPer)
+	m.terms[when] = terms
+	return terms
+}
+
+// price gives terms the cost that some source records have on a day, and reports whether they have one.
+func price(terms *writeoff.Terms, entity *config.Entity, members []*model.SourceRecord, day model.Date) bool {
+	cost := entity.Survival.On(members, entity.Attributes.Index(writeoff.Cost), day, nil)
+	if cost.Text == "" {
+		return false
+	}
+	terms.Cost, terms.Per, terms.CostSource = number(entity, members, writeoff.Cost, day), decimal.New(1, 0), cost.Source()
+	if entity.Attributes.Named(writeoff.CostPer) != nil {
+		terms.Per = number(entity, members, writeoff.CostPer, day)
+	}
+	return true
+}
+
+func number(entity *config.Entity, members []*model.SourceRecord, attribute string, day model.Date) decimal.Decimal {
+	n, _ := decimal.NewFromString(entity.Text(members, attribute, day, nil)) // No value is zero.
+	return n
+}
+
+// CostedOn returns the first of some days on which a product has a cost of its own, or zero.
+func CostedOn(entity *config.Entity, product *store.Version, days model.Period) model.Date {
+	for day := days.From; day <= days.To; day = day.AddDays(1) {
+		if terms := new(writeoff.Terms); price(terms, entity, pricing(product.Members, day), day) && terms.Per.IsPositive() {
+			return day
 		}
 	}
-	m.terms[dated{product, day}] = terms
-	return terms
+	return 0
 }
 
 // pricing returns a product's source records as they count for its cost and case size. Stock is often written off after

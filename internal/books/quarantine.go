@@ -106,12 +106,11 @@ func (d *directory) unrestated(tx *store.Tx, f *feed.Feed, gaps []gap, later []*
 	if f.Snapshot && len(later) > 0 {
 		return nil, nil
 	}
-	keys := map[model.Reference]bool{}
+	var keys []model.Reference
 	for _, g := range gaps {
-		keys[g.key] = true
+		keys = append(keys, g.key)
 	}
-	named, err := readDirectory(tx, d.entity, d.present, keys)
-	if err != nil {
+	if err := d.read(tx, keys, true); err != nil {
 		return nil, err
 	}
 	for _, load := range later {
@@ -120,7 +119,7 @@ func (d *directory) unrestated(tx *store.Tx, f *feed.Feed, gaps []gap, later []*
 			return nil, err
 		}
 		gaps = slices.DeleteFunc(gaps, func(g gap) bool {
-			golden := named.find(g.key, model.LastDate)
+			golden := d.find(g.key, model.LastDate)
 			return golden != nil && slices.ContainsFunc(golden.Members, func(m *model.SourceRecord) bool {
 				return m.Canonical() == g.key.Canonical() && claim.Asserted.Contains(uint32(m.ID)) &&
 					(g.Date == 0 || slices.ContainsFunc(m.Values, func(v model.Value) bool { return v.From == g.Date }))

@@ -1,130 +1,227 @@
 package books
 
 import (
-	"context"
+	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
 	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/domain/writeoff"
-	"github.com/nayose-mdm/nayose/internal/config"
-	"github.com/nayose-mdm/nayose/internal/ledger"
 	"github.com/nayose-mdm/nayose/internal/store"
 )
 
-// Report values a period's write-offs as of a transaction's revision. The configuration must have a write-off section.
-// It fills in all but the deliveries that have not been applied.
-func Report(ctx context.Context, tx *store.Tx, cfg *config.Config, l *ledger.Ledger, period model.Period, present Present) (*writeoff.Report, error) {
-	spec := cfg.Spec.WriteOff
-	revisions, err := tx.Revisions(tx.Head.Revision)
+// Bottlers picks bottlers by name, where a blank one stands for the lines that have none. Nil picks all.
+type Bottlers []string
+
+func (b Bottlers) pick(bottler string) bool { return b == nil || slices.Contains(b, bottler) }
+
+// A Refusal is a request that the state of the books does not allow.
+type Refusal struct{ error }
+
+func refuse(format string, args ...any) error { return Refusal{fmt.Errorf(format, args...)} }
+
+// A piece is some days of one month, and where each picked bottler's lines of them come from.
+type piece struct {
+	model.Period
+	// frozen has the file of each bottler that has one. The others' lines are valued now.
+	frozen   map[string]store.ClosedFile
+	closings Closings
+	// live is false if no picked bottler could lack a file.
+	live bool
+}
+
+func (r *Reading) pieces(span writeoff.Span, bottlers Bottlers, prior bool) (pieces []piece) {
+	for _, period := range span.Pieces() {
+		p, month := piece{Period: period, frozen: map[string]store.ClosedFile{}}, writeoff.MonthOf(period.From)
+		for _, c := range r.closings {
+			switch {
+			case !bottlers.pick(c.Bottler):
+			case c.Month == month.From:
+				p.frozen[c.Bottler], p.closings = c.Files.Lines, append(p.closings, c)
+			case prior && c.Basis.First && c.Month == month.To.AddDays(1):
+				p.frozen[c.Bottler] = c.Files.Prior
+			}
+		}
+		p.live = bottlers == nil || len(p.frozen) < len(bottlers)
+		pieces = append(pieces, p)
+	}
+	return pieces
+}
+
+// Report returns some bottlers' write-offs from all sources, and if asked those of the period before: a closed month
+// as it was closed, and any other as it is now. It fills in all but the deliveries that have not been applied, and the ties.
+func (r *Reading) Report(span writeoff.Span, bottlers Bottlers, withPrior bool) (*writeoff.Report, error) {
+	pieces, before := r.pieces(span, bottlers, false), []piece(nil)
+	if withPrior {
+		before = r.pieces(span.Before(), bottlers, true)
+	}
+	var periods []model.Period
+	for _, p := range slices.Concat(pieces, before) {
+		if p.live {
+			periods = append(periods, p.Period)
+		}
+	}
+	valuations, err := r.valuations(periods...)
 	if err != nil {
 		return nil, err
 	}
-	r := &writeoff.Report{
-		Period: period, Revision: tx.Head.Revision, RevisedAt: time.Unix(revisions[tx.Head.Revision].CommittedAt, 0).In(cfg.Zone),
-		Configuration: cfg.Fingerprint, Currency: spec.Currency, Decimals: spec.Decimals,
-	}
-	var shelves [2]*shelf
-	for i, movement := range []string{spec.Stock, spec.Scrap} {
-		if shelves[i], err = openShelf(ctx, tx, cfg, l, movement); err != nil {
-			return nil, err
-		}
-		if err := shelves[i].drawPeriod(period); err != nil {
-			return nil, err
-		}
-	}
-	stock, scrap := shelves[0], shelves[1]
-	if err := stock.drawRelated(); err != nil {
-		return nil, err
-	}
-	masters, err := readMasters(tx, cfg, present, append(stock.book.Lines(), scrap.book.Lines()...))
-	if err != nil {
-		return nil, err
-	}
-	valuer := writeoff.NewValuer(stock.book, cfg.Movements[spec.Stock], masters, spec.Decimals)
-	tallies := map[model.LoadID]*tally{}
-	for _, load := range slices.Concat(stock.loads, scrap.loads) {
-		tallies[load.ID] = &tally{}
-	}
-	entries := stock.book.WriteOffs(period)
-	r.Lines = make([]writeoff.Line, 0, len(entries))
-	for _, e := range entries {
-		tallies[e.Load].standing++
-		if line, isWriteOff := valuer.Line(e); isWriteOff {
-			r.Lines = append(r.Lines, line)
-		} else {
-			tallies[e.Load].noWriteOff++
-		}
-	}
-	for _, e := range scrap.book.WriteOffs(period) {
-		tallies[e.Load].standing++
-		r.Scrapped = append(r.Scrapped, valuer.Scrap(e))
-	}
-	r.Reasons = reasons(cfg.Movements[spec.Stock], r.Lines)
-	for _, s := range shelves {
-		if err := s.account(tx, cfg, r, tallies); err != nil {
-			return nil, err
-		}
-	}
-	for _, d := range []*directory{masters.products, masters.routes} {
-		gaps, err := d.gaps(tx, cfg, period.To)
+	report := &writeoff.Report{Span: span, Extract: bottlers != nil}
+	var closings Closings
+	for _, p := range pieces {
+		open, err := r.gather(report, p, bottlers, valuations[p.Period])
 		if err != nil {
 			return nil, err
 		}
-		r.Quarantined = append(r.Quarantined, listed(gaps)...)
-	}
-	return r, nil
-}
-
-// A tally counts a load's write-offs in the period that no newer load repeats, and those of them that reverse a sale.
-type tally struct{ standing, noWriteOff int64 }
-
-func reasons(stock *model.MovementType, lines []writeoff.Line) (reasons []writeoff.Reason) {
-	used := map[string]bool{}
-	for i := range lines {
-		used[lines[i].Reason] = true
-	}
-	for _, kind := range stock.Kinds {
-		if kind.Effect == model.Loss || kind.Effect == model.Gain || used[kind.Name] {
-			reasons = append(reasons, writeoff.Reason{Name: kind.Name, Label: kind.Label})
+		if closings = append(closings, p.closings...); open {
+			report.Open = true
+			addOmissions(report, valuations[p.Period])
 		}
 	}
-	return reasons
-}
-
-// account adds the control totals and quarantined rows of the loads that bear on the period.
-func (s *shelf) account(tx *store.Tx, cfg *config.Config, r *writeoff.Report, tallies map[model.LoadID]*tally) error {
-	counts := make([]writeoff.LoadCount, len(s.loads))
-	for _, part := range s.parts {
-		switch count := &counts[s.recency[part.LoadID]]; {
-		case !r.Period.Holds(part.Day):
-			count.OtherPeriods += part.Total
-		case part.WriteOff:
-			count.Superseded += part.Total
-		default:
-			count.NoWriteOff += part.Total
+	if err := r.addAdjustments(report, closings, bottlers); err != nil {
+		return nil, err
+	}
+	if withPrior {
+		report.Prior = &writeoff.Report{Span: span.Before()}
+	}
+	for _, p := range before {
+		if _, err := r.gather(report.Prior, p, bottlers, valuations[p.Period]); err != nil {
+			return nil, err
 		}
 	}
-	var all []gap
-	for i, load := range s.loads {
-		count := counts[i]
-		hasLines := count.Superseded+count.NoWriteOff > 0
-		// A row with no readable date may be of any day up to its file's.
-		undatedFits := hasLines || count.OtherPeriods == 0 && dayOf(cfg, load) >= r.Period.From
-		gaps, err := gapsOf(tx, cfg, load, func(day model.Date) bool { return r.Period.Holds(day) || day == 0 && undatedFits })
+	return report, r.addBasis(report, closings)
+}
+
+// gather adds a piece's lines to a report, and says whether the piece is still open to any picked bottler.
+func (r *Reading) gather(report *writeoff.Report, p piece, bottlers Bottlers, v *valuation) (open bool, err error) {
+	for _, file := range p.frozen {
+		frozen, err := r.frozen(file)
+		if err != nil {
+			return false, err
+		}
+		for _, line := range frozen.lines {
+			if p.Holds(line.Date) {
+				report.Add(line)
+			}
+		}
+	}
+	if !p.live {
+		return false, nil
+	}
+	open = len(p.frozen) == 0 || bottlers != nil
+	report.Lines = slices.Grow(report.Lines, len(v.Lines))
+	for _, lines := range [][]*writeoff.Line{v.Lines, v.Scrapped} {
+		for _, line := range lines {
+			if _, closed := p.frozen[line.Scope.Bottler]; !closed && bottlers.pick(line.Scope.Bottler) {
+				report.Add(line)
+				open = true
+			}
+		}
+	}
+	return open, nil
+}
+
+// addOmissions adds a valuation's control counts and quarantined rows to those of the months before it.
+func addOmissions(report *writeoff.Report, v *valuation) {
+	listed := map[writeoff.QuarantinedRow]bool{}
+	for _, row := range report.Quarantined {
+		listed[row] = true
+	}
+	for _, row := range v.Quarantined {
+		if !listed[row] {
+			report.Quarantined = append(report.Quarantined, row)
+		}
+	}
+	earlier := len(report.Loads)
+	for _, load := range v.Loads {
+		i := slices.IndexFunc(report.Loads[:earlier], func(other writeoff.LoadCount) bool { return other.Load == load.Load })
+		if i < 0 {
+			report.Loads = append(report.Loads, load)
+			continue
+		}
+		count := &report.Loads[i]
+		count.OtherPeriods -= load.Rows - load.Skipped - load.Quarantined - load.OtherPeriods
+		count.NoWriteOff += load.NoWriteOff
+		count.Superseded += load.Superseded
+	}
+}
+
+// addAdjustments adds those that the report's closes froze, and those that wait in an open month of the report.
+func (r *Reading) addAdjustments(report *writeoff.Report, closings Closings, bottlers Bottlers) error {
+	for _, c := range closings {
+		if report.Period.Holds(c.Month) {
+			frozen, err := r.frozen(c.Files.Adjustments)
+			if err != nil {
+				return err
+			}
+			report.Adjustments = append(report.Adjustments, frozen.adjustments...)
+		}
+	}
+	days := map[string]model.Date{}
+	for bottler, day := range r.closings.OpenFrom() {
+		if bottlers.pick(bottler) && report.Period.Holds(day) {
+			days[bottler], report.Open = day, true
+		}
+	}
+	if len(days) == 0 {
+		return nil
+	}
+	pending, err := r.pending()
+	for _, a := range pending {
+		if a.Day = days[a.Line().Scope.Bottler]; a.Day != 0 {
+			report.Adjustments = append(report.Adjustments, a)
+		}
+	}
+	return err
+}
+
+// addBasis says what the report rests on. A closed one rests on its closes alone, so that nothing in it can change.
+func (r *Reading) addBasis(report *writeoff.Report, closings Closings) error {
+	var bases []store.ClosedBasis
+	for _, c := range closings {
+		report.Closings, bases = append(report.Closings, c.Terms), append(bases, c.Basis)
+	}
+	if report.Extract = report.Extract || closings != nil; report.Open {
+		basis, err := r.basis(report)
 		if err != nil {
 			return err
 		}
-		if all = append(all, gaps...); !hasLines && gaps == nil {
-			continue
-		}
-		count.Load, count.Feed, count.File, count.Control = load.ID, load.Feed, load.File, load.Control
-		count.Rows, count.Skipped, count.Quarantined = load.Total, load.Skipped, load.Quarantined
-		count.Superseded -= tallies[load.ID].standing
-		count.NoWriteOff += tallies[load.ID].noWriteOff
-		r.Loads = append(r.Loads, count)
+		bases = append(bases, basis)
 	}
-	all, err := s.unfilled(all)
-	r.Quarantined = append(r.Quarantined, listed(all)...)
-	return err
+	slices.SortStableFunc(bases, func(a, b store.ClosedBasis) int { return cmp.Compare(b.Revision, a.Revision) })
+	newest := bases[0]
+	report.Revision, report.RevisedAt, report.Configuration, report.Currency = newest.Revision, newest.RevisedAt, newest.Configuration, newest.Currency
+	for _, basis := range bases {
+		if basis.Currency != newest.Currency {
+			return refuse("%s has figures in %s and in %s; ask for its months one by one", report.Name, basis.Currency, newest.Currency)
+		}
+		report.Decimals = max(report.Decimals, basis.Decimals)
+		for _, reason := range basis.Reasons {
+			if !slices.ContainsFunc(report.Reasons, func(other writeoff.Reason) bool { return other.Name == reason.Name }) {
+				report.Reasons = append(report.Reasons, reason)
+			}
+		}
+	}
+	return nil
+}
+
+func (r *Reading) basis(report *writeoff.Report) (store.ClosedBasis, error) {
+	spec, revision := r.cfg.Spec.WriteOff, r.tx.Head.Revision
+	revisions, err := r.tx.Revisions(revision)
+	if err != nil {
+		return store.ClosedBasis{}, err
+	}
+	basis := store.ClosedBasis{
+		Revision: revision, RevisedAt: time.Unix(revisions[revision].CommittedAt, 0).In(r.cfg.Zone),
+		Configuration: r.cfg.Fingerprint, Currency: spec.Currency, Decimals: spec.Decimals,
+	}
+	for _, kind := range r.cfg.Movements[spec.Stock].Kinds {
+		if kind.Effect == model.Loss || kind.Effect == model.Gain || kind.Effect == model.Reversal && kind.Of == "" {
+			basis.Reasons = append(basis.Reasons, writeoff.Reason{Name: kind.Name, Label: kind.Label, Rare: kind.Effect == model.Reversal})
+		}
+	}
+	if n := len(r.closings); n > 0 && report.Adjustments != nil && r.closings[n-1].Basis.Currency != spec.Currency {
+		return basis, refuse("months were closed in %s, and cannot be adjusted in %s; set the currency back", r.closings[n-1].Basis.Currency, spec.Currency)
+	}
+	return basis, nil
 }

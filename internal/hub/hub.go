@@ -14,6 +14,7 @@ import (
 	"github.com/nayose-mdm/nayose/domain/access"
 	"github.com/nayose-mdm/nayose/internal/applier"
 	"github.com/nayose-mdm/nayose/internal/blob"
+	"github.com/nayose-mdm/nayose/internal/books"
 	"github.com/nayose-mdm/nayose/internal/config"
 	"github.com/nayose-mdm/nayose/internal/jobs"
 	"github.com/nayose-mdm/nayose/internal/ledger"
@@ -44,6 +45,7 @@ type Hub struct {
 	visitors *visitors
 	denials  *denials
 	alerting alerting
+	books    books.Cache
 
 	// arriving and largeArriving bound the deliveries that are being received.
 	arriving, largeArriving *semaphore.Weighted

@@ -127,5 +127,9 @@ func (c *Caller) Verify(ctx context.Context) (*Verdict, error) {
 			return nil, err
 		}
 	}
-	return applier.Verify(ctx, v.tx, v.config, c.hub.blobs)
+	verdict, err := applier.Verify(ctx, v.tx, v.config, c.hub.blobs)
+	if err != nil {
+		return nil, err
+	}
+	return verdict, v.verifyClosings(verdict)
 }

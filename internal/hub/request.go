@@ -58,7 +58,7 @@ func (v *View) check(r Request) (act *store.Act, err error) {
 	case r.Seen < 0 || r.Seen > v.Revision():
 		return nil, fail(Invalid, "the hub's revisions go up to %d, not %d", v.Revision(), r.Seen)
 	}
-	if err := v.steward(""); err != nil {
+	if err := v.steward(""); err != nil && (r.Kind != model.ActUndo || v.closer() != nil) {
 		return nil, err
 	}
 	if r.During.To == model.LastDate {
@@ -268,7 +268,7 @@ func (v *View) authorise(act *store.Act) error {
 		return nil
 	}
 	entity, err := v.entity(act.Entity)
-	if err != nil {
+	if err != nil || v.mayEnterCost(act) {
 		return err
 	}
 	v.mutex.Lock()

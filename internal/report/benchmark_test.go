@@ -8,7 +8,7 @@ import (
 func BenchmarkWorkbookOf500000Lines(b *testing.B) {
 	r := busyMonth(500_000)
 	for b.Loop() {
-		if err := WriteWorkbook(io.Discard, r, English); err != nil {
+		if err := WriteWorkbook(io.Discard, r, English, nil); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -28,7 +28,7 @@ func (b *book) routeTable() table[subtotal] {
 		leading: 3, records: b.totals.Routes,
 		columns: slices.Concat(
 			through(scopeOf, b.bottlerColumn(), b.branchColumn()), b.nameColumn(b.route()),
-			b.stockColumns(), b.scrapColumns(), keyColumns(b.route(), b.totals.Routes, partyOf),
+			b.stockColumns(), b.scrapColumns(), keyColumns(b.route(), each(b.totals.Routes), partyOf),
 		),
 	})
 }
@@ -37,7 +37,7 @@ func (b *book) productTable() table[subtotal] {
 	return b.breakdown(table[subtotal]{
 		name: b.say("By product", "商品別"), title: b.say("Write-offs by product, largest first", "商品別集計（金額の大きい順）"),
 		leading: 1, records: b.totals.Products,
-		columns: slices.Concat(b.nameColumn(b.product()), b.stockColumns(), keyColumns(b.product(), b.totals.Products, partyOf)),
+		columns: slices.Concat(b.nameColumn(b.product()), b.stockColumns(), keyColumns(b.product(), each(b.totals.Products), partyOf)),
 	})
 }
 
@@ -66,8 +66,18 @@ func (b *book) stockColumns() []column[subtotal] {
 	for _, reason := range b.report.Reasons {
 		columns = append(columns, summed(b.reason(reason.Name), func(s *subtotal) cell { return amount(s.ByReason[reason.Name]) }))
 	}
+	columns = append(columns, summed(b.stockTotal(), func(s *subtotal) cell { return amount(s.Amount) }))
+	if b.report.Prior != nil {
+		columns = append(columns,
+			summed(b.prior(), func(s *subtotal) cell { return amount(s.Prior) }),
+			summed(b.change(), func(s *subtotal) cell { return amount(s.Change()) }))
+	}
+	if len(b.report.Adjustments) > 0 {
+		columns = append(columns,
+			summed(b.adjusted(), func(s *subtotal) cell { return amount(s.Adjusted) }),
+			summed(b.booked(), func(s *subtotal) cell { return amount(s.Booked()) }))
+	}
 	return append(columns,
-		summed(b.stockTotal(), func(s *subtotal) cell { return amount(s.Amount) }),
 		summed(b.units(), func(s *subtotal) cell { return number(s.Quantity, asCount) }),
 		summed(b.valuedLines(), func(s *subtotal) cell { return count(s.Valued) }),
 		summed(b.unvaluedLines(), func(s *subtotal) cell { return flagged(count(s.Unvalued)) }),
@@ -75,8 +85,12 @@ func (b *book) stockColumns() []column[subtotal] {
 }
 
 func (b *book) scrapColumns() []column[subtotal] {
-	return []column[subtotal]{
+	columns := []column[subtotal]{
 		summed(b.machinesScrapped(), func(s *subtotal) cell { return count(s.Scrapped) }),
 		summed(b.scrapLoss(), func(s *subtotal) cell { return amount(s.Loss) }),
 	}
+	if b.adjustsScrap() {
+		columns = append(columns, summed(b.say("Adjustments to the loss", "除却損の過月修正"), func(s *subtotal) cell { return amount(s.AdjustedLoss) }))
+	}
+	return columns
 }

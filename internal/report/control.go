@@ -48,7 +48,7 @@ func (b *book) control() control {
 func (b *book) ties(c control) bool {
 	d := c.difference.total
 	return d.Valued == 0 && d.Duplicates == 0 && d.Unvalued == 0 && d.Scrapped == 0 &&
-		(b.report.Partial || !slices.ContainsFunc(c.loads, func(t tally) bool { return t.Unaccounted(t.total) != 0 }))
+		(!b.whole() || !slices.ContainsFunc(c.loads, func(t tally) bool { return t.Unaccounted(t.total) != 0 }))
 }
 
 func (b *book) controlTable(c control) table[tally] {
@@ -86,10 +86,14 @@ func (b *book) controlTable(c control) table[tally] {
 	}
 	unaccounted := rows(b.say("Rows unaccounted", "行数差異"), func(t *tally) int64 { return t.Unaccounted(t.total) })
 	check := []column[tally]{summed(unaccounted.heading, func(t *tally) cell { return flagged(unaccounted.value(t)) })}
+	if !b.whole() {
+		note = b.say("A selection or a closed month is not all that its files hold, so only its own lines are tied to them.",
+			"絞り込み・締め済の期間はファイルの一部のため、行数は表示せず、対象の明細のみを照合しています。")
+		setAside, check = nil, nil
+	}
 	if b.report.Partial {
 		note = b.say("A partial view cannot account for a file's rows, so it shows only the lines that you may see.",
 			"閲覧権限の範囲のみの出力のため、ファイルの行数は表示せず、閲覧できる明細のみを照合しています。")
-		setAside, check = nil, nil
 	}
 	return table[tally]{
 		name: b.controlName(), title: b.say("Control totals by load", "取込ファイル別 件数・金額照合"), note: note,

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"encoding/csv"
 	"io"
 	"strconv"
@@ -64,25 +65,62 @@ var csvColumns = []struct {
 	}},
 }
 
-// WriteCSV writes a header and every stock line, whatever its status, as UTF-8 with no byte order mark.
+// adjustmentStatus is the status of an adjustment's rows.
+const adjustmentStatus = "adjustment"
+
+// WriteCSV writes a header and every stock line, whatever its status, as UTF-8 with no byte order mark. Then comes each
+// adjustment to stock, as a row that takes the line back and one that books it anew.
 func WriteCSV(w io.Writer, r *writeoff.Report) error {
 	out, record := csv.NewWriter(w), make([]string, len(csvColumns))
 	for i, column := range csvColumns {
 		record[i] = column.name
 	}
-	if err := out.Write(record); err != nil {
-		return err
-	}
-	for n := range r.Lines {
+	record = append(record, "adjusts_date", "changes")
+	err := out.Write(record)
+	write := func(l *writeoff.Line, adjusts, changes string) {
 		for i, column := range csvColumns {
-			record[i] = column.value(&r.Lines[n])
+			record[i] = column.value(l)
 		}
-		if err := out.Write(record); err != nil {
+		record[len(csvColumns)], record[len(csvColumns)+1] = adjusts, changes
+		err = cmp.Or(err, out.Write(record))
+	}
+	for _, l := range r.Lines {
+		if write(l, "", ""); err != nil {
 			return err
 		}
 	}
+	for _, a := range r.Adjustments {
+		for side, worth := range a.Sides() {
+			row := *side
+			row.Date, row.Status, row.Amount.Decimal = a.Day, adjustmentStatus, worth
+			if row.Quantity.Valid = row.Amount.Valid; side == a.Was {
+				row.Quantity.Decimal = row.Quantity.Decimal.Neg()
+			}
+			if side.Asset == nil {
+				write(&row, side.Date.String(), SafeText(English.Describe(&a)))
+			}
+		}
+	}
 	out.Flush()
-	return out.Error()
+	return cmp.Or(err, out.Error())
+}
+
+// WriteJournal writes a journal as CSV, with a row for each item. Its debits and its credits have one sum.
+func WriteJournal(w io.Writer, j *writeoff.Journal) error {
+	rows := [][]string{{"reference", "company", "posting_date", "currency", "item", "account", "cost_centre", "debit", "credit", "text"}}
+	for i, item := range j.Items {
+		debit, credit, text := item.Amount.StringFixed(j.Decimals), "", "Write-offs "+writeoff.MonthName(j.Date)
+		if item.Amount.IsNegative() {
+			debit, credit = "", item.Amount.Neg().StringFixed(j.Decimals)
+		}
+		if item.Adjustment {
+			text = "Adjustments to closed months"
+		}
+		rows = append(rows, []string{
+			j.Reference, SafeText(j.Company), j.Date.String(), j.Currency, strconv.Itoa(i + 1), SafeText(item.Account), SafeText(item.CostCentre), debit, credit, text,
+		})
+	}
+	return csv.NewWriter(w).WriteAll(rows)
 }
 
 func csvNumber(n decimal.NullDecimal) string {

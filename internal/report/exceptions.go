@@ -8,58 +8,57 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/domain/writeoff"
 )
 
 // An explanation puts something that needs a person's attention into words.
 type explanation struct{ name, cause, remedy string }
 
-// An exception is a load, a row, or one problem of one line.
-type exception struct {
-	explanation
-	booking
-	// place says where in the file it is.
-	place string
-	// counted says that amount is in the report's figures.
-	counted bool
-	amount  decimal.NullDecimal
+// An Exception is a load, a row, or one problem of one line, in words.
+type Exception struct {
+	// Kind is a writeoff.Problem, "quarantined_row", or a load's status and "_load".
+	Kind                string
+	Name, Cause, Remedy string
+	// Line is nil for a load or a quarantined row.
+	Line *writeoff.Line
+	Load model.LoadID
+	// Place says where in File it is.
+	File, Place string
+	// Amount is null for what is left out of the report's figures.
+	Amount decimal.NullDecimal
 }
 
-// exceptions lists the loads, rows and lines that are left out of the figures, and then what is in them but in doubt.
-func (b *book) exceptions() []exception {
-	var leftOut, counted []exception
-	for _, load := range b.report.Unapplied {
-		e := b.explainLoad(load.Status)
-		e.cause = cmp.Or(load.Cause, e.cause)
-		leftOut = append(leftOut, exception{
-			explanation: e, booking: booking{Load: load.Load, File: load.File},
-			place: fmt.Sprintf(b.say("whole load (%s)", "全体（%s）"), load.Feed),
+// Exceptions lists the loads, rows and lines that are left out of the figures, and then what is in them but in doubt.
+func (l Language) Exceptions(r *writeoff.Report) []Exception {
+	var leftOut, counted []Exception
+	for _, load := range r.Unapplied {
+		e := l.explainLoad(load.Status)
+		leftOut = append(leftOut, Exception{
+			Kind: load.Status + "_load", Name: e.name, Cause: cmp.Or(load.Cause, e.cause), Remedy: e.remedy, Load: load.Load, File: load.File,
+			Place: fmt.Sprintf(l.say("whole load (%s)", "全体（%s）"), load.Feed),
 		})
 	}
-	for _, row := range b.report.Quarantined {
-		leftOut = append(leftOut, exception{
-			explanation: explanation{b.say("Quarantined row", "エラー行"), row.Cause, b.say(
-				"Have the row corrected at its source, and load the file again.", "連携元で該当行を修正し、ファイルを再度取り込んでください。")},
-			booking: booking{Load: row.Load, File: row.File}, place: row.Place,
+	for _, row := range r.Quarantined {
+		leftOut = append(leftOut, Exception{
+			Kind: "quarantined_row", Name: l.say("Quarantined row", "エラー行"), Cause: row.Cause, Load: row.Load, File: row.File, Place: row.Place,
+			Remedy: l.say("Have the row corrected at its source, and load the file again.", "連携元で該当行を修正し、ファイルを再度取り込んでください。"),
 		})
 	}
-	add := func(k *booking, amount decimal.NullDecimal, facts func(writeoff.Problem) string) {
-		for _, problem := range k.Problems {
-			e := exception{b.explain(problem), *k, fmt.Sprintf(b.say("row %d", "%d行目"), k.Row), amount.Valid, amount}
-			e.cause = strings.ReplaceAll(e.cause, "{}", cmp.Or(facts(problem), b.say("(blank)", "（空欄）")))
-			if e.counted {
+	for _, line := range slices.Concat(r.Lines, r.Scrapped) {
+		for _, problem := range line.Problems {
+			words := l.explain(problem)
+			e := Exception{
+				Kind: string(problem), Name: words.name, Remedy: words.remedy, Line: line, Load: line.Load, File: line.File,
+				Cause: strings.ReplaceAll(words.cause, "{}", cmp.Or(subject(problem, line), l.say("(blank)", "（空欄）"))),
+				Place: fmt.Sprintf(l.say("row %d", "%d行目"), line.Row), Amount: line.Counted(),
+			}
+			if e.Amount.Valid {
 				counted = append(counted, e)
 			} else {
 				leftOut = append(leftOut, e)
 			}
 		}
-	}
-	for i := range b.report.Lines {
-		l := &b.report.Lines[i]
-		add(&l.Booking, l.Amount, func(p writeoff.Problem) string { return subject(p, l) })
-	}
-	for _, s := range b.report.Scrapped {
-		add(&s.Booking, decimal.NewNullDecimal(s.Loss), func(p writeoff.Problem) string { return subject(p, &line{Booking: s.Booking}) })
 	}
 	return append(leftOut, counted...)
 }
@@ -91,7 +90,7 @@ func (l Language) explain(p writeoff.Problem) explanation {
 		return explanation{
 			l.say("No cost", "原価未登録"),
 			l.say("Product {} has no cost on this date.", "商品 {} には計上日時点の原価がありません。"),
-			l.say("Load a cost that is valid on this date.", "計上日に有効な原価を取り込んでください。"),
+			l.say("Load a cost that is valid on this date, or enter one (nayose period cost).", "計上日に有効な原価を取り込むか、原価を入力（nayose period cost）してください。"),
 		}
 	case writeoff.NoCaseSize:
 		return explanation{
@@ -167,30 +166,30 @@ func (l Language) explainLoad(status string) explanation {
 	}
 }
 
-func (b *book) exceptionTable(exceptions []exception) table[exception] {
-	return table[exception]{
+func (b *book) exceptionTable(exceptions []Exception) table[Exception] {
+	return table[Exception]{
 		name: b.say("Exceptions", "要確認事項"), title: b.say("Exceptions", "要確認事項"),
 		note: b.say("What is left out of the figures comes first. A line with several exceptions is listed once for each.",
 			"集計対象外のものを先に記載しています。複数の事項に該当する伝票は、事項ごとに記載しています。"),
 		leading: 1, records: exceptions,
 		columns: slices.Concat(
-			[]column[exception]{
-				shown(b.say("Exception", "区分"), func(e *exception) cell { return text(e.name) }),
-				shown(b.say("In the figures", "集計"), func(e *exception) cell {
-					if e.counted {
+			[]column[Exception]{
+				shown(b.say("Exception", "区分"), func(e *Exception) cell { return text(e.Name) }),
+				shown(b.say("In the figures", "集計"), func(e *Exception) cell {
+					if e.Amount.Valid {
 						return text(b.say("Counted", "集計済"))
 					}
 					return text(b.say("Left out", "対象外")).in(warning)
 				}),
-				shown(b.say("What happened", "内容"), func(e *exception) cell { return prose(e.cause) }),
-				shown(b.say("What to do", "対応方法"), func(e *exception) cell { return prose(e.remedy) }),
+				shown(b.say("What happened", "内容"), func(e *Exception) cell { return prose(e.Cause) }),
+				shown(b.say("What to do", "対応方法"), func(e *Exception) cell { return prose(e.Remedy) }),
 			},
-			through(func(e *exception) *booking { return &e.booking }, b.identityColumns()...),
-			[]column[exception]{
-				shown(b.say("Amount", "金額"), func(e *exception) cell { return optional(e.amount, asAmount) }),
-				shown(b.load(), func(e *exception) cell { return serial(e.Load) }),
-				shown(b.file(), func(e *exception) cell { return text(e.File) }),
-				shown(b.say("Place", "位置"), func(e *exception) cell { return prose(e.place) }),
+			through(func(e *Exception) *booking { return &cmp.Or(e.Line, &blankLine).Booking }, b.identityColumns()...),
+			[]column[Exception]{
+				shown(b.say("Amount", "金額"), func(e *Exception) cell { return optional(e.Amount, asAmount) }),
+				shown(b.load(), func(e *Exception) cell { return serial(e.Load) }),
+				shown(b.file(), func(e *Exception) cell { return text(e.File) }),
+				shown(b.say("Place", "位置"), func(e *Exception) cell { return prose(e.Place) }),
 			},
 		),
 	}

@@ -17,7 +17,7 @@ func some(text string) decimal.NullDecimal { return decimal.NewNullDecimal(dec(t
 
 func emptyMonth() *writeoff.Report {
 	return &writeoff.Report{
-		Period: model.Period{From: 20260301, To: 20260331}, Revision: 57, Configuration: "3fa9c41e07b2", Currency: "JPY",
+		Span: writeoff.Month(20260301), Open: true, Revision: 57, Configuration: "3fa9c41e07b2", Currency: "JPY",
 		RevisedAt: time.Date(2026, 4, 2, 9, 30, 15, 0, time.FixedZone("JST", 9*60*60)),
 		Reasons: []writeoff.Reason{
 			{Name: "expired", Label: writeoff.Label{English: "Expired", Japanese: "賞味期限切れ"}},
@@ -51,14 +51,14 @@ func smallMonth() *writeoff.Report {
 			Route: route, Scope: scope, Load: 1, File: "host/HHT_20260331.dat", Row: row, Problems: problems,
 		}
 	}
-	valued := func(k booking, reason string, product *party, quantity, amount string) line {
-		return line{
+	valued := func(k booking, reason string, product *party, quantity, amount string) *line {
+		return &line{
 			Booking: k, Reason: reason, Status: writeoff.Valued, Product: product, ProductKey: product.Keys[0].Key, Booked: dec(quantity),
 			Quantity: some(quantity), Cost: dec("6655"), CostPer: dec("100"), CostSource: "sap", Amount: some(amount),
 		}
 	}
 	r := emptyMonth()
-	r.Lines = []line{
+	r.Lines = []*line{
 		valued(book("000000000001", shinagawa, east), "expired", tea, "18551", "1234567"),
 		valued(book("000000000002", sendai, north), "damaged", coffee, "65", "4321"),
 		valued(book("000000000003", nil, model.Scope{}, writeoff.UnknownRoute), "expired", tea, "10.5", "700"),
@@ -76,7 +76,7 @@ func smallMonth() *writeoff.Report {
 	r.Lines[4].Reverses = "000000000900"
 	scrapped := book("10000007", sendai, north)
 	scrapped.Source, scrapped.Load, scrapped.File = "sap", 2, "sap/RETIRE_20260331.csv"
-	r.Scrapped = []scrap{{Booking: scrapped, Cost: dec("600000"), Depreciation: dec("510000"), Proceeds: dec("3000"), Loss: dec("87000")}}
+	r.Scrapped = []*line{{Booking: scrapped, Status: writeoff.Scrapped, Asset: &writeoff.Asset{Cost: dec("600000"), Depreciation: dec("510000"), Proceeds: dec("3000"), Loss: dec("87000")}}}
 	r.Loads = []writeoff.LoadCount{
 		{Load: 1, Feed: "hht", File: "host/HHT_20260331.dat", Control: 1000, Rows: 1000, Skipped: 2, Quarantined: 1, OtherPeriods: 30, NoWriteOff: 956, Superseded: 4},
 		{Load: 2, Feed: "retirements", File: scrapped.File, Control: -1, Rows: 3, OtherPeriods: 2},
@@ -105,13 +105,13 @@ func busyMonth(lines int) *writeoff.Report {
 	for day := range 31 {
 		r.Loads = append(r.Loads, writeoff.LoadCount{Load: model.LoadID(day + 1), Feed: "hht", File: fmt.Sprintf("host/HHT_202603%02d.dat", day+1), Control: -1})
 	}
-	r.Lines = make([]line, lines)
+	r.Lines = make([]*line, lines)
 	for i := range r.Lines {
 		day, route := i*31/lines, random.IntN(len(routes))
 		load, machine, product := &r.Loads[day], machines[random.IntN(len(machines))], products[random.IntN(len(products))]
 		load.Rows++
 		quantity, cost, per := decimal.NewFromInt(random.Int64N(48)+1), decimal.New(random.Int64N(600000)+300000, -2), decimal.NewFromInt(100)
-		l := line{
+		l := &line{
 			Booking: booking{
 				Source: "host", LineID: fmt.Sprint(700000000000 + i), Date: model.Date(20260301 + day), Load: load.Load, File: load.File, Row: load.Rows,
 				Machine: machine, MachineKey: machine.Keys[1].Key, Route: routes[route], RouteKey: routes[route].Keys[1].Key,

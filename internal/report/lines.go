@@ -1,7 +1,9 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/shopspring/decimal"
@@ -12,21 +14,27 @@ import (
 
 type (
 	line    = writeoff.Line
-	scrap   = writeoff.Scrap
 	booking = writeoff.Booking
 	party   = writeoff.Party
 )
 
-func (b *book) lineTable() table[line] {
+// pointed makes columns of lines into columns of the pointers that a report holds.
+func pointed(columns ...[]column[line]) []column[*line] {
+	return through(func(l **line) *line { return cmp.Or(*l, &blankLine) }, slices.Concat(columns...)...)
+}
+
+var blankLine = line{Asset: &writeoff.Asset{}}
+
+func (b *book) lineTable() table[*line] {
 	lines, its := b.report.Lines, func(l *line) *booking { return &l.Booking }
-	return table[line]{
+	return table[*line]{
 		name:  b.say("Lines", "明細"),
 		title: b.say("Stock write-off lines", "在庫廃棄・棚卸差異 明細"),
 		note: b.say("Only valued lines have an amount: quantity × price ÷ price unit, rounded once. Machine, product and route numbers are those in force on the line's date.",
 			"金額は評価済の明細のみ（数量×原価÷価格単位、明細ごとに端数処理）。各コードは計上日時点のものです。"),
 		leading: 3, records: lines,
-		totals: []labelled[line]{{b.total(), line{Amount: decimal.NewNullDecimal(b.totals.All.Amount)}}},
-		columns: slices.Concat(
+		totals: []labelled[*line]{{b.total(), &line{Amount: decimal.NewNullDecimal(b.totals.All.Amount)}}},
+		columns: pointed(
 			through(its, b.identityColumns()...),
 			through(func(l *line) *model.Scope { return &l.Scope }, b.bottlerColumn(), b.branchColumn()),
 			[]column[line]{
@@ -59,39 +67,41 @@ func (b *book) lineTable() table[line] {
 	}
 }
 
-func (b *book) scrapTable() table[scrap] {
-	scrapped, all, its := b.report.Scrapped, b.totals.All, func(s *scrap) *booking { return &s.Booking }
-	return table[scrap]{
+func (b *book) scrapTable() table[*line] {
+	scrapped, all, its := b.report.Scrapped, b.totals.All, func(s *line) *booking { return &s.Booking }
+	return table[*line]{
 		name:  b.say("Scrapped machines", "自販機除却"),
 		title: b.say("Scrapped machines", "自販機除却 明細"),
 		note: b.say("The loss is the cost less depreciation and proceeds. It is no part of the stock total.",
 			"除却損＝取得価額－減価償却累計額－売却収入。廃棄・差異合計には含みません。"),
 		leading: 3, records: scrapped,
-		totals: []labelled[scrap]{{b.total(), scrap{Cost: all.Cost, Depreciation: all.Depreciation, Proceeds: all.Proceeds, Loss: all.Loss}}},
-		columns: slices.Concat(
+		totals: []labelled[*line]{{b.total(), &line{Asset: &writeoff.Asset{Cost: all.Cost, Depreciation: all.Depreciation, Proceeds: all.Proceeds, Loss: all.Loss}}}},
+		columns: pointed(
 			through(its, b.identityColumns()...),
-			through(func(s *scrap) *model.Scope { return &s.Scope }, b.bottlerColumn(), b.branchColumn()),
-			[]column[scrap]{
-				summed(b.say("Cost", "取得価額"), func(s *scrap) cell { return amount(s.Cost) }),
-				summed(b.say("Depreciation", "減価償却累計額"), func(s *scrap) cell { return amount(s.Depreciation) }),
-				summed(b.say("Proceeds", "売却収入"), func(s *scrap) cell { return amount(s.Proceeds) }),
-				summed(b.say("Loss", "除却損"), func(s *scrap) cell { return amount(s.Loss) }),
+			through(func(s *line) *model.Scope { return &s.Scope }, b.bottlerColumn(), b.branchColumn()),
+			[]column[line]{
+				summed(b.say("Cost", "取得価額"), func(s *line) cell { return amount(s.Asset.Cost) }),
+				summed(b.say("Depreciation", "減価償却累計額"), func(s *line) cell { return amount(s.Asset.Depreciation) }),
+				summed(b.say("Proceeds", "売却収入"), func(s *line) cell { return amount(s.Asset.Proceeds) }),
+				summed(b.say("Loss", "除却損"), func(s *line) cell { return amount(s.Asset.Loss) }),
 			},
-			partyColumns(b, b.machine(), scrapped, func(s *scrap) (*party, string) { return s.Machine, s.MachineKey }),
-			partyColumns(b, b.route(), scrapped, func(s *scrap) (*party, string) { return s.Route, s.RouteKey }),
+			partyColumns(b, b.machine(), scrapped, func(s *line) (*party, string) { return s.Machine, s.MachineKey }),
+			partyColumns(b, b.route(), scrapped, func(s *line) (*party, string) { return s.Route, s.RouteKey }),
 			through(its, b.originColumns()...),
 		),
 	}
 }
 
-func (b *book) status(s writeoff.Status) string {
+func (l Language) status(s writeoff.Status) string {
 	switch s {
 	case writeoff.Valued:
-		return b.say("Valued", "評価済")
+		return l.say("Valued", "評価済")
 	case writeoff.Duplicate:
-		return b.say("Duplicate", "重複")
+		return l.say("Duplicate", "重複")
 	case writeoff.Unvalued:
-		return b.say("Unvalued", "未評価")
+		return l.say("Unvalued", "未評価")
+	case writeoff.Scrapped:
+		return l.say("Scrapped", "除却")
 	}
 	return string(s)
 }
@@ -139,14 +149,14 @@ func (b *book) route() entity {
 
 // partyColumns shows a record's machine, product or route: its name, its golden ID, its number in each source that
 // has one for any record, and the number that was booked.
-func partyColumns[T any](b *book, e entity, records []T, of func(*T) (p *party, booked string)) []column[T] {
+func partyColumns[T any](b *book, e entity, records []*T, of func(*T) (p *party, booked string)) []column[T] {
 	its := func(record *T) *party {
 		p, _ := of(record)
 		return known(p)
 	}
 	return slices.Concat(
 		[]column[T]{shown(e.name, func(record *T) cell { return text(its(record).Name) })},
-		keyColumns(e, records, its),
+		keyColumns(e, slices.Values(records), its),
 		[]column[T]{shown(e.key+b.say(" as booked", "\n（伝票記載）"), func(record *T) cell {
 			_, booked := of(record)
 			return text(booked)
@@ -154,10 +164,21 @@ func partyColumns[T any](b *book, e entity, records []T, of func(*T) (p *party, 
 	)
 }
 
-func keyColumns[T any](e entity, records []T, its func(*T) *party) []column[T] {
+// each yields the records of a list in place.
+func each[T any](records []T) iter.Seq[*T] {
+	return func(yield func(*T) bool) {
+		for i := range records {
+			if !yield(&records[i]) {
+				return
+			}
+		}
+	}
+}
+
+func keyColumns[T any](e entity, records iter.Seq[*T], its func(*T) *party) []column[T] {
 	var sources []string
-	for i := range records {
-		for _, key := range its(&records[i]).Keys {
+	for record := range records {
+		for _, key := range its(record).Keys {
 			if !slices.Contains(sources, key.Source) {
 				sources = append(sources, key.Source)
 			}

@@ -22,12 +22,12 @@ type summary struct {
 	banners []int
 }
 
-func (b *book) summary(exceptions []exception, c control) sheet {
+func (b *book) summary(exceptions []Exception, c control, posted writeoff.PostedTie) sheet {
 	s := &summary{book: b}
 	s.add(titleHeight, text(b.title()).in(title))
 	s.add(rowHeight, text(b.caption()).in(caption))
 	s.add(gapHeight)
-	for _, notice := range b.notices(exceptions, c) {
+	for _, notice := range append(b.notices(exceptions, c), b.tieNotices(posted)...) {
 		s.add(headerHeight, notice)
 		s.banners = append(s.banners, len(s.rows))
 	}
@@ -38,6 +38,10 @@ func (b *book) summary(exceptions []exception, c control) sheet {
 		s.figures(b.reason(reason.Name), body, func(t *writeoff.Total) cell { return amount(t.ByReason[reason.Name]) })
 	}
 	s.figures(b.stockTotal(), total, func(t *writeoff.Total) cell { return amount(t.Amount) })
+	if len(b.report.Adjustments) > 0 {
+		s.figures(b.adjusted(), body, func(t *writeoff.Total) cell { return amount(t.Adjusted) })
+		s.figures(b.booked(), total, func(t *writeoff.Total) cell { return amount(t.Booked()) })
+	}
 
 	result, charted := sheet{name: b.say("Summary", "総括表")}, b.totals.All.Valued > 0
 	if charted {
@@ -51,7 +55,13 @@ func (b *book) summary(exceptions []exception, c control) sheet {
 	s.section(b.say("Scrapped machines (apart from stock)", "自販機除却（在庫とは別集計）"))
 	s.figures(b.machinesScrapped(), body, func(t *writeoff.Total) cell { return count(t.Scrapped) })
 	s.figures(b.scrapLoss(), total, func(t *writeoff.Total) cell { return amount(t.Loss) })
+	if b.adjustsScrap() {
+		s.figures(b.adjusted(), body, func(t *writeoff.Total) cell { return amount(t.AdjustedLoss) })
+		s.figures(b.booked(), total, func(t *writeoff.Total) cell { return amount(t.BookedLoss()) })
+	}
 
+	s.addPrior()
+	s.addPosted(posted)
 	s.addOmissions()
 	s.addBasis()
 
@@ -63,13 +73,19 @@ func (b *book) summary(exceptions []exception, c control) sheet {
 }
 
 // notices tell a reader, before any figure, how far the figures can be relied on.
-func (b *book) notices(exceptions []exception, c control) []cell {
+func (b *book) notices(exceptions []Exception, c control) []cell {
 	var notices []cell
 	warn := func(english, japanese string) { notices = append(notices, prose(b.say(english, japanese)).in(warning)) }
 	r := b.report
 	if r.Partial {
 		warn("Partial view: these figures hold only the lines that your access lets you see.",
 			"閲覧権限の範囲内の明細のみを集計しています。全社の合計ではありません。")
+	}
+	if slices.ContainsFunc(r.Closings, func(c writeoff.Closing) bool { return c.Override != "" }) {
+		warn("A month was closed although something was missing. The reason is under Closes.", "未解決の事項を残して締めた月があります。理由は「締め記録」シートをご確認ください。")
+	}
+	if r.Open && len(r.Closings) > 0 {
+		warn("Only part of this report is closed. The rest can still change.", "締め済は一部のみです。その他の数値は今後変わることがあります。")
 	}
 	switch {
 	case b.totals.All.Unvalued > 0 || len(r.Quarantined) > 0 || len(r.Unapplied) > 0:
@@ -91,6 +107,31 @@ func (b *book) notices(exceptions []exception, c control) []cell {
 	return notices
 }
 
+func (s *summary) addPrior() {
+	if s.report.Prior == nil {
+		return
+	}
+	s.section(s.prior() + s.say(": ", "：") + s.report.Prior.Name)
+	for _, reason := range s.report.Reasons {
+		s.figures(s.reason(reason.Name), body, func(t *writeoff.Total) cell { return amount(t.PriorByReason[reason.Name]) })
+	}
+	s.figures(s.say("Stock total then", "前期間の廃棄・差異合計"), total, func(t *writeoff.Total) cell { return amount(t.Prior) })
+	s.figures(s.change(), body, func(t *writeoff.Total) cell { return amount(t.Change()) })
+	s.figures(s.say("Loss on scrapped machines then", "前期間の自販機除却損"), body, func(t *writeoff.Total) cell { return amount(t.PriorLoss) })
+}
+
+func (s *summary) addPosted(tie writeoff.PostedTie) {
+	if tie.Lines == 0 {
+		return
+	}
+	s.add(rowHeight)
+	s.add(rowHeight, text(s.say("Lines that carry the ERP's amount", "ERP計上額との照合")).in(section))
+	s.fact(s.say("Lines", "件数"), count(int64(tie.Lines)))
+	s.fact(s.ours(), amount(tie.Ours))
+	s.fact(s.postedByERP(), amount(tie.Posted))
+	s.fact(s.difference(), flagged(amount(tie.Ours.Sub(tie.Posted))))
+}
+
 func (s *summary) addOmissions() {
 	s.section(s.say("Left out of these figures", "集計に含まれないもの（件数）"))
 	s.figures(s.say("Unvalued lines", "未評価の明細"), body, func(t *writeoff.Total) cell { return flagged(count(t.Unvalued)) })
@@ -98,6 +139,9 @@ func (s *summary) addOmissions() {
 	quarantined := flagged(count(int64(len(s.report.Quarantined))))
 	if s.report.Partial {
 		quarantined = text(s.say("not in this view", "権限外")).in(figureText)
+	}
+	if s.closed() { // What was missing at the close is under Closes.
+		return
 	}
 	s.fact(s.say("Quarantined rows", "エラー行"), quarantined)
 	loads := map[string]int64{}

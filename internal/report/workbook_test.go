@@ -30,7 +30,7 @@ type readBack struct {
 
 func written(t *testing.T, r *writeoff.Report, language Language) readBack {
 	t.Helper()
-	return writtenBy(t, func(w io.Writer) error { return WriteWorkbook(w, r, language) })
+	return writtenBy(t, func(w io.Writer) error { return WriteWorkbook(w, r, language, nil) })
 }
 
 func writtenBy(t *testing.T, write func(io.Writer) error) readBack {
@@ -245,7 +245,7 @@ func TestLinesContinueOnFurtherSheets(t *testing.T) {
 			}
 			ids = append(ids, b.column(name, "Line ID")...)
 		}
-		if !slices.EqualFunc(ids, r.Lines, func(id string, l line) bool { return id == l.LineID }) {
+		if !slices.EqualFunc(ids, r.Lines, func(id string, l *line) bool { return id == l.LineID }) {
 			t.Errorf("%d lines came back as %v", lines, ids)
 		}
 		b.wantRows(names[len(names)-1], "Total|||||||||"+r.Totals().All.Amount.String())
@@ -356,7 +356,7 @@ func (d *smallDisk) Write(p []byte) (int, error) {
 func TestAFailedWriteIsReported(t *testing.T) {
 	r := busyMonth(2000)
 	for _, room := range []smallDisk{0, 20_000, 100_000} {
-		if err := WriteWorkbook(new(room), r, English); !errors.Is(err, errDiskFull) {
+		if err := WriteWorkbook(new(room), r, English, nil); !errors.Is(err, errDiskFull) {
 			t.Errorf("workbook with room for %d bytes: %v", room, err)
 		}
 		if err := WriteCSV(new(room), r); !errors.Is(err, errDiskFull) {

@@ -1,5 +1,10 @@
 package sample
 
+import (
+	"cmp"
+	"path/filepath"
+)
+
 // reason is a kind of write-off, with each system's code for it.
 type reason struct {
 	name         string
@@ -86,7 +91,9 @@ func (w *world) writeMovements(out *folder) *books {
 	b.sharedMachines = where(w.machines, func(m *machine) bool { return !m.scrapped && m.host.key != 0 && m.sap.key != 0 })
 	b.sapProducts = where(w.products, func(p *product) bool { return p.sapKey != 0 })
 	for b.today = w.first; b.today <= w.last && out.err == nil; b.today++ {
-		b.writeDay()
+		if b.writeDay(); w.options.EachDay != nil && out.err == nil {
+			out.note(w.options.EachDay(filepath.Join(out.dir, b.dayFile())))
+		}
 	}
 	return b
 }
@@ -101,6 +108,8 @@ func where[T any](items []T, keep func(*T) bool) []*T {
 	return kept
 }
 
+func (b *books) dayFile() string { return "files/host/HHT_" + b.date + ".dat" }
+
 // writeDay spreads the write-offs among the sales. One booking for 38 machines makes 500,000 lines a month at 560,000.
 func (b *books) writeDay() {
 	inHost := func(p *product) bool { return p.hostCode != 0 && p.from <= b.today && b.today <= p.to }
@@ -108,10 +117,10 @@ func (b *books) writeDay() {
 	b.sharedProducts = where(b.products, func(p *product) bool { return inHost(p) && p.sapKey != 0 })
 	b.reusedProducts = where(b.products, func(p *product) bool { return inHost(p) && (p.from != codesStart || p.to != endOfTime) })
 	b.date = b.today.compact()
-	b.hht = b.out.create("files/host/HHT_" + b.date + ".dat")
+	b.hht = b.out.create(b.dayFile())
 	defer b.hht.closeWithControl(b.today)
 
-	lines, bookings := b.options.handHeldLinesADay(), max(len(b.machines)/38, bookingCycle)
+	lines, bookings := b.options.handHeldLinesADay(), max(cmp.Or(b.options.WriteOffs, len(b.machines)/38), bookingCycle)
 	for n := range bookings {
 		b.book(n)
 		for until := (n+1)*lines/bookings - len(b.hostReversals[b.today]); b.hht.records < until; {

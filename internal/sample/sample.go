@@ -28,6 +28,13 @@ type Options struct {
 	Seed     uint64
 	// Movements is the number of hand-held lines a machine a day. Zero means 25 from 10,000 machines up, else 1.
 	Movements int
+	// WriteOffs is the number of write-offs booked a day. Zero means one for 38 machines.
+	WriteOffs int
+	// DaysBefore is how many of the days lie before the month that the truth reports. Zero means a few.
+	DaysBefore int
+	// EachDay, if set, is given each day's hand-held file as soon as it is whole, and may remove it. The masters are
+	// written before the first.
+	EachDay func(path string) error
 	// Payments is the number of cashless payments a day, on the sample's first PaymentDays days in March: 7 if zero.
 	Payments, PaymentDays int
 }

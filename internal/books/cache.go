@@ -1,0 +1,87 @@
+package books
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/nayose-mdm/nayose/domain/model"
+)
+
+// cachedLines bounds the cache. It holds a month of 500,000 lines, the one before and one more, in about a gigabyte.
+const cachedLines = 1_600_000
+
+// A Cache keeps lines that were valued or read, each under a key that names all that they depend on. They are from all
+// sources: a subject's view is applied to what comes out. The zero Cache is ready, and safe for concurrent use.
+type Cache struct {
+	mutex sync.Mutex
+	// entries has the most recently used last.
+	entries []cached
+	// state is that of the newest revision that was read.
+	state   *state
+	valuing chan struct{}
+}
+
+type cached struct {
+	key   string
+	value any
+	lines int
+}
+
+func (c *Cache) get(key string) any {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	i := slices.IndexFunc(c.entries, func(e cached) bool { return e.key == key })
+	if i < 0 {
+		return nil
+	}
+	entry := c.entries[i]
+	c.entries = append(slices.Delete(c.entries, i, i+1), entry)
+	return entry.value
+}
+
+func (c *Cache) put(key string, value any, lines int) {
+	// An entry weighs something even if it is empty, which keeps the list short.
+	const overhead = 1000
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.entries = append(c.entries, cached{key, value, lines + overhead})
+	for i, held := len(c.entries)-2, lines; i >= 0; i-- {
+		if held += c.entries[i].lines; held > cachedLines {
+			c.entries = slices.Delete(c.entries, 0, i+1)
+			break
+		}
+	}
+}
+
+// turn waits until no other reading is valuing, so that many requests for one month value it once.
+func (c *Cache) turn(ctx context.Context) (release func(), err error) {
+	c.mutex.Lock()
+	if c.valuing == nil {
+		c.valuing = make(chan struct{}, 1)
+	}
+	c.mutex.Unlock()
+	select {
+	case c.valuing <- struct{}{}:
+		return func() { <-c.valuing }, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+func (c *Cache) stateAt(revision model.Revision) *state {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if c.state != nil && c.state.Revision == revision {
+		return c.state
+	}
+	return nil
+}
+
+func (c *Cache) keepState(s *state) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if c.state == nil || c.state.Revision < s.Revision {
+		c.state = s
+	}
+}
