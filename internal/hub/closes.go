@@ -27,7 +27,7 @@ func (v *View) visibleClose(id int64) (*store.CloseRequest, *store.Closing, erro
 		return nil, nil, err
 	}
 	request, err := v.caller.hub.store.Inbox.CloseRequest(v.ctx, id)
-	if request == nil || !v.seesAll(model.Scope{Bottler: request.Bottler}) {
+	if request == nil || !v.seesEveryLine(model.Scope{Bottler: request.Bottler}) {
 		return nil, nil, cmp.Or(err, fail(NotFound, "there is no close %d", id))
 	}
 	all, err := v.closings()
@@ -69,7 +69,7 @@ func (v *View) PeriodCloses() (closes []*Close, err error) {
 	requests, err := v.caller.hub.store.Inbox.CloseRequests(v.ctx)
 	shown := map[string]bool{}
 	for _, r := range requests {
-		if remembered(shown, r.Bottler, func() bool { return v.seesAll(model.Scope{Bottler: r.Bottler}) }) {
+		if remembered(shown, r.Bottler, func() bool { return v.seesEveryLine(model.Scope{Bottler: r.Bottler}) }) {
 			closes = append(closes, v.describeClose(r, closingOf(all, r.ID)))
 		}
 	}

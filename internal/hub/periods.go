@@ -80,7 +80,7 @@ func (v *View) closer() error {
 func (v *View) mayClose(bottler string) error {
 	scope := model.Scope{Bottler: bottler}
 	err := v.closer()
-	if err == nil && (!v.grants.Allows(access.Close, access.Target{Entity: v.config.Spec.WriteOff.Stock, Scope: &scope}) || !v.seesAll(scope)) {
+	if err == nil && (!v.grants.Allows(access.Close, access.Target{Entity: v.config.Spec.WriteOff.Stock, Scope: &scope}) || !v.seesEveryLine(scope)) {
 		return fail(Forbidden, "no policy allows %s to close, and to see all the write-offs of, the bottler %q", v.caller.subject.Name, cmp.Or(bottler, writeoff.Unassigned))
 	}
 	return err
@@ -131,7 +131,7 @@ func (v *View) draft(bottler string, month model.Date) (*books.Draft, []writeoff
 
 // shownBlockers tells a subject that could not see quarantined rows only that there are some.
 func (v *View) shownBlockers(all []writeoff.Blocker) []writeoff.Blocker {
-	if len(all) == 0 || v.seesAll(unplaced) {
+	if len(all) == 0 || v.seesEveryLine(unplaced) {
 		return all
 	}
 	shown := slices.DeleteFunc(slices.Clone(all), func(b writeoff.Blocker) bool { return b.Obstacle == writeoff.QuarantinedRows })
@@ -161,7 +161,7 @@ func (v *View) CheckClose(request CloseRequest) (*CloseCheck, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !v.seesAll(model.Scope{Bottler: bottler}) {
+	if !v.seesEveryLine(model.Scope{Bottler: bottler}) {
 		return nil, fail(Forbidden, "no policy allows %s to see all the write-offs of the bottler %q", v.caller.subject.Name, request.Bottler)
 	}
 	d, blockers, err := v.draft(bottler, month)

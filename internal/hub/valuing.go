@@ -35,8 +35,8 @@ func (v *View) sees(s sight) bool {
 	return true
 }
 
-// seesAll reports whether the subject's access could hide no line of a scope, nor anything that one is worked out from.
-func (v *View) seesAll(scope model.Scope) bool {
+// seesEveryLine reports whether the subject's access could hide no line of a scope, nor anything that one is worked out from.
+func (v *View) seesEveryLine(scope model.Scope) bool {
 	spec, l := v.config.Spec.WriteOff, v.newScreen()
 	return !l.terms.partial(scope) && !l.route.partial(scope) && !slices.ContainsFunc(v.config.Sources, func(source string) bool {
 		return !v.sees(sight{spec.Stock, source, scope}) || spec.Scrap != "" && !v.sees(sight{spec.Scrap, source, scope})
@@ -224,13 +224,13 @@ func (l *screen) party(entity *config.Entity, whole *writeoff.Party, day model.D
 // whether or not it did. The view's mutex must be held.
 func (v *View) confine(r *writeoff.Report) error {
 	l := v.newScreen()
-	r.Partial = !v.seesAll(unplaced)
+	r.Partial = !v.seesEveryLine(unplaced)
 	for i, row := range r.Quarantined {
 		if f := v.config.Feeds[row.Feed]; f.Type == nil && !v.readsAll(f) {
 			r.Quarantined[i].Cause = ""
 		}
 	}
-	r.Closings = slices.DeleteFunc(r.Closings, func(c writeoff.Closing) bool { return !v.seesAll(model.Scope{Bottler: c.Bottler}) })
+	r.Closings = slices.DeleteFunc(r.Closings, func(c writeoff.Closing) bool { return !v.seesEveryLine(model.Scope{Bottler: c.Bottler}) })
 	for i := range r.Closings {
 		r.Closings[i].Overridden = v.shownBlockers(r.Closings[i].Overridden)
 	}

@@ -210,7 +210,7 @@ func (v *View) tie(r *writeoff.Report, reading *books.Reading, bottlers books.Bo
 	r.Ties = spec.Journal.Tie(r, slices.DeleteFunc(balances, func(b writeoff.Balance) bool {
 		s := sight{spec.Balances, b.Source, model.Scope{Bottler: b.Bottler}}
 		if _, known := shown[s]; !known {
-			shown[s] = (bottlers == nil || slices.Contains(bottlers, b.Bottler)) && v.seesAll(s.scope) && v.sees(s)
+			shown[s] = (bottlers == nil || slices.Contains(bottlers, b.Bottler)) && v.seesEveryLine(s.scope) && v.sees(s)
 		}
 		return !shown[s]
 	}))

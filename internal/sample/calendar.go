@@ -1,9 +1,6 @@
 package sample
 
-import (
-	"cmp"
-	"time"
-)
+import "time"
 
 // month is the period that the truth reports.
 const month = "2026-03"
@@ -36,8 +33,7 @@ type calendar struct {
 	changeover day
 }
 
-func newCalendar(o Options) calendar {
-	days := o.Days
-	first := cmp.Or(day(-o.DaysBefore), max(mastersExtracted, day(-days/4)))
+func newCalendar(days int) calendar {
+	first := max(mastersExtracted, day(-days/4))
 	return calendar{first: first, last: first + day(days-1), changeover: min(14, first+day(days/2))}
 }

@@ -30,7 +30,7 @@ type Options struct {
 	Movements int
 	// WriteOffs is the number of write-offs booked a day. Zero means one for 38 machines.
 	WriteOffs int
-	// DaysBefore is how many of the days lie before the month that the truth reports. Zero means a few.
+	// DaysBefore adds earlier days, until so many lie before the month that the truth reports.
 	DaysBefore int
 	// EachDay, if set, is given each day's hand-held file as soon as it is whole, and may remove it. The masters are
 	// written before the first.
@@ -64,6 +64,9 @@ func Write(dir string, o Options) (Summary, error) {
 		return Summary{}, err
 	}
 	w := newWorld(o)
+	if o.DaysBefore > 0 {
+		w.first = min(w.first, day(-o.DaysBefore))
+	}
 	w.writeHostMasters(out)
 	w.writeSAPMasters(out)
 	w.writeFieldSheets(out)

@@ -114,7 +114,7 @@ func TestTheTruthAgreesWithItself(t *testing.T) {
 		if len(lines) != summary.WriteOffs || len(statuses) != 3 {
 			t.Errorf("%d lines with statuses %v, want %d with all three", len(lines), statuses, summary.WriteOffs)
 		}
-		for _, r := range files.rows(t, "files/sap/RETIRE_"+newCalendar(o).last.compact()+".csv") {
+		for _, r := range files.rows(t, "files/sap/RETIRE_"+newCalendar(o.Days).last.compact()+".csv") {
 			if strings.HasPrefix(r[1], "202603") {
 				var cost, depreciation, proceeds int
 				if _, err := fmt.Sscanf(strings.Join(r[2:], " "), "%d %d- %d", &cost, &depreciation, &proceeds); err != nil {

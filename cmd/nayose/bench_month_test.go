@@ -1,0 +1,120 @@
+//go:build unix
+
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/xuri/excelize/v2"
+
+	"github.com/nayose-mdm/nayose/internal/sample"
+)
+
+// BenchmarkMonth loads February and March a day at a time, each of 14 million movements on 560,000 machines, and times
+// March's workbook of 500,000 lines, the console's pages and the close. To scale it down, set NAYOSE_BENCH_MACHINES,
+// NAYOSE_BENCH_MOVEMENTS (a machine a day) and NAYOSE_BENCH_WRITEOFFS (a day). NAYOSE_BENCH_KEEP names a folder in which
+// to leave the hub.
+func BenchmarkMonth(b *testing.B) {
+	b.ReportMetric(0, "ns/op")
+	setting := func(name, otherwise string) int { return must(strconv.Atoi(cmp.Or(os.Getenv(name), otherwise))) }
+	dir, h := b.TempDir(), newHub(b, os.Getenv("NAYOSE_BENCH_DATABASE"))
+	h.data = cmp.Or(os.Getenv("NAYOSE_BENCH_KEEP"), b.TempDir())
+	made := must(sample.Write(dir, sample.Options{
+		Machines: setting("NAYOSE_BENCH_MACHINES", "560000"), Movements: setting("NAYOSE_BENCH_MOVEMENTS", "25"),
+		WriteOffs: setting("NAYOSE_BENCH_WRITEOFFS", "0"), Days: 36, DaysBefore: 28, Seed: uint64(time.Now().YearDay()),
+		EachDay: func(path string) error {
+			h.run("load", path)
+			return cmp.Or(os.Remove(path), os.Remove(strings.TrimSuffix(path, ".dat")+".ctrl"), dropRawFiles(h.data))
+		},
+	}))
+	h.run("load", filepath.Join(dir, "files"))
+	b.ReportMetric(float64(made.WriteOffs), "lines")
+
+	workbook := filepath.Join(dir, "march.xlsx")
+	b.Log(measure(b, "workbook", h.command("report", "writeoff", "--period", "2026-03", "--out", workbook)))
+	checkSummarySheet(b, dir, workbook)
+	checkEveryLine(b, dir, h.writeOffs())
+
+	server, token := h.serve(), h.token("finance", "role=finance")
+	page := func(path string) (body string, ms float64) {
+		began := time.Now()
+		body = server.expect(http.StatusOK, http.MethodGet, "/api/v1/writeoffs/"+path+"period=2026-03", token, "").body
+		return body, time.Since(began).Seconds() * 1000
+	}
+	body, ms := page("summary?")
+	b.ReportMetric(ms, "first-page-ms")
+	var summary struct{ Total struct{ Amount string } }
+	if must(0, json.Unmarshal([]byte(body), &summary)); summary.Total.Amount != expectedTotals(b, dir)["stock_total"] {
+		b.Errorf("the summary comes to %s, not %s", summary.Total.Amount, expectedTotals(b, dir)["stock_total"])
+	}
+	for name, path := range map[string]string{
+		"summary": "summary?", "bottler": "summary?bottler=east&", "routes": "breakdown?by=route&", "machines": "breakdown?by=machine&bottler=north&",
+		"lines": "lines?", "exceptions": "exceptions?",
+	} {
+		_, ms := page(path)
+		b.ReportMetric(ms, name+"-ms")
+	}
+	server.stop()
+
+	h.run("period", "close", "2026-03", "--bottler", "east", "--override", "the sample has unvalued lines")
+	approval := h.command("period", "approve", "1")
+	approval.Env = append(approval.Env, "NAYOSE_USER=approver")
+	measure(b, "approve", approval)
+	measure(b, "closed", h.command("report", "writeoff", "--period", "2026-03", "--bottler", "east", "--out", workbook))
+}
+
+// dropRawFiles removes the hub's copies of the files that it has loaded, which no report reads.
+func dropRawFiles(data string) error { return os.RemoveAll(filepath.Join(data, "raw")) }
+
+func expectedTotals(b *testing.B, dir string) map[string]string {
+	totals := map[string]string{}
+	for _, row := range parseCSV(b, string(readFile(b, filepath.Join(dir, "expected/totals-2026-03.csv")))) {
+		totals[row["item"]] = row["amount"]
+	}
+	return totals
+}
+
+func checkSummarySheet(b *testing.B, dir, workbook string) {
+	file := must(excelize.OpenFile(workbook))
+	defer file.Close()
+	totals := map[string]string{}
+	for _, row := range slices.Backward(must(file.GetRows("Summary", excelize.Options{RawCellValue: true}))) {
+		if len(row) > 1 {
+			totals[row[0]] = row[len(row)-1]
+		}
+	}
+	expected := expectedTotals(b, dir)
+	for item, label := range map[string]string{
+		"expired": "Expired", "damaged": "Damaged", "count_loss": "Count loss", "count_gain": "Count gain",
+		"stock_total": "Stock total", "machine_retirements": "Loss on scrapped machines",
+	} {
+		if totals[label] != expected[item] {
+			b.Errorf("%s is %s, not %s", label, totals[label], expected[item])
+		}
+	}
+	if prior := totals["Stock total then"]; prior == "" || prior == "0" {
+		b.Error("the workbook lacks February")
+	}
+}
+
+func checkEveryLine(b *testing.B, dir, found string) {
+	figures := func(text string) (lines []string) {
+		for _, l := range parseCSV(b, text) {
+			lines = append(lines, strings.Join([]string{l["source"], l["line_id"], l["date"], l["reason"], l["quantity"], l["amount"], l["status"]}, " "))
+		}
+		slices.Sort(lines)
+		return lines
+	}
+	if got, want := figures(found), figures(string(readFile(b, filepath.Join(dir, "expected/writeoff-2026-03.csv")))); !slices.Equal(got, want) {
+		b.Errorf("the %d lines are not the %d of the truth", len(got), len(want))
+	}
+}
