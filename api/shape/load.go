@@ -29,6 +29,7 @@ type Load struct {
 	Skipped     int64     `json:"skipped"`
 	Quarantined int64     `json:"quarantined"`
 	Retired     int64     `json:"retired" doc:"The source records that it retired."`
+	Repeated    *int64    `json:"repeated,omitempty" doc:"The movements whose IDs earlier loads had, unchanged or not. Absent until they have been counted."`
 }
 
 // LoadOf converts a load.
@@ -37,6 +38,7 @@ func LoadOf(l *hub.Load) *Load {
 		ID: int64(l.ID), Feed: l.Feed, File: l.File, Time: l.Time, Received: l.Received, Sender: l.Sender, Size: l.Size, SHA256: l.SHA256,
 		Status: string(l.Status), Cause: Optional(l.Cause), Step: Optional(l.Step), Failures: l.Failures, Repeat: l.Repeat, Revision: Optional(int64(l.Revision)),
 		Rows: l.Rows, Applied: l.Applied, Unchanged: l.Unchanged, Skipped: l.Skipped, Quarantined: l.Quarantined, Retired: l.Retired,
+		Repeated: l.Repeated,
 	}
 }
 

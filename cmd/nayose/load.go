@@ -150,6 +150,11 @@ func account(load *hub.Load) string {
 	if load.Retired > 0 {
 		text += "; " + counted(load.Retired, "record") + " retired"
 	}
+	if load.Repeated == nil && load.Revision != 0 {
+		text += "; repeated lines not yet counted"
+	} else if load.Repeated != nil && *load.Repeated > 0 {
+		text += "; " + counted(*load.Repeated, "line") + " repeated"
+	}
 	return text
 }
 

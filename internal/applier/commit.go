@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/internal/blob"
@@ -142,8 +141,8 @@ func (c *Commit) SetUndone(id model.LoadID, undone bool) error {
 	f := c.Config.Feeds[load.Feed]
 	unreadable := refuse("load %d cannot be read under the present configuration", id)
 	if f.Type != nil {
-		parts, err := c.Tx.Parts(f.Name)
-		if err == nil && load.Applied > 0 && !slices.ContainsFunc(parts, func(part store.Part) bool { return part.LoadID == id }) {
+		has, err := c.Tx.HasLines(id)
+		if err == nil && load.Applied+load.Unchanged > 0 && !has {
 			return unreadable
 		}
 		return err

@@ -43,6 +43,8 @@ type Delivery struct {
 	parts   []store.Part
 	claim   *feed.Claim
 	blobs   blob.Folder
+	// check is what FindRepeats found, if it was called.
+	check *ledger.Check
 }
 
 // NewDelivery prepares a receipt for reading under its feed's corrections, and checks its control file.

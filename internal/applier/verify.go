@@ -2,7 +2,6 @@ package applier
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,7 +12,6 @@ import (
 	"github.com/nayose-mdm/nayose/internal/blob"
 	"github.com/nayose-mdm/nayose/internal/config"
 	"github.com/nayose-mdm/nayose/internal/feed"
-	"github.com/nayose-mdm/nayose/internal/ledger"
 	"github.com/nayose-mdm/nayose/internal/store"
 )
 
@@ -233,31 +231,4 @@ func (b *rebuild) compareGolden(stored, rebuilt *store.Version, records map[mode
 			b.differ("the crosswalk's entry for %s disagrees with %s", member.Reference, id)
 		}
 	}
-}
-
-func verifyLedger(c *Commit, verdict *Verdict) error {
-	for _, name := range c.Config.FeedNames() {
-		if c.Config.Feeds[name].Type == nil {
-			continue
-		}
-		loads, err1 := c.Tx.LoadsOf(name)
-		parts, err2 := c.Tx.Parts(name)
-		if err := errors.Join(err1, err2); err != nil {
-			return err
-		}
-		held := map[model.LoadID]int64{}
-		for _, part := range parts {
-			verdict.Parts++
-			rows, err := ledger.CountRows(c.blobs, part)
-			if held[part.LoadID] += rows; err != nil {
-				verdict.differ("the ledger's part %s: %v", part.Path, err)
-			}
-		}
-		for _, load := range loads {
-			if !load.Undone && intact(c.blobs, load, verdict) && held[load.ID] != load.Applied {
-				verdict.differ("the ledger holds %d of the %d movements of load %d", held[load.ID], load.Applied, load.ID)
-			}
-		}
-	}
-	return nil
 }

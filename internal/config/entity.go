@@ -210,7 +210,7 @@ func attributes(order []string, block map[string]*model.Attribute, targets []str
 }
 
 // lineColumns are the columns that every movement has.
-var lineColumns = []string{"line_id", "line_row", "line_date", "kind", "file_index"}
+var lineColumns = []string{"line_id", "line_row", "line_date", "line_load", "line_moment", "kind", "file_index"}
 
 func (c *Config) compileMovements(doc document) error {
 	order, err := names(doc, c.Spec.Movements, c.EntityNames(), "movements")

@@ -42,6 +42,7 @@ func (c *Config) feedPrint(f *feed.Feed, layouts [][]byte) (string, error) {
 	reading := f.Spec
 	reading.Description, reading.HoldAbove, reading.Control = "", nil, nil
 	reading.Gates, reading.Expect, reading.Port = nil, nil, nil
+	reading.Priority = ""
 	if !f.Snapshot && (f.Replaces == nil || !f.ReplacesByName()) {
 		reading.Files = nil
 	}

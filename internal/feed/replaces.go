@@ -27,8 +27,10 @@ type Replaces struct {
 
 func (f *Feed) compileReplaces() error {
 	switch r := f.Replaces; {
-	case f.Type == nil && r != nil:
+	case f.Type == nil && (r != nil || f.RepeatsWithin != nil):
 		return errors.New("replaces and repeats_within are for feeds of movements")
+	case f.RepeatsWithin != nil && (*f.RepeatsWithin < 0 || *f.RepeatsWithin > maxReach):
+		return model.At(fmt.Errorf("give from 0 to %d days, or leave it out for IDs that are unique for ever", maxReach), "repeats_within")
 	case r == nil:
 		return nil
 	}
@@ -113,4 +115,9 @@ const (
 )
 
 // Reach returns how many days apart two lines with one ID can be, and be one line.
-func (f *Feed) Reach() int { return Everywhen }
+func (f *Feed) Reach() int {
+	if f.RepeatsWithin == nil {
+		return Everywhen
+	}
+	return *f.RepeatsWithin
+}

@@ -72,6 +72,8 @@ type Spec struct {
 	ReissueReplaces bool `yaml:"reissue_replaces,omitempty"`
 	// Movements: what a newer file replaces whole, whatever its name.
 	Replaces *Replaces `yaml:"replaces,omitempty"`
+	// Movements: two lines with one ID are one line only if their dates are at most this many days apart; 0 says that an ID is unique only within its day. Left out, an ID is unique for ever.
+	RepeatsWithin *int `yaml:"repeats_within,omitempty"`
 }
 
 // A Mapping makes one value from a row. A field's name alone is short for {field: NAME}. Its steps run in the order

@@ -58,6 +58,8 @@ type Load struct {
 	Rows, Applied, Unchanged, Skipped, Quarantined int64
 	// Retired counts the source records that it retired.
 	Retired int64
+	// Repeated counts the movements whose IDs earlier loads had, unchanged or not. It is nil until they have been counted.
+	Repeated *int64
 
 	records int64
 }
@@ -71,6 +73,9 @@ func describeLoad(r *store.Receipt, applied *store.Load, zone *time.Location) *L
 		load.Step, load.Failures = "", 0
 		load.Status, load.Cause, load.Revision, load.records = Applied, "", applied.Revision, applied.Records
 		load.Rows, load.Applied, load.Unchanged = applied.Total, applied.Applied, applied.Unchanged
+		if applied.Repeated != store.Uncounted {
+			load.Repeated = &applied.Repeated
+		}
 		if load.Skipped, load.Quarantined, load.Retired = applied.Skipped, applied.Quarantined, applied.Retired; applied.Undone {
 			load.Status = Undone
 		}

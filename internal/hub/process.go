@@ -210,6 +210,12 @@ func (h *Hub) apply(ctx context.Context, attempts, together []*attempt, release 
 }
 
 func (h *Hub) commitLoads(ctx context.Context, attempts []*attempt, release *store.Revision) error {
+	// Pushes that come in crowds are compared later, all at once.
+	if len(attempts) == 1 {
+		if err := attempts[0].delivery.FindRepeats(ctx, h.store, h.ledger); err != nil {
+			return err
+		}
+	}
 	commit, err := applier.Begin(ctx, h.store, h.blobs)
 	if err != nil {
 		return err

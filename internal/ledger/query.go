@@ -115,10 +115,10 @@ func Day(day model.Date) string { return "DATE '" + day.String() + "'" }
 // Column returns the name of an attribute's column as SQL.
 func Column(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 
-// Canonical is model.CanonicalKey in SQL. It is slow for keys that start with a zero.
+// Canonical is model.CanonicalKey in SQL. Patterns are slow, so they are left for what is not a padded number.
 func Canonical(key string) string {
-	return fmt.Sprintf("CASE WHEN %[1]s NOT LIKE '0%%' THEN %[1]s WHEN regexp_extract(%[1]s, '^[0-9]*') <> %[1]s THEN %[1]s "+
-		"ELSE coalesce(nullif(trim(LEADING '0' FROM %[1]s), ''), '0') END", key)
+	return fmt.Sprintf("CASE WHEN %[1]s NOT LIKE '0%%' THEN %[1]s WHEN lpad(%[2]s, CAST(length(%[1]s) AS INTEGER), '0') = %[1]s THEN %[2]s "+
+		"WHEN regexp_extract(%[1]s, '^[0-9]*') = %[1]s THEN trim(LEADING '0' FROM %[1]s) ELSE %[1]s END", key, "CAST(TRY_CAST("+key+" AS BIGINT) AS VARCHAR)")
 }
 
 func joinIDs(ids []model.LoadID) string {
