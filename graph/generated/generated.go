@@ -87,6 +87,9 @@ type QueryResolver interface {
 	Act(ctx context.Context, id int64) (*resolve.Act, error)
 	Acts(ctx context.Context, status *string, first int64, after *string) (*resolve.Connection[*resolve.Act], error)
 	Quality(ctx context.Context, entity string) ([]*shape.Score, error)
+	MovementTypes(ctx context.Context) ([]*shape.MovementType, error)
+	MovementSums(ctx context.Context, movement string, period *string, from *model.Date, to *model.Date, where []*resolve.MovementCondition, by []string, measures []string, order []string, limit int64, offset int64) (*shape.MovementTable, error)
+	MovementLines(ctx context.Context, movement string, period *string, from *model.Date, to *model.Date, where []*resolve.MovementCondition, fields []string, first int64, after *string) (*shape.MovementTable, error)
 	Reconciliations(ctx context.Context) ([]string, error)
 	Reconciliation(ctx context.Context, name string, from *model.Date, to *model.Date) (*shape.Reconciliation, error)
 	Breaks(ctx context.Context, reconciliation string, from *model.Date, to *model.Date, outcome *string, key []string, machine *string, first int64, after *string) (*resolve.BreakConnection, error)
@@ -120,6 +123,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("DateFilter", ec.unmarshalInputDateFilter),
 			graphql.NewInputUnmarshaler("MachineFilter", ec.unmarshalInputMachineFilter),
 			graphql.NewInputUnmarshaler("MoneyFilter", ec.unmarshalInputMoneyFilter),
+			graphql.NewInputUnmarshaler("MovementCondition", ec.unmarshalInputMovementCondition),
 			graphql.NewInputUnmarshaler("Near", ec.unmarshalInputNear),
 			graphql.NewInputUnmarshaler("NumberFilter", ec.unmarshalInputNumberFilter),
 			graphql.NewInputUnmarshaler("ProductFilter", ec.unmarshalInputProductFilter),
@@ -450,6 +454,75 @@ input Near {
   metres: Float!
   "Left out, it is the entity's first attribute of coordinates."
   attribute: String! = ""
+}
+`, BuiltIn: false},
+	{Name: "../schema/movements.graphqls", Input: `extend type Query {
+  "The movement types that the subject may report on."
+  movementTypes: [MovementType!]!
+  "Sums the lines that stand, for each combination of some fields' values. Golden values are those of the line's date."
+  movementSums(
+    movement: String!
+    "A month as YYYY-MM, in place of from and to."
+    period: String
+    from: Date
+    to: Date
+    where: [MovementCondition!]
+    "Fields such as day, bottler, product or machine.maker."
+    by: [String!]
+    "count, or numeric fields to sum. Left out, it is count."
+    measures: [String!]
+    "Some of by and measures, each with a minus sign to go from the greatest."
+    order: [String!]
+    limit: Int! = 1000
+    offset: Int! = 0
+  ): MovementTable
+  "Lists the lines behind a figure, in the order of day, load and row."
+  movementLines(
+    movement: String!
+    "A month as YYYY-MM, in place of from and to."
+    period: String
+    from: Date
+    to: Date
+    where: [MovementCondition!]
+    "Left out, the line's own, with golden IDs, bottler and branch."
+    fields: [String!]
+    first: Int! = 100
+    after: String
+  ): MovementTable
+}
+
+"A test of one field. A blank text stands for no value."
+input MovementCondition {
+  field: String!
+  is: [String!]
+  isNot: [String!]
+  "The least value that passes."
+  from: String
+  "The greatest value that passes."
+  to: String
+}
+
+type MovementType {
+  name: String!
+  description: String!
+  "Those that the subject may name."
+  fields: [MovementField!]!
+}
+
+type MovementField {
+  name: String!
+  type: String!
+}
+
+type MovementTable {
+  columns: [MovementField!]!
+  "A text for each column, or null for no value. Numbers are exact."
+  rows: [[String]!]!
+  "Whether the limit cut it short."
+  more: Boolean!
+  "For lines: pass it as after to go on."
+  next: String
+  revision: Int!
 }
 `, BuiltIn: false},
 	{Name: "../schema/query.graphqls", Input: `"A day, as YYYY-MM-DD."
@@ -1692,6 +1765,44 @@ func (ec *executionContext) childFields_MachineEdge(ctx context.Context, field g
 		return ec.fieldContext_MachineEdge_metres(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type MachineEdge", field.Name)
+}
+
+func (ec *executionContext) childFields_MovementField(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "name":
+		return ec.fieldContext_MovementField_name(ctx, field)
+	case "type":
+		return ec.fieldContext_MovementField_type(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type MovementField", field.Name)
+}
+
+func (ec *executionContext) childFields_MovementTable(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "columns":
+		return ec.fieldContext_MovementTable_columns(ctx, field)
+	case "rows":
+		return ec.fieldContext_MovementTable_rows(ctx, field)
+	case "more":
+		return ec.fieldContext_MovementTable_more(ctx, field)
+	case "next":
+		return ec.fieldContext_MovementTable_next(ctx, field)
+	case "revision":
+		return ec.fieldContext_MovementTable_revision(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type MovementTable", field.Name)
+}
+
+func (ec *executionContext) childFields_MovementType(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "name":
+		return ec.fieldContext_MovementType_name(ctx, field)
+	case "description":
+		return ec.fieldContext_MovementType_description(ctx, field)
+	case "fields":
+		return ec.fieldContext_MovementType_fields(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type MovementType", field.Name)
 }
 
 func (ec *executionContext) childFields_OutcomeTotal(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -3823,6 +3934,162 @@ func (ec *executionContext) field_Query_machines_args(ctx context.Context, rawAr
 		return nil, err
 	}
 	args["withRetired"] = arg9
+	return args, nil
+}
+
+func (ec *executionContext) field_Query_movementLines_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "movement",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["movement"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "period",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["period"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "from",
+		func(ctx context.Context, v any) (*model.Date, error) {
+			return ec.unmarshalODate2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋdomainᚋmodelᚐDate(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["from"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "to",
+		func(ctx context.Context, v any) (*model.Date, error) {
+			return ec.unmarshalODate2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋdomainᚋmodelᚐDate(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["to"] = arg3
+	arg4, err := graphql.ProcessArgField(ctx, rawArgs, "where",
+		func(ctx context.Context, v any) ([]*resolve.MovementCondition, error) {
+			return ec.unmarshalOMovementCondition2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐMovementConditionᚄ(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["where"] = arg4
+	arg5, err := graphql.ProcessArgField(ctx, rawArgs, "fields",
+		func(ctx context.Context, v any) ([]string, error) {
+			return ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["fields"] = arg5
+	arg6, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (int64, error) {
+			return ec.unmarshalNInt2int64(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg6
+	arg7, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg7
+	return args, nil
+}
+
+func (ec *executionContext) field_Query_movementSums_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "movement",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["movement"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "period",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["period"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "from",
+		func(ctx context.Context, v any) (*model.Date, error) {
+			return ec.unmarshalODate2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋdomainᚋmodelᚐDate(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["from"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "to",
+		func(ctx context.Context, v any) (*model.Date, error) {
+			return ec.unmarshalODate2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋdomainᚋmodelᚐDate(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["to"] = arg3
+	arg4, err := graphql.ProcessArgField(ctx, rawArgs, "where",
+		func(ctx context.Context, v any) ([]*resolve.MovementCondition, error) {
+			return ec.unmarshalOMovementCondition2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐMovementConditionᚄ(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["where"] = arg4
+	arg5, err := graphql.ProcessArgField(ctx, rawArgs, "by",
+		func(ctx context.Context, v any) ([]string, error) {
+			return ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["by"] = arg5
+	arg6, err := graphql.ProcessArgField(ctx, rawArgs, "measures",
+		func(ctx context.Context, v any) ([]string, error) {
+			return ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["measures"] = arg6
+	arg7, err := graphql.ProcessArgField(ctx, rawArgs, "order",
+		func(ctx context.Context, v any) ([]string, error) {
+			return ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["order"] = arg7
+	arg8, err := graphql.ProcessArgField(ctx, rawArgs, "limit",
+		func(ctx context.Context, v any) (int64, error) {
+			return ec.unmarshalNInt2int64(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["limit"] = arg8
+	arg9, err := graphql.ProcessArgField(ctx, rawArgs, "offset",
+		func(ctx context.Context, v any) (int64, error) {
+			return ec.unmarshalNInt2int64(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["offset"] = arg9
 	return args, nil
 }
 
@@ -9580,6 +9847,254 @@ func (ec *executionContext) fieldContext_MachineEdge_metres(_ context.Context, f
 	return graphql.NewScalarFieldContext("MachineEdge", field, false, false, "Float")
 }
 
+func (ec *executionContext) _MovementField_name(ctx context.Context, field graphql.CollectedField, obj *shape.MovementField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_MovementField_name(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Name, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_MovementField_name(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("MovementField", field, false, false, "String")
+}
+
+func (ec *executionContext) _MovementField_type(ctx context.Context, field graphql.CollectedField, obj *shape.MovementField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_MovementField_type(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Type, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_MovementField_type(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("MovementField", field, false, false, "String")
+}
+
+func (ec *executionContext) _MovementTable_columns(ctx context.Context, field graphql.CollectedField, obj *shape.MovementTable) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_MovementTable_columns(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Columns, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*shape.MovementField) graphql.Marshaler {
+			return ec.marshalNMovementField2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐMovementFieldᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_MovementTable_columns(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "MovementTable",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_MovementField(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _MovementTable_rows(ctx context.Context, field graphql.CollectedField, obj *shape.MovementTable) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_MovementTable_rows(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Rows, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v [][]*string) graphql.Marshaler {
+			return ec.marshalNString2ᚕᚕᚖstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_MovementTable_rows(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("MovementTable", field, false, false, "String")
+}
+
+func (ec *executionContext) _MovementTable_more(ctx context.Context, field graphql.CollectedField, obj *shape.MovementTable) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_MovementTable_more(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.More, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_MovementTable_more(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("MovementTable", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _MovementTable_next(ctx context.Context, field graphql.CollectedField, obj *shape.MovementTable) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_MovementTable_next(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Next, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_MovementTable_next(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("MovementTable", field, false, false, "String")
+}
+
+func (ec *executionContext) _MovementTable_revision(ctx context.Context, field graphql.CollectedField, obj *shape.MovementTable) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_MovementTable_revision(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Revision, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int64) graphql.Marshaler {
+			return ec.marshalNInt2int64(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_MovementTable_revision(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("MovementTable", field, false, false, "Int")
+}
+
+func (ec *executionContext) _MovementType_name(ctx context.Context, field graphql.CollectedField, obj *shape.MovementType) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_MovementType_name(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Name, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_MovementType_name(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("MovementType", field, false, false, "String")
+}
+
+func (ec *executionContext) _MovementType_description(ctx context.Context, field graphql.CollectedField, obj *shape.MovementType) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_MovementType_description(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Description, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_MovementType_description(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("MovementType", field, false, false, "String")
+}
+
+func (ec *executionContext) _MovementType_fields(ctx context.Context, field graphql.CollectedField, obj *shape.MovementType) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_MovementType_fields(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Fields, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*shape.MovementField) graphql.Marshaler {
+			return ec.marshalNMovementField2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐMovementFieldᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_MovementType_fields(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "MovementType",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_MovementField(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Mutation_merge(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -13557,6 +14072,126 @@ func (ec *executionContext) fieldContext_Query_quality(ctx context.Context, fiel
 	return fc, nil
 }
 
+func (ec *executionContext) _Query_movementTypes(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_movementTypes(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Query().MovementTypes(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*shape.MovementType) graphql.Marshaler {
+			return ec.marshalNMovementType2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐMovementTypeᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Query_movementTypes(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_MovementType(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_movementSums(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_movementSums(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().MovementSums(ctx, fc.Args["movement"].(string), fc.Args["period"].(*string), fc.Args["from"].(*model.Date), fc.Args["to"].(*model.Date), fc.Args["where"].([]*resolve.MovementCondition), fc.Args["by"].([]string), fc.Args["measures"].([]string), fc.Args["order"].([]string), fc.Args["limit"].(int64), fc.Args["offset"].(int64))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *shape.MovementTable) graphql.Marshaler {
+			return ec.marshalOMovementTable2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐMovementTable(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Query_movementSums(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_MovementTable(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_movementSums_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_movementLines(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_movementLines(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().MovementLines(ctx, fc.Args["movement"].(string), fc.Args["period"].(*string), fc.Args["from"].(*model.Date), fc.Args["to"].(*model.Date), fc.Args["where"].([]*resolve.MovementCondition), fc.Args["fields"].([]string), fc.Args["first"].(int64), fc.Args["after"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *shape.MovementTable) graphql.Marshaler {
+			return ec.marshalOMovementTable2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐMovementTable(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Query_movementLines(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_MovementTable(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_movementLines_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Query_reconciliations(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -17523,6 +18158,76 @@ func UnmarshalMoneyFilter(ctx context.Context, raw any) (resolve.Filter, error) 
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputMovementCondition(ctx context.Context, obj any) (resolve.MovementCondition, error) {
+	var it resolve.MovementCondition
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"field", "is", "isNot", "from", "to"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "field":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("field"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Field = data
+		case "is":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("is"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Is = data
+		case "isNot":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("isNot"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IsNot = data
+		case "from":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("from"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.From = data
+		case "to":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("to"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.To = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalMovementCondition unmarshals raw into the MovementCondition input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalMovementCondition(ctx context.Context, raw any) (resolve.MovementCondition, error) {
+	var out resolve.MovementCondition
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "MovementCondition", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputNear(ctx context.Context, obj any) (hub.Near, error) {
 	var it hub.Near
 	if obj == nil {
@@ -19935,6 +20640,140 @@ func (ec *executionContext) _MachineEdge(ctx context.Context, sel ast.SelectionS
 	return out
 }
 
+var movementFieldImplementors = []string{"MovementField"}
+
+func (ec *executionContext) _MovementField(ctx context.Context, sel ast.SelectionSet, obj *shape.MovementField) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, movementFieldImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("MovementField")
+		case "name":
+			out.Values[i] = ec._MovementField_name(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "type":
+			out.Values[i] = ec._MovementField_type(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var movementTableImplementors = []string{"MovementTable"}
+
+func (ec *executionContext) _MovementTable(ctx context.Context, sel ast.SelectionSet, obj *shape.MovementTable) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, movementTableImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("MovementTable")
+		case "columns":
+			out.Values[i] = ec._MovementTable_columns(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "rows":
+			out.Values[i] = ec._MovementTable_rows(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "more":
+			out.Values[i] = ec._MovementTable_more(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "next":
+			out.Values[i] = ec._MovementTable_next(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "revision":
+			out.Values[i] = ec._MovementTable_revision(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var movementTypeImplementors = []string{"MovementType"}
+
+func (ec *executionContext) _MovementType(ctx context.Context, sel ast.SelectionSet, obj *shape.MovementType) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, movementTypeImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("MovementType")
+		case "name":
+			out.Values[i] = ec._MovementType_name(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "description":
+			out.Values[i] = ec._MovementType_description(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "fields":
+			out.Values[i] = ec._MovementType_fields(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var mutationImplementors = []string{"Mutation"}
 
 func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet) graphql.Marshaler {
@@ -20928,6 +21767,24 @@ func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) gr
 				true, true,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Query_quality(ctx, field)
+				})
+		case "movementTypes":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_movementTypes(ctx, field)
+				})
+		case "movementSums":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_movementSums(ctx, field)
+				})
+		case "movementLines":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_movementLines(ctx, field)
 				})
 		case "reconciliations":
 			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
@@ -22828,6 +23685,59 @@ func (ec *executionContext) marshalNMoney2string(ctx context.Context, sel ast.Se
 	return res
 }
 
+func (ec *executionContext) unmarshalNMovementCondition2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐMovementCondition(ctx context.Context, v any) (*resolve.MovementCondition, error) {
+	res, err := ec.unmarshalInputMovementCondition(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNMovementField2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐMovementFieldᚄ(ctx context.Context, sel ast.SelectionSet, v []*shape.MovementField) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNMovementField2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐMovementField(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNMovementField2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐMovementField(ctx context.Context, sel ast.SelectionSet, v *shape.MovementField) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "MovementField!")
+		return graphql.Null
+	}
+	return ec._MovementField(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNMovementType2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐMovementTypeᚄ(ctx context.Context, sel ast.SelectionSet, v []*shape.MovementType) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNMovementType2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐMovementType(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNMovementType2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐMovementType(ctx context.Context, sel ast.SelectionSet, v *shape.MovementType) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "MovementType!")
+		return graphql.Null
+	}
+	return ec._MovementType(ctx, sel, v)
+}
+
 func (ec *executionContext) unmarshalNNumber2encodingᚋjsonᚐNumber(ctx context.Context, v any) (json.Number, error) {
 	res, err := resolve.UnmarshalNumber(v)
 	return res, graphql.ErrorOnPath(ctx, err)
@@ -23340,6 +24250,58 @@ func (ec *executionContext) marshalNString2ᚕstringᚄ(ctx context.Context, sel
 		if e == graphql.Null {
 			return graphql.Null
 		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) unmarshalNString2ᚕᚕᚖstringᚄ(ctx context.Context, v any) ([][]*string, error) {
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([][]*string, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNString2ᚕᚖstring(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
+func (ec *executionContext) marshalNString2ᚕᚕᚖstringᚄ(ctx context.Context, sel ast.SelectionSet, v [][]*string) graphql.Marshaler {
+	ret := make(graphql.Array, len(v))
+	for i := range v {
+		ret[i] = ec.marshalNString2ᚕᚖstring(ctx, sel, v[i])
+	}
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) unmarshalNString2ᚕᚖstring(ctx context.Context, v any) ([]*string, error) {
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]*string, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalOString2ᚖstring(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
+func (ec *executionContext) marshalNString2ᚕᚖstring(ctx context.Context, sel ast.SelectionSet, v []*string) graphql.Marshaler {
+	ret := make(graphql.Array, len(v))
+	for i := range v {
+		ret[i] = ec.marshalOString2ᚖstring(ctx, sel, v[i])
 	}
 
 	return ret
@@ -23862,6 +24824,30 @@ func (ec *executionContext) unmarshalOMoneyFilter2ᚖgithubᚗcomᚋnayoseᚑmdm
 	}
 	res, err := ec.unmarshalInputMoneyFilter(ctx, v)
 	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalOMovementCondition2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐMovementConditionᚄ(ctx context.Context, v any) ([]*resolve.MovementCondition, error) {
+	if v == nil {
+		return nil, nil
+	}
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]*resolve.MovementCondition, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNMovementCondition2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐMovementCondition(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
+func (ec *executionContext) marshalOMovementTable2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐMovementTable(ctx context.Context, sel ast.SelectionSet, v *shape.MovementTable) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._MovementTable(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalONear2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋinternalᚋhubᚐNear(ctx context.Context, v any) (*hub.Near, error) {
