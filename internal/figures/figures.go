@@ -24,8 +24,8 @@ type Reader struct {
 	Config *config.Config
 	Ledger *ledger.Ledger
 	Type   *model.MovementType
-	// Standing returns the lines of a feed that count.
-	Standing func(*feed.Feed, model.Period) (*ledger.Lines, error)
+	// Counting returns a reconciled feed's lines without those that count in the other feed.
+	Counting func(context.Context, *store.Tx, *config.Config, *feed.Feed, model.Period) (*ledger.Lines, error)
 
 	Grants *access.Grants
 	// Claims are the subject's, and nil for one who may see everything. With the configuration they decide Grants and Sees.
@@ -207,7 +207,7 @@ func (r *Reader) List(selection Selection, names []string) (*Listing, error) {
 		return nil, err
 	}
 	for _, f := range r.feeds(tests) {
-		lines, err := r.Standing(f, selection.Days)
+		lines, err := r.Ledger.Standing(r.Tx, r.Config, f, selection.Days)
 		if err != nil {
 			return nil, err
 		}
@@ -294,8 +294,9 @@ func (r *Reader) query(ctx context.Context, selection Selection, fields []*field
 	}
 	defer s.Close()
 	queries := []string{noLines(fields)}
-	for _, f := range r.feeds(tests) {
-		lines, err := r.Standing(f, selection.Days)
+	feeds := r.feeds(tests)
+	for _, f := range feeds {
+		lines, err := r.linesOf(ctx, f, feeds, selection.Days)
 		if err != nil {
 			return err
 		}
@@ -309,6 +310,16 @@ func (r *Reader) query(ctx context.Context, selection Selection, fields []*field
 		queries = append(queries, query)
 	}
 	return run(s, ledger.Union(queries...))
+}
+
+// linesOf returns a feed's lines. A payment that is in two reconciled feeds counts once if both are read, and the subject
+// sees them alike; otherwise a missing line would tell of a hidden one.
+func (r *Reader) linesOf(ctx context.Context, f *feed.Feed, read []*feed.Feed, days model.Period) (*ledger.Lines, error) {
+	if rec := r.Config.ReconciliationOf(f); rec != nil && slices.Contains(read, rec.Live) && slices.Contains(read, rec.Final) &&
+		slices.Equal(r.sight(rec.Live.Source, nil), r.sight(rec.Final.Source, nil)) {
+		return r.Counting(ctx, r.Tx, r.Config, f, days)
+	}
+	return r.Ledger.Standing(r.Tx, r.Config, f, days)
 }
 
 func noLines(fields []*field) string {

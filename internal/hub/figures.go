@@ -12,9 +12,7 @@ import (
 	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/domain/survive"
 	"github.com/nayose-mdm/nayose/internal/config"
-	"github.com/nayose-mdm/nayose/internal/feed"
 	"github.com/nayose-mdm/nayose/internal/figures"
-	"github.com/nayose-mdm/nayose/internal/ledger"
 	"github.com/nayose-mdm/nayose/internal/report"
 )
 
@@ -51,10 +49,8 @@ func (v *View) movementReader(t *model.MovementType) *figures.Reader {
 	h := v.caller.hub
 	r := &figures.Reader{
 		Tx: v.tx, Config: v.config, Ledger: h.ledger, Type: t, Grants: v.grants, Stored: v.stored,
-		Standing: func(f *feed.Feed, days model.Period) (*ledger.Lines, error) {
-			return h.ledger.Standing(v.tx, v.config, f, days)
-		},
-		Sees: func(e *config.Entity, scope model.Scope) survive.Sees { return v.class(e, scope).Sees },
+		Counting: h.reconciler().Counting,
+		Sees:     func(e *config.Entity, scope model.Scope) survive.Sees { return v.class(e, scope).Sees },
 	}
 	if !v.caller.owner {
 		r.Claims = access.Claims{}
