@@ -129,9 +129,3 @@ func (v *View) notice(n *store.Notice, c reconciler.Correction, machine string) 
 	notice.Data, err = json.Marshal(data)
 	return notice, err
 }
-
-// LatestNotice returns the cursor after which only new notices follow.
-func (v *View) LatestNotice() (string, error) {
-	last, err := v.caller.hub.store.Inbox.LastNotice(v.ctx)
-	return strconv.FormatInt(last, 10), err
-}

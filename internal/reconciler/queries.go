@@ -2,6 +2,7 @@ package reconciler
 
 import (
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/nayose-mdm/nayose/domain/reconcile"
@@ -33,17 +34,13 @@ func list[T any](values []T, literal func(T) string) string {
 	return "(" + strings.Join(texts, ", ") + ")"
 }
 
-// seconds returns a time as a number, or null if it is blank.
-func seconds(time string) string {
-	return "date_diff('second', TIMESTAMP '1970-01-01 00:00:00', TRY_CAST(replace(substr(" + time + ", 1, 19), 'T', ' ') AS TIMESTAMP))"
-}
+// The last two bits of a digest say what kind of line it is. So two digests are of one like payment line from each side
+// if the lesser is a live one's and the greater is the next number.
+var lineKinds = map[reconcile.Side]int{reconcile.Live: 0, reconcile.Final: 1}
 
-// A digest has a weight. Two lines whose weights add up to those of the two sides are one payment line from each.
-var weights = map[reconcile.Side]int{reconcile.Live: 0, reconcile.Final: 1}
+const reversalKind = 3
 
-const reversalWeight = 2
-
-// digestQuery gives each line the hash h of its key, its weight w, the hash d of its key and all that must be equal, and
+// digestQuery gives each line the hash h of its key, the digest d of its key and all that must be equal, and
 // each number that need only be near.
 func (s *survey) digestQuery(lines *ledger.Lines, side reconcile.Side) string {
 	var exact []string
@@ -55,28 +52,36 @@ func (s *survey) digestQuery(lines *ledger.Lines, side reconcile.Side) string {
 		case f.Numeric():
 			exact, near = append(exact, column+" IS NULL"), fmt.Sprintf("%s, coalesce(%s, 0) AS n%d", near, ledger.Units(column, f.Places()), i)
 		default:
-			exact, near = append(exact, column+" = ''"), fmt.Sprintf("%s, coalesce(%s, 0) AS n%d", near, seconds(column), i)
+			exact, near = append(exact, column+" = ''"), fmt.Sprintf("%s, coalesce(%s, 0) AS n%d", near, ledger.Seconds(column), i)
 		}
 	}
-	return fmt.Sprintf("SELECT h, CASE WHEN %s THEN %d ELSE %d END AS w, %s AS d%s FROM (SELECT x.*, %s AS h FROM %s x) x",
-		reverses(s.Rules), reversalWeight, weights[side], ledger.Hash(append([]string{"h"}, exact...)...), near, ledger.Hash(keyOf(s.Rules)), lines.SQL)
+	return fmt.Sprintf("SELECT h, CAST(%s %% %d AS BIGINT) * 4 + CASE WHEN %s THEN %d ELSE %d END AS d%s FROM (SELECT x.*, %s AS h FROM %s x) x",
+		ledger.Hash(append([]string{"h"}, exact...)...), int64(1)<<61, reverses(s.Rules), reversalKind, lineKinds[side], near, ledger.Hash(keyOf(s.Rules)), lines.SQL)
 }
 
 // siftQuery finds the odd keys in one share. It may find too many, as when two keys have one hash or a reference lacks
 // its leading zeros on one side, since each is then judged by its values. Until the day is overdue, a live line that is
 // alone is only counted.
 func (s *survey) siftQuery(digests [2]string, share, shares int64, overdue bool) string {
-	plain := "count(*) = 2 AND sum(w) = 1 AND min(d) = max(d)"
+	plain := "count(*) = 2 AND min(d) % 4 = 0 AND max(d) = min(d) + 1"
 	for i, f := range s.Rules.Fields {
 		if f.Tolerance > 0 {
 			plain += fmt.Sprintf(" AND max(n%d) - min(n%[1]d) <= %d", i, f.Tolerance)
 		}
 	}
 	if !overdue {
-		plain += " OR count(*) = 1 AND sum(w) = 0"
+		plain += " OR count(*) = 1 AND min(d) % 4 = 0"
 	}
-	return fmt.Sprintf("SELECT h FROM %s x WHERE h %% %d = %d GROUP BY h HAVING NOT (%s)",
-		ledger.Union("SELECT * FROM "+digests[0], "SELECT * FROM "+digests[1]), shares, share, plain)
+	// A share is a range of hashes, which the engine picks out as it reads.
+	within, width := "TRUE", math.MaxUint64/uint64(shares)
+	if share > 0 {
+		within += fmt.Sprint(" AND h >= ", ledger.HashLiteral(uint64(share)*width))
+	}
+	if share < shares-1 {
+		within += fmt.Sprint(" AND h < ", ledger.HashLiteral(uint64(share+1)*width))
+	}
+	return fmt.Sprintf("SELECT h FROM %s x WHERE %s GROUP BY h HAVING NOT (%s)",
+		ledger.Union("SELECT * FROM "+digests[0], "SELECT * FROM "+digests[1]), within, plain)
 }
 
 // lineColumns are those of gathered lines.

@@ -31,13 +31,13 @@ type Reconciler struct {
 	store  *store.Store
 	blobs  blob.Folder
 	ledger *ledger.Ledger
-	// share is the most lines that one step sifts, which keeps its groups within the engine's memory.
-	share int64
+	// LinesPerShare is about the most lines that one step sifts, which keeps its groups within the engine's memory.
+	LinesPerShare int64
 }
 
 // New returns a hub's reconciler.
 func New(s *store.Store, blobs blob.Folder, l *ledger.Ledger) *Reconciler {
-	return &Reconciler{s, blobs, l, 5_000_000}
+	return &Reconciler{s, blobs, l, 6_000_000}
 }
 
 var sides = [2]reconcile.Side{reconcile.Live, reconcile.Final}

@@ -135,11 +135,7 @@ func (r *run) work(d *day, result *store.ReconciledDay) ([]*store.Reconciliation
 
 // sift returns the steps that hold a day's odd keys.
 func (r *run) sift(d *day) (sifted []*store.ReconciliationStep, err error) {
-	// A power of two, so that the shares seldom change in number.
-	shares := int64(1)
-	for shares*r.share < d.size() {
-		shares *= 2
-	}
+	shares := d.size()/r.LinesPerShare + 1
 	// Compaction changes the size but not the print, and steps that were begun in some number of shares go on in it.
 	for _, step := range r.done[d.date] {
 		if strings.HasPrefix(step.Name, siftStep) && step.Inputs == d.print {
