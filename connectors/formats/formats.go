@@ -15,6 +15,7 @@ import (
 	"github.com/nayose-mdm/nayose/connectors/fixedwidth"
 	"github.com/nayose-mdm/nayose/connectors/idoc"
 	"github.com/nayose-mdm/nayose/connectors/jsonrows"
+	"github.com/nayose-mdm/nayose/connectors/messages"
 	"github.com/nayose-mdm/nayose/connectors/xlsx"
 )
 
@@ -33,6 +34,8 @@ type Spec struct {
 	XLSX *xlsx.Spec `yaml:"xlsx,omitempty"`
 	// JSON reads JSON and JSON Lines.
 	JSON *jsonrows.Spec `yaml:"json,omitempty"`
+	// Kafka reads the messages that a pull has taken from a topic.
+	Kafka *messages.Spec `yaml:"kafka,omitempty"`
 }
 
 func (s *Spec) choices() []choice {
@@ -43,6 +46,7 @@ func (s *Spec) choices() []choice {
 		offer("delimited", &s.Delimited, delimited.New),
 		offer("xlsx", &s.XLSX, xlsx.New),
 		offer("json", &s.JSON, jsonrows.New),
+		offer("kafka", &s.Kafka, messages.New),
 	}
 }
 

@@ -9,6 +9,9 @@ import (
 	"path"
 )
 
+// ErrBeingWritten is the error of reading a file that a program is known to have open for writing.
+var ErrBeingWritten = errors.New("a program has it open for writing")
+
 // folder is a place of this machine. What it writes is on the disk before the call returns.
 type folder string
 
@@ -39,7 +42,14 @@ func (f folder) Stat(_ context.Context, name string) (File, error) {
 }
 
 func (f folder) Read(_ context.Context, name string) (io.ReadCloser, error) {
-	return os.OpenInRoot(string(f), name)
+	file, err := os.OpenInRoot(string(f), name)
+	if err != nil {
+		return nil, err
+	}
+	if beingWritten(file) {
+		return nil, errors.Join(ErrBeingWritten, file.Close())
+	}
+	return file, nil
 }
 
 func (f folder) Put(_ context.Context, name string, content io.Reader) error {

@@ -17,7 +17,6 @@ import (
 	"github.com/nayose-mdm/nayose/domain/notation"
 	"github.com/nayose-mdm/nayose/internal/applier"
 	"github.com/nayose-mdm/nayose/internal/blob"
-	"github.com/nayose-mdm/nayose/internal/config"
 	"github.com/nayose-mdm/nayose/internal/feed"
 	"github.com/nayose-mdm/nayose/internal/store"
 )
@@ -67,9 +66,7 @@ func (c *Caller) Files(ctx context.Context, paths []string, feedName, at string)
 			continue
 		}
 		file.Feed, file.Time, file.Entity, file.Source = f.Name, time.Unix(receipt.SourceTime, 0), f.Entity, f.Source
-		if file.rank = slices.IndexFunc(d.config.Entities, func(e *config.Entity) bool { return e.Name == f.Entity }); file.rank < 0 {
-			file.rank = len(d.config.Entities)
-		}
+		file.rank = d.config.Rank(f)
 		if name := f.ControlName(file.Path); name != "" && !strings.EqualFold(name, file.Path) {
 			controls[strings.ToLower(name)] = true
 			file.Control, file.Err = readControl(name)

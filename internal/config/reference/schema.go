@@ -18,6 +18,7 @@ const module = "github.com/nayose-mdm/nayose"
 
 // titles names the types whose package and name would say little to someone who writes YAML.
 var titles = map[string]string{
+	"config.PullSpec": "Pull", "sqlrows.Spec": "Query", "pgp.Spec": "OpenPGP", "messages.Spec": "KafkaMessages",
 	"config.Spec": "Configuration", "config.EntitySpec": "Entity", "config.ScopeSpec": "Scope", "config.MovementSpec": "Movement",
 	"config.WriteOffSpec": "WriteOff", "formats.Spec": "Format", "idoc.Spec": "IDoc", "fixedwidth.Spec": "FixedWidth",
 	"fixedwidth.Field": "FixedWidthField", "xlsx.Spec": "XLSX", "jsonrows.Spec": "JSON", "survive.Spec": "Survivorship",
