@@ -11,7 +11,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/internal/hub"
 )
 
@@ -81,7 +80,7 @@ func (l *loading) pull(ctx context.Context, name string) error {
 
 func (l *loading) applyPulled(ctx context.Context, load *hub.Load) (err error) {
 	if load.Status == hub.Pending {
-		if load, err = l.owner.Await(ctx, load.ID, nil); err != nil {
+		if load, err = l.owner.Await(ctx, load.ID); err != nil {
 			return err
 		}
 	}

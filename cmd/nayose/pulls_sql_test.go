@@ -2,13 +2,14 @@ package main
 
 import (
 	"cmp"
+	"crypto/rand"
 	"database/sql"
 	"fmt"
 	"net/url"
 	"strings"
 	"testing"
 
-	"github.com/nayose-mdm/nayose/testenv/testdb"
+	"github.com/nayose-mdm/nayose/testenv"
 	"github.com/nayose-mdm/nayose/testenv/testserver"
 )
 
@@ -40,23 +41,27 @@ func openSource(t *testing.T, driver, address string) *sql.DB {
 
 func TestSQLPull(t *testing.T) {
 	const columns = " (id BIGINT PRIMARY KEY, name TEXT, cost DECIMAL(18, 2), since DATE, ratio FLOAT4, version BIGINT, changed "
-	testdb.Each(t, func(t *testing.T, database testdb.Maker) {
-		address, _ := url.Parse(database(t))
-		if address.Host == "" {
-			db := sourceDatabase{address: testserver.MariaDB(t), settings: "driver: mysql, user: root, database: shop", table: "items"}
-			db.DB = openSource(t, "mysql", "root@tcp("+db.address+")/")
-			execSQL(t, db, "CREATE DATABASE shop CHARACTER SET utf8mb4")
-			db.DB, db.failing = openSource(t, "mysql", "root@tcp("+db.address+")/shop"), "EXP(version * 500) > 0"
-			execSQL(t, db, "CREATE TABLE items"+columns+"TIMESTAMP(6) NULL)")
-			t.Run("mariadb", func(t *testing.T) { pullRows(t, db) })
-			return
-		}
+	t.Run("mariadb", func(t *testing.T) {
+		db := sourceDatabase{address: testserver.MariaDB(t), settings: "driver: mysql, user: root, database: shop", table: "items"}
+		db.DB = openSource(t, "mysql", "root@tcp("+db.address+")/")
+		execSQL(t, db, "CREATE DATABASE shop CHARACTER SET utf8mb4")
+		db.DB, db.failing = openSource(t, "mysql", "root@tcp("+db.address+")/shop"), "EXP(version * 500) > 0"
+		execSQL(t, db, "CREATE TABLE items"+columns+"TIMESTAMP(6) NULL)")
+		pullRows(t, db)
+	})
+	t.Run("postgres", func(t *testing.T) {
+		address, _ := url.Parse(testenv.Variable(t, "NAYOSE_TEST_DATABASE"))
+		schema := "test_" + strings.ToLower(rand.Text())
+		query := address.Query()
+		query.Set("search_path", schema)
+		address.RawQuery = query.Encode()
 		password, _ := address.User.Password()
 		db := sourceDatabase{
-			DB: openSource(t, "pgx", address.String()), address: address.Host, table: address.Query().Get("search_path") + ".items", failing: "1 / (version - 2) < 9",
+			DB: openSource(t, "pgx", address.String()), address: address.Host, table: schema + ".items", failing: "1 / (version - 2) < 9",
 			settings: fmt.Sprintf("driver: postgres, user: %s, database: %s, password: {env: PASSWORD}", address.User.Username(), address.Path[1:]), password: password,
 		}
-		execSQL(t, db, "CREATE TABLE items"+columns+"TIMESTAMPTZ)")
+		execSQL(t, db, "CREATE SCHEMA "+schema, "CREATE TABLE "+schema+".items"+columns+"TIMESTAMPTZ)")
+		t.Cleanup(func() { execSQL(t, db, "DROP SCHEMA "+schema+" CASCADE") })
 		pullRows(t, db)
 	})
 }

@@ -189,7 +189,9 @@ func TestOpenPGPPull(t *testing.T) {
 	h.wantItems("armoured binary card")
 	h.run("pull", "attached")
 
-	sign := func(content []byte, more ...string) []byte { return gpg(content, append(more, "-b", "-u", "partner")...) }
+	sign := func(content []byte, more ...string) []byte {
+		return gpg(content, append(more, "-b", "-u", "partner")...)
+	}
 	outer := gpg(itemsFile("3", "outer"), "-e", "-r", "hub")
 	putFile(t, detached+"/items_20260103.csv.pgp", outer)
 	wantSaid(t, h.run("pull", "detached"), "nothing new")

@@ -65,9 +65,11 @@ func minIO(t *testing.T) places.Spec {
 func TestEveryPlace(t *testing.T) {
 	for name, spec := range map[string]func(*testing.T) places.Spec{
 		"folder": func(t *testing.T) places.Spec { return places.Spec{Folder: t.TempDir()} },
-		"file":   func(t *testing.T) places.Spec { return places.Spec{Bucket: &places.Bucket{URL: "file://" + t.TempDir()}} },
-		"sftp":   func(t *testing.T) places.Spec { return places.Spec{SFTP: testserver.SSHD(t)} },
-		"s3":     minIO,
+		"file": func(t *testing.T) places.Spec {
+			return places.Spec{Bucket: &places.Bucket{URL: "file://" + t.TempDir()}}
+		},
+		"sftp": func(t *testing.T) places.Spec { return places.Spec{SFTP: testserver.SSHD(t)} },
+		"s3":   minIO,
 	} {
 		t.Run(name, func(t *testing.T) {
 			ctx, place, content := t.Context(), open(t, spec(t)), noise()

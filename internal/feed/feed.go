@@ -12,6 +12,7 @@ import (
 
 	"github.com/nayose-mdm/nayose/connectors"
 	"github.com/nayose-mdm/nayose/connectors/formats"
+	"github.com/nayose-mdm/nayose/connectors/messages"
 	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/domain/notation"
 	"github.com/nayose-mdm/nayose/internal/secret"
@@ -71,6 +72,9 @@ func Compile(name string, spec Spec, in Surroundings) (*Feed, error) {
 			f.Time = &Mapping{Field: List{"EDI_DC40.CREDAT", "EDI_DC40.CRETIM"}}
 			f.Sequence = cmp.Or(f.Sequence, &Mapping{Field: List{"EDI_DC40.DOCNUM"}})
 		}
+	}
+	if spec.Format.Kafka != nil && f.Entity != "" && f.Time == nil && f.Sequence == nil {
+		f.Time, f.Sequence = &Mapping{Field: List{messages.TimeField}}, &Mapping{Field: List{messages.OffsetField}}
 	}
 	if err := f.check(in); err != nil {
 		return nil, err

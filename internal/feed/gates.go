@@ -190,6 +190,8 @@ func (f *Feed) checkQuarantined(account *Account) error {
 	most, few := 50.0, fewQuarantined
 	if set := f.gating.MaxQuarantined; set != nil {
 		most, few = *set, 0
+	} else if f.Format.Kafka != nil {
+		return nil // Which messages share a load is chance.
 	}
 	bad, of := len(account.Quarantined), account.Rows-account.Skipped
 	if bad <= few || float64(bad)*100 <= most*float64(of) {

@@ -62,7 +62,7 @@ func (f *Feed) daily(file Past) bool {
 
 // weighs reports whether the volume gate applies. Deltas have no usual size unless their feed says so.
 func (f *Feed) weighs(file Past) bool {
-	return f.gating.Volume != nil || f.Type != nil && f.daily(file)
+	return f.gating.Volume != nil || f.Type != nil && f.Format.Kafka == nil && f.daily(file)
 }
 
 // series returns what is left of a name without its date and time. A region's files are compared only with each other.

@@ -9,6 +9,7 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -150,9 +151,10 @@ func (f *files) decrypt(ctx context.Context, o *Outcome, a *arrival) (err error)
 		}
 		err = b.err
 	}
-	// Taking a bad file away ends its trouble, but a sound one waits for its key.
-	if a.gone && !errors.Is(err, pgp.ErrKey) {
-		err = cmp.Or(f.forget(ctx, r), err)
+	// Taking a bad file away ends a trouble that has been told, but a sound one waits for its key.
+	told := slices.ContainsFunc(o.before.Troubles, func(t store.PullTrouble) bool { return t.File == r.Name && t.Message == err.Error() })
+	if a.gone && told && !errors.Is(err, pgp.ErrKey) {
+		return f.forget(ctx, r)
 	}
 	return undecrypted{err}
 }
