@@ -199,10 +199,18 @@ func (b bucket) Move(ctx context.Context, from, to string) error {
 	if _, err := within("", to); err != nil {
 		return err
 	}
-	if err := b.at(from, func() error { return b.objects.Copy(ctx, to, from, nil) }); err != nil {
+	if err := b.at(from, func() error { return b.objects.Copy(ctx, to, from, &blob.CopyOptions{BeforeCopy: escapeSpaces}) }); err != nil {
 		return err
 	}
 	return b.Remove(ctx, from)
+}
+
+// escapeSpaces mends the name of a copy's source, in which gocloud writes a space as a plus. MinIO takes that literally.
+func escapeSpaces(as func(any) bool) error {
+	if input := (*s3.CopyObjectInput)(nil); as(&input) {
+		input.CopySource = aws.String(strings.ReplaceAll(*input.CopySource, "+", "%20"))
+	}
+	return nil
 }
 
 func (b bucket) Remove(ctx context.Context, name string) error {
