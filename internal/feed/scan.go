@@ -270,6 +270,7 @@ func (s *scanner) hold(h held) error {
 func (s *scanner) judge() error {
 	const few = 3
 	switch {
+	case s.Format.Kafka != nil: // Messages share a load by chance, and the faults of some say nothing of the rest.
 	case s.misencoded >= few && s.misencoded*100 > s.Records:
 		return fmt.Errorf("%d of %d rows have bytes that the feed's code page lacks, so the file is in another code page; the first is %s",
 			s.misencoded, s.Records, s.firstMisencoded)
