@@ -21,7 +21,7 @@ func Shared(t testing.TB, path string) string {
 	t.Helper()
 	path = Root(filepath.Join("..", "shared", path))
 	if _, err := os.Stat(path); err != nil {
-		missing(t, path)
+		Missing(t, path)
 	}
 	return path
 }
@@ -31,7 +31,7 @@ func Program(t testing.TB, name string) string {
 	t.Helper()
 	path, err := exec.LookPath(name)
 	if err != nil {
-		missing(t, "the program "+name)
+		Missing(t, "the program "+name)
 	}
 	return path
 }
@@ -41,7 +41,7 @@ func Variable(t testing.TB, name string) string {
 	t.Helper()
 	value := os.Getenv(name)
 	if value == "" {
-		missing(t, "the variable "+name)
+		Missing(t, "the variable "+name)
 	}
 	return value
 }
@@ -54,7 +54,8 @@ func Seed() {
 	}
 }
 
-func missing(t testing.TB, what string) {
+// Missing ends a test that lacks something.
+func Missing(t testing.TB, what string) {
 	t.Helper()
 	if os.Getenv("CI") != "" {
 		t.Fatalf("CI must provide %s", what)

@@ -327,6 +327,7 @@ feeds:
     entity: product
     files: ["MATMAS_{date}*.xml", "MATMAS_{date}*.txt"]
     format: {idoc: {type: MATMAS}}
+    port: &production {sender: PRDCLNT100, client: "100", receiver: MDMHUB} # SAP may also push them.
     key: E1MARAM.MATNR
     retire_when: [{field: E1MARAM.LVORM, is: X}]
     map:
@@ -356,6 +357,7 @@ feeds:
     entity: machine
     files: ZVMMAS_{date}*.xml
     format: {idoc: {type: ZVMMAS}}
+    port: *production
     key: Z1VMHDR.EQUNR
     map:
       serial: {field: Z1VMHDR.SERGE, blank: *no_serial}
