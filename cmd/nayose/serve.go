@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"runtime"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -113,6 +114,9 @@ func listen(address string) (net.Listener, error) {
 
 // serve runs until ctx ends, and then lets requests in flight finish.
 func (s serving) serve(ctx context.Context, log io.Writer, h *hub.Hub, listener net.Listener) error {
+	// A server's heap is small, so without this the collector would run many times a second. Its pages are never touched.
+	ballast := make([]byte, 64<<20)
+	defer runtime.KeepAlive(ballast)
 	// An upload renews its own deadline for reading.
 	server := &http.Server{
 		Handler: api.Handler(h, api.WithLimits(s.limits)), TLSConfig: s.tls,

@@ -10,6 +10,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"golang.org/x/text/encoding/unicode"
 
@@ -48,6 +49,8 @@ type format struct {
 	spec    Spec
 	page    *codepage.Page
 	layouts *catalogue
+	// last is what was last wanted. A feed asks for the same of each of a thousand pushes a second.
+	last atomic.Pointer[wants]
 }
 
 var utf8Page, _ = codepage.Lookup("UTF-8")
@@ -108,9 +111,14 @@ func withoutMark(in io.Reader) (io.Reader, bool, error) {
 }
 
 func (f *format) Open(in io.Reader, want []string) (connectors.Reader, error) {
-	wanted, err := parseWants(want, f.layouts)
-	if err != nil {
-		return nil, err
+	wanted := f.last.Load()
+	if wanted == nil || !slices.Equal(wanted.names, want) {
+		parsed, err := parseWants(want, f.layouts)
+		if err != nil {
+			return nil, err
+		}
+		wanted = &parsed
+		f.last.Store(wanted)
 	}
 	in, marked, err := withoutMark(in)
 	if err != nil {
@@ -120,7 +128,7 @@ func (f *format) Open(in io.Reader, want []string) (connectors.Reader, error) {
 	if marked {
 		page = utf8Page
 	}
-	r := &reader{format: f, in: &window{source: in}, doc: newDocument(f.layouts, wanted)}
+	r := &reader{format: f, in: &window{source: in}, doc: newDocument(f.layouts, *wanted)}
 	first, err := r.in.skipSpace()
 	switch {
 	case err != nil:

@@ -10,6 +10,7 @@ import (
 
 // wants are the fields that the caller will read.
 type wants struct {
+	names []string
 	// fields has the wanted fields of each segment type on a wanted path; a keyed ancestor may have none.
 	fields map[string][]string
 	// repeats has the types of which the caller reads a numbered repeat, such as E1MARAM[2].
@@ -19,7 +20,7 @@ type wants struct {
 var pathKey = regexp.MustCompile(`\[[^\]]*\]`)
 
 func parseWants(names []string, layouts *catalogue) (wants, error) {
-	w := wants{fields: map[string][]string{}, repeats: map[string]bool{}}
+	w := wants{names: slices.Clone(names), fields: map[string][]string{}, repeats: map[string]bool{}}
 	for _, name := range names {
 		steps := strings.Split(pathKey.ReplaceAllString(name, "[]"), ".")
 		field := steps[len(steps)-1]

@@ -38,7 +38,7 @@ type tag struct {
 }
 
 func newXMLParser(in *window, doc *document, page *codepage.Page, marked bool) *xmlParser {
-	return &xmlParser{scanner: scanner{in: in, inProlog: true}, doc: doc, page: page, marked: marked, tags: map[string]*tag{}}
+	return &xmlParser{scanner: scanner{in: in, inProlog: true}, doc: doc, page: page, marked: marked, tags: make(map[string]*tag, 48)}
 }
 
 func (p *xmlParser) place() string { return "line " + strconv.Itoa(p.in.line()) }
@@ -51,6 +51,9 @@ var (
 
 // unescapeName returns the SAP name of an XML element.
 func unescapeName(name string) string {
+	if !strings.ContainsAny(name, "-x") {
+		return name
+	}
 	name = escapedByte.ReplaceAllStringFunc(name, func(escape string) string {
 		b, _ := strconv.ParseUint(strings.Trim(escape, "_-x"), 16, 8)
 		return string(rune(b))
