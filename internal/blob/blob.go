@@ -1,78 +1,52 @@
-// Package blob keeps raw files and Parquet parts in a folder. A blob is whole and durable before it has its name.
+// Package blob keeps raw files, Parquet parts and whatever else is not in a database, in a folder or in a bucket. A blob is
+// whole and durable before it has its name. Every failure to store or fetch one is an *fs.PathError.
 package blob
 
 import (
+	"context"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/nayose-mdm/nayose/internal/secret"
 )
 
 // A Folder holds blobs under keys with forward slashes. It is safe for concurrent use.
 type Folder struct {
+	// Root is on this machine. If the blobs are in a bucket, it holds only scratch and a cache.
 	Root string
 	// Secret encrypts the deliveries of feeds that tokenise. It is nil in a process that was given none.
 	Secret *secret.Key
 	// Small, if set, finds the deliveries that were kept elsewhere for being small.
 	Small func(key string) (body []byte, found bool, err error)
+
+	shelf shelf
 }
 
-// Path returns where a blob lies.
-func (f Folder) Path(key string) string { return filepath.Join(f.Root, filepath.FromSlash(key)) }
-
-// Put stores what write writes, under the key that it returns.
-func (f Folder) Put(write func(io.Writer) (key string, err error)) (err error) {
-	file, err := os.CreateTemp(f.Path("partial"), "")
-	if err != nil {
-		return err
-	}
-	defer func() {
-		if err != nil {
-			_ = os.Remove(file.Name())
-		}
-	}()
-	out := &trickle{file: file}
-	key, err := write(out)
-	if err == nil {
-		err = out.sync()
-	}
-	if err := errors.Join(err, file.Close()); err != nil {
-		return err
-	}
-	folder := filepath.Dir(f.Path(key))
-	if err := mkdir(folder); err != nil {
-		return err
-	}
-	if err := os.Rename(file.Name(), f.Path(key)); err != nil {
-		return err
-	}
-	return syncFolder(folder)
+// A shelf is where blobs lie.
+type shelf interface {
+	path(key string) string
+	// take stores a file of the scratch folder, and may move it.
+	take(file *trickle, key string) error
+	get(key string) (*Raw, error)
+	stat(key string) (Entry, error)
+	list(ctx context.Context, folder string, take func(Entry) error) error
+	remove(key string)
+	local(ctx context.Context, key, scratch string) (string, error)
 }
 
-// mkdir makes a folder and its parents, each durably and for the owner alone.
-func mkdir(path string) error {
-	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	if err := mkdir(filepath.Dir(path)); err != nil {
-		return err
-	}
-	if err := os.Mkdir(path, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	return syncFolder(filepath.Dir(path))
+// An Entry describes a blob.
+type Entry struct {
+	Key      string
+	Size     int64
+	Modified time.Time
 }
 
-func syncFolder(path string) error {
-	folder, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
-}
+// ScratchFolder is the folder under Root of unfinished files, which are not blobs.
+const ScratchFolder = "partial"
 
 // Open returns the folder at root, which it makes if need be.
 func Open(root string) (Folder, error) {
@@ -80,17 +54,73 @@ func Open(root string) (Folder, error) {
 	if err != nil {
 		return Folder{}, err
 	}
-	return Folder{Root: root}, mkdir(filepath.Join(root, "partial"))
+	f := Folder{Root: root, shelf: disk(root)}
+	return f, mkdir(f.Scratch(""))
 }
 
-// Remove removes a blob that nothing names. One that is left behind only takes room.
-func (f Folder) Remove(key string) { _ = os.Remove(f.Path(key)) }
+// Path returns where a blob lies, as a path or as a URL. To read one, use Get or Local.
+func (f Folder) Path(key string) string { return f.shelf.path(key) }
 
-// Get opens a blob. The error of one that is absent is fs.ErrNotExist.
-func (f Folder) Get(key string) (*Raw, error) { return OpenFile(f.Path(key)) }
+// Scratch returns the path of a file on this machine that need not last.
+func (f Folder) Scratch(name string) string { return filepath.Join(f.Root, ScratchFolder, name) }
+
+// Put stores what write writes, under the key that it returns.
+func (f Folder) Put(write func(io.Writer) (key string, err error)) error {
+	file, err := os.CreateTemp(f.Scratch(""), "")
+	if err != nil {
+		return err
+	}
+	defer func() { _, _ = file.Close(), os.Remove(file.Name()) }() // What was stored has been synced or sent.
+	out := &trickle{file: file}
+	key, err := write(out)
+	if err != nil {
+		return err
+	}
+	return f.shelf.take(out, key)
+}
+
+// Get opens a blob as it is stored, never a cached copy. The error of one that is absent is fs.ErrNotExist.
+func (f Folder) Get(key string) (*Raw, error) { return f.shelf.get(key) }
+
+// Stat describes a blob. The error of one that is absent is fs.ErrNotExist.
+func (f Folder) Stat(key string) (Entry, error) { return f.shelf.stat(key) }
 
 // Has reports whether a blob is known to be there.
 func (f Folder) Has(key string) bool {
-	_, err := os.Stat(f.Path(key))
+	_, err := f.Stat(key)
 	return err == nil
+}
+
+// List passes to take the blobs at any depth of a folder, such as "raw". Others may be adding and removing them.
+func (f Folder) List(ctx context.Context, folder string, take func(Entry) error) error {
+	return f.shelf.list(ctx, folder, take)
+}
+
+// Remove removes a blob that nothing names. One that is left behind only takes room.
+func (f Folder) Remove(key string) { f.shelf.remove(key) }
+
+// Local returns the path on this machine of a blob that never changes. The path holds until the caller removes scratch,
+// a folder of its own under Scratch, which is made if need be.
+func (f Folder) Local(ctx context.Context, key, scratch string) (string, error) {
+	return f.shelf.local(ctx, key, scratch)
+}
+
+// SweepScratch removes this machine's unfinished files that nothing has written to for a time, and counts them.
+func (f Folder) SweepScratch(ctx context.Context, idle time.Duration) (removed int, err error) {
+	root := disk(f.Root)
+	err = root.list(ctx, ScratchFolder, func(e Entry) error {
+		if time.Since(e.Modified) > idle && filepath.Ext(e.Key) != ".lock" {
+			root.remove(e.Key)
+			removed++
+		}
+		return nil
+	})
+	return removed, err
+}
+
+func ignoreAbsent(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
 }

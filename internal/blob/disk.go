@@ -1,0 +1,75 @@
+package blob
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// A disk is the path of a folder that holds blobs as files.
+type disk string
+
+func (d disk) path(key string) string { return filepath.Join(string(d), filepath.FromSlash(key)) }
+
+func (d disk) take(file *trickle, key string) error {
+	folder := filepath.Dir(d.path(key))
+	if err := cmp.Or(file.sync(), mkdir(folder)); err != nil {
+		return err
+	}
+	if err := os.Rename(file.file.Name(), d.path(key)); err != nil {
+		return &fs.PathError{Op: "store", Path: d.path(key), Err: errors.Unwrap(err)}
+	}
+	return syncFolder(folder)
+}
+
+func (d disk) get(key string) (*Raw, error) { return OpenFile(d.path(key)) }
+
+func (d disk) stat(key string) (Entry, error) {
+	info, err := os.Stat(d.path(key))
+	if err != nil {
+		return Entry{}, err
+	}
+	return Entry{key, info.Size(), info.ModTime()}, nil
+}
+
+func (d disk) list(ctx context.Context, folder string, take func(Entry) error) error {
+	return fs.WalkDir(os.DirFS(string(d)), folder, func(key string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			return cmp.Or(ctx.Err(), ignoreAbsent(err))
+		}
+		info, err := entry.Info()
+		if err != nil {
+			return ignoreAbsent(err)
+		}
+		return take(Entry{key, info.Size(), info.ModTime()})
+	})
+}
+
+func (d disk) remove(key string) { _ = os.Remove(d.path(key)) }
+
+func (d disk) local(_ context.Context, key, _ string) (string, error) { return d.path(key), nil }
+
+// mkdir makes a folder and its parents, each durably and for the owner alone.
+func mkdir(path string) error {
+	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := mkdir(filepath.Dir(path)); err != nil {
+		return err
+	}
+	if err := os.Mkdir(path, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return syncFolder(filepath.Dir(path))
+}
+
+func syncFolder(path string) error {
+	folder, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
+}
