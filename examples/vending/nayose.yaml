@@ -490,6 +490,7 @@ feeds:
     format: {json: {}}
     gates: {volume: {min: 0, max: 0}} # A delivery may be of any size.
     key: event
+    repeats_within: 2 # Its IDs are random, so they are compared only with those of the days around.
     date: time
     kind: type
     map:
@@ -509,6 +510,7 @@ feeds:
     control: *host_control
     replaces: {name: [date], supplements: ["*_supp*"]} # A second file of the day replaces the first.
     key: record_id
+    repeats_within: 2
     date: transaction_date
     kind: {field: type, through: settlement_kinds}
     require: [{field: currency, is: JPY}]
