@@ -21,6 +21,8 @@ func literal(name string, of *ast.Type) string {
 		return "1"
 	case of.NamedType == "ID":
 		return `"route-1"`
+	case of.NamedType == "WriteOffQuery":
+		return `{period: "2026-03"}`
 	case name == "time":
 		return `"2999-01-01"`
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -30,6 +31,8 @@ func (p *place) writeOffCommand() *cobra.Command {
 				}
 				return err
 			}
+			// Nearly all that a report allocates stays in use, so collecting often only costs time.
+			debug.SetGCPercent(250)
 			view, err := owner.View(cmd.Context())
 			if err != nil {
 				return err

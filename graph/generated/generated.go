@@ -65,6 +65,10 @@ type MutationResolver interface {
 	RedoLoad(ctx context.Context, id int64, reason string, dryRun bool) (*resolve.Effects, error)
 	PlanConfiguration(ctx context.Context) (*resolve.Effects, error)
 	ApplyConfiguration(ctx context.Context, reason string) (*resolve.Effects, error)
+	AskToClose(ctx context.Context, month string, bottler string, override *string) (*shape.PeriodClose, error)
+	ApproveClose(ctx context.Context, id int64) (*shape.PeriodClose, error)
+	RejectClose(ctx context.Context, id int64, reason string) (*shape.PeriodClose, error)
+	EnterCost(ctx context.Context, product string, cost string, per *string, from model.Date, to model.Date, reason string) (*resolve.Act, error)
 }
 type QueryResolver interface {
 	Record(ctx context.Context, entity string, id *string, source *string, key *string, validOn *model.Date, knownAt *int64) (resolve.Record, error)
@@ -93,6 +97,13 @@ type QueryResolver interface {
 	Reconciliations(ctx context.Context) ([]string, error)
 	Reconciliation(ctx context.Context, name string, from *model.Date, to *model.Date) (*shape.Reconciliation, error)
 	Breaks(ctx context.Context, reconciliation string, from *model.Date, to *model.Date, outcome *string, key []string, machine *string, first int64, after *string) (*resolve.BreakConnection, error)
+	WriteOffSummary(ctx context.Context, of shape.WriteOffQuery) (*shape.WriteOffSummary, error)
+	WriteOffBreakdown(ctx context.Context, of shape.WriteOffQuery, by string, first int64, after *string) (*resolve.Counted[*shape.WriteOffSubtotal], error)
+	WriteOffLines(ctx context.Context, of shape.WriteOffQuery, first int64, after *string) (*resolve.Counted[*shape.WriteOffLine], error)
+	WriteOffAdjustments(ctx context.Context, of shape.WriteOffQuery, lang string, first int64, after *string) (*resolve.Counted[*shape.WriteOffAdjustment], error)
+	WriteOffExceptions(ctx context.Context, of shape.WriteOffQuery, lang string, first int64, after *string) (*resolve.Counted[*shape.WriteOffException], error)
+	CheckClose(ctx context.Context, month string, bottler string) (*shape.CloseCheck, error)
+	Closes(ctx context.Context) ([]*shape.PeriodClose, error)
 }
 
 // endregion ************************** generated!.gotpl **************************
@@ -133,6 +144,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("RouteFilter", ec.unmarshalInputRouteFilter),
 			graphql.NewInputUnmarshaler("SettingInput", ec.unmarshalInputSettingInput),
 			graphql.NewInputUnmarshaler("TextFilter", ec.unmarshalInputTextFilter),
+			graphql.NewInputUnmarshaler("WriteOffQuery", ec.unmarshalInputWriteOffQuery),
 		)
 	}
 	first := true
@@ -1214,6 +1226,279 @@ type Reread {
   after: Int!
 }
 `, BuiltIn: false},
+	{Name: "../schema/writeoff.graphqls", Input: `"Picks a period's write-offs. For the bottler and below, - picks the lines that have none."
+input WriteOffQuery {
+  "A month (2026-03), a fiscal quarter or year (FY2026-Q1, FY2026), or two dates (2026-03-01..2026-03-15)."
+  period: String!
+  bottler: String
+  branch: String
+  "Here and below, a golden ID or source:key."
+  route: String
+  machine: String
+  product: String
+}
+
+extend type Query {
+  "A period's totals, beside those of the period before."
+  writeOffSummary(of: WriteOffQuery!): WriteOffSummary
+  "Subtotals by bottler, branch, route, machine or product, the largest first."
+  writeOffBreakdown(of: WriteOffQuery!, by: String!, first: Int! = 50, after: String): WriteOffSubtotalConnection
+  "Stock lines and then scrapped machines, each with its file and row."
+  writeOffLines(of: WriteOffQuery!, first: Int! = 50, after: String): WriteOffLineConnection
+  "The changes to closed months that the period bears."
+  writeOffAdjustments(of: WriteOffQuery!, lang: String! = "en", first: Int! = 50, after: String): WriteOffAdjustmentConnection
+  "What needs a person, and the way out."
+  writeOffExceptions(of: WriteOffQuery!, lang: String! = "en", first: Int! = 50, after: String): WriteOffExceptionConnection
+  "What closing a bottler's month would freeze, and what blocks it."
+  checkClose(month: String!, bottler: String!): CloseCheck
+  "Closes, newest first."
+  closes: [PeriodClose!]
+}
+
+extend type Mutation {
+  "Asks to close a month. The override is the reason for closing in spite of blockers."
+  askToClose(month: String!, bottler: String!, override: String): PeriodClose
+  "Closes the month for ever, at the figures that another person asked for."
+  approveClose(id: Int!): PeriodClose
+  rejectClose(id: Int!, reason: String!): PeriodClose
+  "Gives a product, named by its ID or source:key, a cost for days on which it has none."
+  enterCost(product: String!, cost: Money!, per: String, from: Date!, to: Date!, reason: String!): Act
+}
+
+type WriteOffSummary {
+  period: String!
+  from: Date!
+  to: Date!
+  priorPeriod: String!
+  revision: Int!
+  currency: String!
+  "Whether any of it can still change."
+  open: Boolean!
+  "Whether the subject's access could hide lines."
+  partial: Boolean!
+  closes: [Int!]!
+  reasons: [ReasonLabel!]!
+  total: WriteOffTotal!
+  bottlers: [WriteOffSubtotal!]!
+  "Up to 50 of each kind."
+  outliers: [WriteOffOutlier!]!
+  posted: PostedTie!
+  ledger: [LedgerTie!]!
+  adjustments: Int!
+  exceptions: Int!
+}
+
+type ReasonLabel {
+  reason: String!
+  english: String
+  japanese: String
+}
+
+type WriteOffTotal {
+  "The period's own stock lines."
+  amount: Money!
+  "Adjustments to closed months."
+  adjusted: Money!
+  "The two together."
+  booked: Money!
+  "The amount of the period before."
+  prior: Money!
+  reasons: [ReasonAmount!]!
+  quantity: String!
+  valued: Int!
+  duplicates: Int!
+  unvalued: Int!
+  scrapped: Int!
+  "On scrapped machines, apart from stock."
+  loss: Money!
+  adjustedLoss: Money!
+  priorLoss: Money!
+}
+
+type ReasonAmount {
+  reason: String!
+  amount: Money!
+  prior: Money!
+}
+
+type WriteOffSubtotal {
+  bottler: String
+  branch: String
+  party: WriteOffParty
+  "The number that was booked, where it names no record."
+  unknown: Reference
+  total: WriteOffTotal!
+}
+
+"A machine, product or route as it was on a line's date."
+type WriteOffParty {
+  id: ID!
+  name: String
+  keys: [Reference!]!
+}
+
+type WriteOffLine {
+  source: String!
+  lineId: String!
+  date: Date!
+  reason: String!
+  "valued, duplicate, unvalued or scrapped."
+  status: String!
+  bottler: String
+  branch: String
+  machine: WriteOffParty
+  product: WriteOffParty
+  route: WriteOffParty
+  "Here and below, as booked."
+  machineKey: String
+  productKey: String
+  routeKey: String
+  quantity: String
+  unitCost: Money
+  costSource: String
+  "For a scrapped machine, the loss."
+  amount: Money
+  "The amount at which the ERP booked it."
+  posted: Money
+  reverses: String
+  duplicateOf: String
+  note: String
+  problems: [String!]!
+  load: Int!
+  file: String!
+  row: Int!
+}
+
+"A route, product or machine that wrote off far more than the others of its kind and bottler."
+type WriteOffOutlier {
+  kind: String!
+  party: WriteOffParty!
+  bottler: String
+  branch: String
+  amount: Money!
+  median: Money!
+  prior: Money!
+  peers: Int!
+  "The modified z-score of the amount's logarithm."
+  score: Float!
+}
+
+"Compares the lines that carry the ERP's posted amount with ours."
+type PostedTie {
+  lines: Int!
+  ours: Money!
+  posted: Money!
+  differing: Int!
+  "Up to 50 of those that differ."
+  first: [WriteOffLine!]!
+}
+
+"Compares one month on one expense account with the ERP's balance."
+type LedgerTie {
+  month: String!
+  bottler: String
+  account: String!
+  costCentre: String
+  byErp: Money!
+  journalled: Money!
+  ledger: Money!
+  difference: Money!
+}
+
+type WriteOffAdjustment {
+  date: Date!
+  amount: Money!
+  description: String!
+  "added, removed, moved_in or moved_out, or else the aspects that differ."
+  changes: [String!]!
+  was: WriteOffLine
+  now: WriteOffLine
+}
+
+type WriteOffException {
+  kind: String!
+  name: String!
+  cause: String!
+  remedy: String!
+  "Whether it is in the figures all the same."
+  counted: Boolean!
+  load: Int!
+  file: String!
+  place: String!
+  line: WriteOffLine
+}
+
+type WriteOffSubtotalConnection {
+  nodes: [WriteOffSubtotal!]!
+  pageInfo: PageInfo!
+  total: Int!
+}
+
+type WriteOffLineConnection {
+  nodes: [WriteOffLine!]!
+  pageInfo: PageInfo!
+  total: Int!
+}
+
+type WriteOffAdjustmentConnection {
+  nodes: [WriteOffAdjustment!]!
+  pageInfo: PageInfo!
+  total: Int!
+}
+
+type WriteOffExceptionConnection {
+  nodes: [WriteOffException!]!
+  pageInfo: PageInfo!
+  total: Int!
+}
+
+type CloseCheck {
+  figures: CloseFigures!
+  blockers: [CloseBlocker!]!
+}
+
+type CloseFigures {
+  lines: Int!
+  scrapped: Int!
+  adjustments: Int!
+  amount: Money!
+  loss: Money!
+  adjusted: Money!
+  adjustedLoss: Money!
+}
+
+type CloseBlocker {
+  "missing_delivery, unapplied_delivery, quarantined_rows or unvalued_lines."
+  kind: String!
+  description: String!
+  feed: String
+  load: Int
+  date: Date
+  count: Int
+}
+
+"The request to close one bottler's month, and what became of it."
+type PeriodClose {
+  id: Int!
+  month: String!
+  bottler: String
+  "waiting, closed or rejected."
+  status: String!
+  figures: CloseFigures!
+  digest: String!
+  askedBy: String!
+  askedAt: Time!
+  override: String
+  overridden: [CloseBlocker!]!
+  approvedBy: String
+  closedAt: Time
+  revision: Int
+  "That of its journal."
+  reference: String
+  rejectedBy: String
+  cause: String
+}
+`, BuiltIn: false},
 }
 var parsedSchema = gqlparser.MustLoadSchema(sources...)
 
@@ -1371,6 +1656,54 @@ func (ec *executionContext) childFields_BreakLine(ctx context.Context, field gra
 		return ec.fieldContext_BreakLine_values(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type BreakLine", field.Name)
+}
+
+func (ec *executionContext) childFields_CloseBlocker(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "kind":
+		return ec.fieldContext_CloseBlocker_kind(ctx, field)
+	case "description":
+		return ec.fieldContext_CloseBlocker_description(ctx, field)
+	case "feed":
+		return ec.fieldContext_CloseBlocker_feed(ctx, field)
+	case "load":
+		return ec.fieldContext_CloseBlocker_load(ctx, field)
+	case "date":
+		return ec.fieldContext_CloseBlocker_date(ctx, field)
+	case "count":
+		return ec.fieldContext_CloseBlocker_count(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type CloseBlocker", field.Name)
+}
+
+func (ec *executionContext) childFields_CloseCheck(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "figures":
+		return ec.fieldContext_CloseCheck_figures(ctx, field)
+	case "blockers":
+		return ec.fieldContext_CloseCheck_blockers(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type CloseCheck", field.Name)
+}
+
+func (ec *executionContext) childFields_CloseFigures(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "lines":
+		return ec.fieldContext_CloseFigures_lines(ctx, field)
+	case "scrapped":
+		return ec.fieldContext_CloseFigures_scrapped(ctx, field)
+	case "adjustments":
+		return ec.fieldContext_CloseFigures_adjustments(ctx, field)
+	case "amount":
+		return ec.fieldContext_CloseFigures_amount(ctx, field)
+	case "loss":
+		return ec.fieldContext_CloseFigures_loss(ctx, field)
+	case "adjusted":
+		return ec.fieldContext_CloseFigures_adjusted(ctx, field)
+	case "adjustedLoss":
+		return ec.fieldContext_CloseFigures_adjustedLoss(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type CloseFigures", field.Name)
 }
 
 func (ec *executionContext) childFields_Comparison(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -1601,6 +1934,28 @@ func (ec *executionContext) childFields_FieldValue(ctx context.Context, field gr
 		return ec.fieldContext_FieldValue_value(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type FieldValue", field.Name)
+}
+
+func (ec *executionContext) childFields_LedgerTie(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "month":
+		return ec.fieldContext_LedgerTie_month(ctx, field)
+	case "bottler":
+		return ec.fieldContext_LedgerTie_bottler(ctx, field)
+	case "account":
+		return ec.fieldContext_LedgerTie_account(ctx, field)
+	case "costCentre":
+		return ec.fieldContext_LedgerTie_costCentre(ctx, field)
+	case "byErp":
+		return ec.fieldContext_LedgerTie_byErp(ctx, field)
+	case "journalled":
+		return ec.fieldContext_LedgerTie_journalled(ctx, field)
+	case "ledger":
+		return ec.fieldContext_LedgerTie_ledger(ctx, field)
+	case "difference":
+		return ec.fieldContext_LedgerTie_difference(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type LedgerTie", field.Name)
 }
 
 func (ec *executionContext) childFields_Load(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -1857,6 +2212,60 @@ func (ec *executionContext) childFields_PaymentTally(ctx context.Context, field 
 	return nil, fmt.Errorf("no field named %q was found under type PaymentTally", field.Name)
 }
 
+func (ec *executionContext) childFields_PeriodClose(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "id":
+		return ec.fieldContext_PeriodClose_id(ctx, field)
+	case "month":
+		return ec.fieldContext_PeriodClose_month(ctx, field)
+	case "bottler":
+		return ec.fieldContext_PeriodClose_bottler(ctx, field)
+	case "status":
+		return ec.fieldContext_PeriodClose_status(ctx, field)
+	case "figures":
+		return ec.fieldContext_PeriodClose_figures(ctx, field)
+	case "digest":
+		return ec.fieldContext_PeriodClose_digest(ctx, field)
+	case "askedBy":
+		return ec.fieldContext_PeriodClose_askedBy(ctx, field)
+	case "askedAt":
+		return ec.fieldContext_PeriodClose_askedAt(ctx, field)
+	case "override":
+		return ec.fieldContext_PeriodClose_override(ctx, field)
+	case "overridden":
+		return ec.fieldContext_PeriodClose_overridden(ctx, field)
+	case "approvedBy":
+		return ec.fieldContext_PeriodClose_approvedBy(ctx, field)
+	case "closedAt":
+		return ec.fieldContext_PeriodClose_closedAt(ctx, field)
+	case "revision":
+		return ec.fieldContext_PeriodClose_revision(ctx, field)
+	case "reference":
+		return ec.fieldContext_PeriodClose_reference(ctx, field)
+	case "rejectedBy":
+		return ec.fieldContext_PeriodClose_rejectedBy(ctx, field)
+	case "cause":
+		return ec.fieldContext_PeriodClose_cause(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type PeriodClose", field.Name)
+}
+
+func (ec *executionContext) childFields_PostedTie(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "lines":
+		return ec.fieldContext_PostedTie_lines(ctx, field)
+	case "ours":
+		return ec.fieldContext_PostedTie_ours(ctx, field)
+	case "posted":
+		return ec.fieldContext_PostedTie_posted(ctx, field)
+	case "differing":
+		return ec.fieldContext_PostedTie_differing(ctx, field)
+	case "first":
+		return ec.fieldContext_PostedTie_first(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type PostedTie", field.Name)
+}
+
 func (ec *executionContext) childFields_Product(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "name":
@@ -1987,6 +2396,30 @@ func (ec *executionContext) childFields_QuarantinedRowEdge(ctx context.Context, 
 		return ec.fieldContext_QuarantinedRowEdge_node(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type QuarantinedRowEdge", field.Name)
+}
+
+func (ec *executionContext) childFields_ReasonAmount(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "reason":
+		return ec.fieldContext_ReasonAmount_reason(ctx, field)
+	case "amount":
+		return ec.fieldContext_ReasonAmount_amount(ctx, field)
+	case "prior":
+		return ec.fieldContext_ReasonAmount_prior(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ReasonAmount", field.Name)
+}
+
+func (ec *executionContext) childFields_ReasonLabel(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "reason":
+		return ec.fieldContext_ReasonLabel_reason(ctx, field)
+	case "english":
+		return ec.fieldContext_ReasonLabel_english(ctx, field)
+	case "japanese":
+		return ec.fieldContext_ReasonLabel_japanese(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ReasonLabel", field.Name)
 }
 
 func (ec *executionContext) childFields_ReconciledDay(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -2231,6 +2664,276 @@ func (ec *executionContext) childFields_Value(ctx context.Context, field graphql
 		return ec.fieldContext_Value_act(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Value", field.Name)
+}
+
+func (ec *executionContext) childFields_WriteOffAdjustment(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "date":
+		return ec.fieldContext_WriteOffAdjustment_date(ctx, field)
+	case "amount":
+		return ec.fieldContext_WriteOffAdjustment_amount(ctx, field)
+	case "description":
+		return ec.fieldContext_WriteOffAdjustment_description(ctx, field)
+	case "changes":
+		return ec.fieldContext_WriteOffAdjustment_changes(ctx, field)
+	case "was":
+		return ec.fieldContext_WriteOffAdjustment_was(ctx, field)
+	case "now":
+		return ec.fieldContext_WriteOffAdjustment_now(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type WriteOffAdjustment", field.Name)
+}
+
+func (ec *executionContext) childFields_WriteOffAdjustmentConnection(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "nodes":
+		return ec.fieldContext_WriteOffAdjustmentConnection_nodes(ctx, field)
+	case "pageInfo":
+		return ec.fieldContext_WriteOffAdjustmentConnection_pageInfo(ctx, field)
+	case "total":
+		return ec.fieldContext_WriteOffAdjustmentConnection_total(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type WriteOffAdjustmentConnection", field.Name)
+}
+
+func (ec *executionContext) childFields_WriteOffException(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "kind":
+		return ec.fieldContext_WriteOffException_kind(ctx, field)
+	case "name":
+		return ec.fieldContext_WriteOffException_name(ctx, field)
+	case "cause":
+		return ec.fieldContext_WriteOffException_cause(ctx, field)
+	case "remedy":
+		return ec.fieldContext_WriteOffException_remedy(ctx, field)
+	case "counted":
+		return ec.fieldContext_WriteOffException_counted(ctx, field)
+	case "load":
+		return ec.fieldContext_WriteOffException_load(ctx, field)
+	case "file":
+		return ec.fieldContext_WriteOffException_file(ctx, field)
+	case "place":
+		return ec.fieldContext_WriteOffException_place(ctx, field)
+	case "line":
+		return ec.fieldContext_WriteOffException_line(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type WriteOffException", field.Name)
+}
+
+func (ec *executionContext) childFields_WriteOffExceptionConnection(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "nodes":
+		return ec.fieldContext_WriteOffExceptionConnection_nodes(ctx, field)
+	case "pageInfo":
+		return ec.fieldContext_WriteOffExceptionConnection_pageInfo(ctx, field)
+	case "total":
+		return ec.fieldContext_WriteOffExceptionConnection_total(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type WriteOffExceptionConnection", field.Name)
+}
+
+func (ec *executionContext) childFields_WriteOffLine(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "source":
+		return ec.fieldContext_WriteOffLine_source(ctx, field)
+	case "lineId":
+		return ec.fieldContext_WriteOffLine_lineId(ctx, field)
+	case "date":
+		return ec.fieldContext_WriteOffLine_date(ctx, field)
+	case "reason":
+		return ec.fieldContext_WriteOffLine_reason(ctx, field)
+	case "status":
+		return ec.fieldContext_WriteOffLine_status(ctx, field)
+	case "bottler":
+		return ec.fieldContext_WriteOffLine_bottler(ctx, field)
+	case "branch":
+		return ec.fieldContext_WriteOffLine_branch(ctx, field)
+	case "machine":
+		return ec.fieldContext_WriteOffLine_machine(ctx, field)
+	case "product":
+		return ec.fieldContext_WriteOffLine_product(ctx, field)
+	case "route":
+		return ec.fieldContext_WriteOffLine_route(ctx, field)
+	case "machineKey":
+		return ec.fieldContext_WriteOffLine_machineKey(ctx, field)
+	case "productKey":
+		return ec.fieldContext_WriteOffLine_productKey(ctx, field)
+	case "routeKey":
+		return ec.fieldContext_WriteOffLine_routeKey(ctx, field)
+	case "quantity":
+		return ec.fieldContext_WriteOffLine_quantity(ctx, field)
+	case "unitCost":
+		return ec.fieldContext_WriteOffLine_unitCost(ctx, field)
+	case "costSource":
+		return ec.fieldContext_WriteOffLine_costSource(ctx, field)
+	case "amount":
+		return ec.fieldContext_WriteOffLine_amount(ctx, field)
+	case "posted":
+		return ec.fieldContext_WriteOffLine_posted(ctx, field)
+	case "reverses":
+		return ec.fieldContext_WriteOffLine_reverses(ctx, field)
+	case "duplicateOf":
+		return ec.fieldContext_WriteOffLine_duplicateOf(ctx, field)
+	case "note":
+		return ec.fieldContext_WriteOffLine_note(ctx, field)
+	case "problems":
+		return ec.fieldContext_WriteOffLine_problems(ctx, field)
+	case "load":
+		return ec.fieldContext_WriteOffLine_load(ctx, field)
+	case "file":
+		return ec.fieldContext_WriteOffLine_file(ctx, field)
+	case "row":
+		return ec.fieldContext_WriteOffLine_row(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type WriteOffLine", field.Name)
+}
+
+func (ec *executionContext) childFields_WriteOffLineConnection(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "nodes":
+		return ec.fieldContext_WriteOffLineConnection_nodes(ctx, field)
+	case "pageInfo":
+		return ec.fieldContext_WriteOffLineConnection_pageInfo(ctx, field)
+	case "total":
+		return ec.fieldContext_WriteOffLineConnection_total(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type WriteOffLineConnection", field.Name)
+}
+
+func (ec *executionContext) childFields_WriteOffOutlier(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "kind":
+		return ec.fieldContext_WriteOffOutlier_kind(ctx, field)
+	case "party":
+		return ec.fieldContext_WriteOffOutlier_party(ctx, field)
+	case "bottler":
+		return ec.fieldContext_WriteOffOutlier_bottler(ctx, field)
+	case "branch":
+		return ec.fieldContext_WriteOffOutlier_branch(ctx, field)
+	case "amount":
+		return ec.fieldContext_WriteOffOutlier_amount(ctx, field)
+	case "median":
+		return ec.fieldContext_WriteOffOutlier_median(ctx, field)
+	case "prior":
+		return ec.fieldContext_WriteOffOutlier_prior(ctx, field)
+	case "peers":
+		return ec.fieldContext_WriteOffOutlier_peers(ctx, field)
+	case "score":
+		return ec.fieldContext_WriteOffOutlier_score(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type WriteOffOutlier", field.Name)
+}
+
+func (ec *executionContext) childFields_WriteOffParty(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "id":
+		return ec.fieldContext_WriteOffParty_id(ctx, field)
+	case "name":
+		return ec.fieldContext_WriteOffParty_name(ctx, field)
+	case "keys":
+		return ec.fieldContext_WriteOffParty_keys(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type WriteOffParty", field.Name)
+}
+
+func (ec *executionContext) childFields_WriteOffSubtotal(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "bottler":
+		return ec.fieldContext_WriteOffSubtotal_bottler(ctx, field)
+	case "branch":
+		return ec.fieldContext_WriteOffSubtotal_branch(ctx, field)
+	case "party":
+		return ec.fieldContext_WriteOffSubtotal_party(ctx, field)
+	case "unknown":
+		return ec.fieldContext_WriteOffSubtotal_unknown(ctx, field)
+	case "total":
+		return ec.fieldContext_WriteOffSubtotal_total(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type WriteOffSubtotal", field.Name)
+}
+
+func (ec *executionContext) childFields_WriteOffSubtotalConnection(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "nodes":
+		return ec.fieldContext_WriteOffSubtotalConnection_nodes(ctx, field)
+	case "pageInfo":
+		return ec.fieldContext_WriteOffSubtotalConnection_pageInfo(ctx, field)
+	case "total":
+		return ec.fieldContext_WriteOffSubtotalConnection_total(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type WriteOffSubtotalConnection", field.Name)
+}
+
+func (ec *executionContext) childFields_WriteOffSummary(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "period":
+		return ec.fieldContext_WriteOffSummary_period(ctx, field)
+	case "from":
+		return ec.fieldContext_WriteOffSummary_from(ctx, field)
+	case "to":
+		return ec.fieldContext_WriteOffSummary_to(ctx, field)
+	case "priorPeriod":
+		return ec.fieldContext_WriteOffSummary_priorPeriod(ctx, field)
+	case "revision":
+		return ec.fieldContext_WriteOffSummary_revision(ctx, field)
+	case "currency":
+		return ec.fieldContext_WriteOffSummary_currency(ctx, field)
+	case "open":
+		return ec.fieldContext_WriteOffSummary_open(ctx, field)
+	case "partial":
+		return ec.fieldContext_WriteOffSummary_partial(ctx, field)
+	case "closes":
+		return ec.fieldContext_WriteOffSummary_closes(ctx, field)
+	case "reasons":
+		return ec.fieldContext_WriteOffSummary_reasons(ctx, field)
+	case "total":
+		return ec.fieldContext_WriteOffSummary_total(ctx, field)
+	case "bottlers":
+		return ec.fieldContext_WriteOffSummary_bottlers(ctx, field)
+	case "outliers":
+		return ec.fieldContext_WriteOffSummary_outliers(ctx, field)
+	case "posted":
+		return ec.fieldContext_WriteOffSummary_posted(ctx, field)
+	case "ledger":
+		return ec.fieldContext_WriteOffSummary_ledger(ctx, field)
+	case "adjustments":
+		return ec.fieldContext_WriteOffSummary_adjustments(ctx, field)
+	case "exceptions":
+		return ec.fieldContext_WriteOffSummary_exceptions(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type WriteOffSummary", field.Name)
+}
+
+func (ec *executionContext) childFields_WriteOffTotal(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "amount":
+		return ec.fieldContext_WriteOffTotal_amount(ctx, field)
+	case "adjusted":
+		return ec.fieldContext_WriteOffTotal_adjusted(ctx, field)
+	case "booked":
+		return ec.fieldContext_WriteOffTotal_booked(ctx, field)
+	case "prior":
+		return ec.fieldContext_WriteOffTotal_prior(ctx, field)
+	case "reasons":
+		return ec.fieldContext_WriteOffTotal_reasons(ctx, field)
+	case "quantity":
+		return ec.fieldContext_WriteOffTotal_quantity(ctx, field)
+	case "valued":
+		return ec.fieldContext_WriteOffTotal_valued(ctx, field)
+	case "duplicates":
+		return ec.fieldContext_WriteOffTotal_duplicates(ctx, field)
+	case "unvalued":
+		return ec.fieldContext_WriteOffTotal_unvalued(ctx, field)
+	case "scrapped":
+		return ec.fieldContext_WriteOffTotal_scrapped(ctx, field)
+	case "loss":
+		return ec.fieldContext_WriteOffTotal_loss(ctx, field)
+	case "adjustedLoss":
+		return ec.fieldContext_WriteOffTotal_adjustedLoss(ctx, field)
+	case "priorLoss":
+		return ec.fieldContext_WriteOffTotal_priorLoss(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type WriteOffTotal", field.Name)
 }
 
 func (ec *executionContext) childFields___Directive(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -2597,6 +3300,20 @@ func (ec *executionContext) field_Mutation_applyConfiguration_args(ctx context.C
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_approveClose_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
+		func(ctx context.Context, v any) (int64, error) {
+			return ec.unmarshalNInt2int64(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["id"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_approve_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -2608,6 +3325,36 @@ func (ec *executionContext) field_Mutation_approve_args(ctx context.Context, raw
 		return nil, err
 	}
 	args["id"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_askToClose_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "month",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["month"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "bottler",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["bottler"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "override",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["override"] = arg2
 	return args, nil
 }
 
@@ -2768,6 +3515,60 @@ func (ec *executionContext) field_Mutation_discardLoad_args(ctx context.Context,
 		return nil, err
 	}
 	args["reason"] = arg1
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_enterCost_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "product",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["product"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "cost",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNMoney2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["cost"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "per",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["per"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "from",
+		func(ctx context.Context, v any) (model.Date, error) {
+			return ec.unmarshalNDate2githubᚗcomᚋnayoseᚑmdmᚋnayoseᚋdomainᚋmodelᚐDate(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["from"] = arg3
+	arg4, err := graphql.ProcessArgField(ctx, rawArgs, "to",
+		func(ctx context.Context, v any) (model.Date, error) {
+			return ec.unmarshalNDate2githubᚗcomᚋnayoseᚑmdmᚋnayoseᚋdomainᚋmodelᚐDate(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["to"] = arg4
+	arg5, err := graphql.ProcessArgField(ctx, rawArgs, "reason",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["reason"] = arg5
 	return args, nil
 }
 
@@ -3006,6 +3807,28 @@ func (ec *executionContext) field_Mutation_redoLoad_args(ctx context.Context, ra
 		return nil, err
 	}
 	args["dryRun"] = arg2
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_rejectClose_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
+		func(ctx context.Context, v any) (int64, error) {
+			return ec.unmarshalNInt2int64(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["id"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "reason",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["reason"] = arg1
 	return args, nil
 }
 
@@ -3712,6 +4535,28 @@ func (ec *executionContext) field_Query_changes_args(ctx context.Context, rawArg
 		return nil, err
 	}
 	args["after"] = arg1
+	return args, nil
+}
+
+func (ec *executionContext) field_Query_checkClose_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "month",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["month"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "bottler",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["bottler"] = arg1
 	return args, nil
 }
 
@@ -4574,6 +5419,164 @@ func (ec *executionContext) field_Query_routes_args(ctx context.Context, rawArgs
 		return nil, err
 	}
 	args["withRetired"] = arg8
+	return args, nil
+}
+
+func (ec *executionContext) field_Query_writeOffAdjustments_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "of",
+		func(ctx context.Context, v any) (shape.WriteOffQuery, error) {
+			return ec.unmarshalNWriteOffQuery2githubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐWriteOffQuery(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["of"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "lang",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["lang"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (int64, error) {
+			return ec.unmarshalNInt2int64(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg3
+	return args, nil
+}
+
+func (ec *executionContext) field_Query_writeOffBreakdown_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "of",
+		func(ctx context.Context, v any) (shape.WriteOffQuery, error) {
+			return ec.unmarshalNWriteOffQuery2githubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐWriteOffQuery(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["of"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "by",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["by"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (int64, error) {
+			return ec.unmarshalNInt2int64(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg3
+	return args, nil
+}
+
+func (ec *executionContext) field_Query_writeOffExceptions_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "of",
+		func(ctx context.Context, v any) (shape.WriteOffQuery, error) {
+			return ec.unmarshalNWriteOffQuery2githubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐWriteOffQuery(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["of"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "lang",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["lang"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (int64, error) {
+			return ec.unmarshalNInt2int64(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg3
+	return args, nil
+}
+
+func (ec *executionContext) field_Query_writeOffLines_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "of",
+		func(ctx context.Context, v any) (shape.WriteOffQuery, error) {
+			return ec.unmarshalNWriteOffQuery2githubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐWriteOffQuery(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["of"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (int64, error) {
+			return ec.unmarshalNInt2int64(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg2
+	return args, nil
+}
+
+func (ec *executionContext) field_Query_writeOffSummary_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "of",
+		func(ctx context.Context, v any) (shape.WriteOffQuery, error) {
+			return ec.unmarshalNWriteOffQuery2githubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐWriteOffQuery(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["of"] = arg0
 	return args, nil
 }
 
@@ -6253,6 +7256,369 @@ func (ec *executionContext) fieldContext_BreakLine_values(_ context.Context, fie
 		},
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _CloseBlocker_kind(ctx context.Context, field graphql.CollectedField, obj *shape.CloseBlocker) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CloseBlocker_kind(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Kind, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CloseBlocker_kind(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CloseBlocker", field, false, false, "String")
+}
+
+func (ec *executionContext) _CloseBlocker_description(ctx context.Context, field graphql.CollectedField, obj *shape.CloseBlocker) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CloseBlocker_description(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Description, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CloseBlocker_description(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CloseBlocker", field, false, false, "String")
+}
+
+func (ec *executionContext) _CloseBlocker_feed(ctx context.Context, field graphql.CollectedField, obj *shape.CloseBlocker) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CloseBlocker_feed(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Feed, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_CloseBlocker_feed(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CloseBlocker", field, false, false, "String")
+}
+
+func (ec *executionContext) _CloseBlocker_load(ctx context.Context, field graphql.CollectedField, obj *shape.CloseBlocker) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CloseBlocker_load(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Load, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *int64) graphql.Marshaler {
+			return ec.marshalOInt2ᚖint64(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_CloseBlocker_load(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CloseBlocker", field, false, false, "Int")
+}
+
+func (ec *executionContext) _CloseBlocker_date(ctx context.Context, field graphql.CollectedField, obj *shape.CloseBlocker) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CloseBlocker_date(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Date, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalODate2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_CloseBlocker_date(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CloseBlocker", field, false, false, "Date")
+}
+
+func (ec *executionContext) _CloseBlocker_count(ctx context.Context, field graphql.CollectedField, obj *shape.CloseBlocker) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CloseBlocker_count(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Count, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *int) graphql.Marshaler {
+			return ec.marshalOInt2ᚖint(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_CloseBlocker_count(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CloseBlocker", field, false, false, "Int")
+}
+
+func (ec *executionContext) _CloseCheck_figures(ctx context.Context, field graphql.CollectedField, obj *shape.CloseCheck) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CloseCheck_figures(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Figures, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *shape.CloseFigures) graphql.Marshaler {
+			return ec.marshalNCloseFigures2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐCloseFigures(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CloseCheck_figures(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "CloseCheck",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CloseFigures(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _CloseCheck_blockers(ctx context.Context, field graphql.CollectedField, obj *shape.CloseCheck) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CloseCheck_blockers(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Blockers, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*shape.CloseBlocker) graphql.Marshaler {
+			return ec.marshalNCloseBlocker2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐCloseBlockerᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CloseCheck_blockers(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "CloseCheck",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CloseBlocker(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _CloseFigures_lines(ctx context.Context, field graphql.CollectedField, obj *shape.CloseFigures) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CloseFigures_lines(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Lines, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CloseFigures_lines(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CloseFigures", field, false, false, "Int")
+}
+
+func (ec *executionContext) _CloseFigures_scrapped(ctx context.Context, field graphql.CollectedField, obj *shape.CloseFigures) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CloseFigures_scrapped(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Scrapped, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CloseFigures_scrapped(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CloseFigures", field, false, false, "Int")
+}
+
+func (ec *executionContext) _CloseFigures_adjustments(ctx context.Context, field graphql.CollectedField, obj *shape.CloseFigures) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CloseFigures_adjustments(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Adjustments, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CloseFigures_adjustments(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CloseFigures", field, false, false, "Int")
+}
+
+func (ec *executionContext) _CloseFigures_amount(ctx context.Context, field graphql.CollectedField, obj *shape.CloseFigures) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CloseFigures_amount(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Amount, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNMoney2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CloseFigures_amount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CloseFigures", field, false, false, "Money")
+}
+
+func (ec *executionContext) _CloseFigures_loss(ctx context.Context, field graphql.CollectedField, obj *shape.CloseFigures) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CloseFigures_loss(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Loss, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNMoney2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CloseFigures_loss(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CloseFigures", field, false, false, "Money")
+}
+
+func (ec *executionContext) _CloseFigures_adjusted(ctx context.Context, field graphql.CollectedField, obj *shape.CloseFigures) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CloseFigures_adjusted(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Adjusted, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNMoney2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CloseFigures_adjusted(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CloseFigures", field, false, false, "Money")
+}
+
+func (ec *executionContext) _CloseFigures_adjustedLoss(ctx context.Context, field graphql.CollectedField, obj *shape.CloseFigures) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CloseFigures_adjustedLoss(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.AdjustedLoss, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNMoney2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CloseFigures_adjustedLoss(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CloseFigures", field, false, false, "Money")
 }
 
 func (ec *executionContext) _Comparison_a(ctx context.Context, field graphql.CollectedField, obj *shape.Comparison) (ret graphql.Marshaler) {
@@ -8034,6 +9400,190 @@ func (ec *executionContext) _FieldValue_value(ctx context.Context, field graphql
 }
 func (ec *executionContext) fieldContext_FieldValue_value(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("FieldValue", field, false, false, "String")
+}
+
+func (ec *executionContext) _LedgerTie_month(ctx context.Context, field graphql.CollectedField, obj *shape.LedgerTie) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_LedgerTie_month(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Month, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_LedgerTie_month(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("LedgerTie", field, false, false, "String")
+}
+
+func (ec *executionContext) _LedgerTie_bottler(ctx context.Context, field graphql.CollectedField, obj *shape.LedgerTie) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_LedgerTie_bottler(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Bottler, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_LedgerTie_bottler(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("LedgerTie", field, false, false, "String")
+}
+
+func (ec *executionContext) _LedgerTie_account(ctx context.Context, field graphql.CollectedField, obj *shape.LedgerTie) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_LedgerTie_account(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Account, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_LedgerTie_account(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("LedgerTie", field, false, false, "String")
+}
+
+func (ec *executionContext) _LedgerTie_costCentre(ctx context.Context, field graphql.CollectedField, obj *shape.LedgerTie) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_LedgerTie_costCentre(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.CostCentre, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_LedgerTie_costCentre(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("LedgerTie", field, false, false, "String")
+}
+
+func (ec *executionContext) _LedgerTie_byErp(ctx context.Context, field graphql.CollectedField, obj *shape.LedgerTie) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_LedgerTie_byErp(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ByERP, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNMoney2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_LedgerTie_byErp(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("LedgerTie", field, false, false, "Money")
+}
+
+func (ec *executionContext) _LedgerTie_journalled(ctx context.Context, field graphql.CollectedField, obj *shape.LedgerTie) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_LedgerTie_journalled(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Journalled, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNMoney2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_LedgerTie_journalled(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("LedgerTie", field, false, false, "Money")
+}
+
+func (ec *executionContext) _LedgerTie_ledger(ctx context.Context, field graphql.CollectedField, obj *shape.LedgerTie) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_LedgerTie_ledger(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Ledger, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNMoney2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_LedgerTie_ledger(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("LedgerTie", field, false, false, "Money")
+}
+
+func (ec *executionContext) _LedgerTie_difference(ctx context.Context, field graphql.CollectedField, obj *shape.LedgerTie) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_LedgerTie_difference(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Difference, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNMoney2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_LedgerTie_difference(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("LedgerTie", field, false, false, "Money")
 }
 
 func (ec *executionContext) _Load_id(ctx context.Context, field graphql.CollectedField, obj *resolve.Load) (ret graphql.Marshaler) {
@@ -10831,6 +12381,182 @@ func (ec *executionContext) fieldContext_Mutation_applyConfiguration(ctx context
 	return fc, nil
 }
 
+func (ec *executionContext) _Mutation_askToClose(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_askToClose(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().AskToClose(ctx, fc.Args["month"].(string), fc.Args["bottler"].(string), fc.Args["override"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *shape.PeriodClose) graphql.Marshaler {
+			return ec.marshalOPeriodClose2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐPeriodClose(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_askToClose(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PeriodClose(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_askToClose_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_approveClose(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_approveClose(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().ApproveClose(ctx, fc.Args["id"].(int64))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *shape.PeriodClose) graphql.Marshaler {
+			return ec.marshalOPeriodClose2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐPeriodClose(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_approveClose(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PeriodClose(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_approveClose_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_rejectClose(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_rejectClose(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().RejectClose(ctx, fc.Args["id"].(int64), fc.Args["reason"].(string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *shape.PeriodClose) graphql.Marshaler {
+			return ec.marshalOPeriodClose2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐPeriodClose(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_rejectClose(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PeriodClose(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_rejectClose_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_enterCost(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_enterCost(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().EnterCost(ctx, fc.Args["product"].(string), fc.Args["cost"].(string), fc.Args["per"].(*string), fc.Args["from"].(model.Date), fc.Args["to"].(model.Date), fc.Args["reason"].(string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *resolve.Act) graphql.Marshaler {
+			return ec.marshalOAct2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐAct(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_enterCost(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Act(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_enterCost_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _OtherRecord_id(ctx context.Context, field graphql.CollectedField, obj *resolve.OtherRecord) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -11852,6 +13578,516 @@ func (ec *executionContext) _PaymentTally_difference(ctx context.Context, field 
 }
 func (ec *executionContext) fieldContext_PaymentTally_difference(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("PaymentTally", field, false, false, "Money")
+}
+
+func (ec *executionContext) _PeriodClose_id(ctx context.Context, field graphql.CollectedField, obj *shape.PeriodClose) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PeriodClose_id(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int64) graphql.Marshaler {
+			return ec.marshalNInt2int64(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PeriodClose_id(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PeriodClose", field, false, false, "Int")
+}
+
+func (ec *executionContext) _PeriodClose_month(ctx context.Context, field graphql.CollectedField, obj *shape.PeriodClose) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PeriodClose_month(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Month, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PeriodClose_month(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PeriodClose", field, false, false, "String")
+}
+
+func (ec *executionContext) _PeriodClose_bottler(ctx context.Context, field graphql.CollectedField, obj *shape.PeriodClose) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PeriodClose_bottler(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Bottler, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_PeriodClose_bottler(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PeriodClose", field, false, false, "String")
+}
+
+func (ec *executionContext) _PeriodClose_status(ctx context.Context, field graphql.CollectedField, obj *shape.PeriodClose) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PeriodClose_status(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Status, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PeriodClose_status(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PeriodClose", field, false, false, "String")
+}
+
+func (ec *executionContext) _PeriodClose_figures(ctx context.Context, field graphql.CollectedField, obj *shape.PeriodClose) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PeriodClose_figures(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Figures, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *shape.CloseFigures) graphql.Marshaler {
+			return ec.marshalNCloseFigures2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐCloseFigures(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PeriodClose_figures(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PeriodClose",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CloseFigures(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _PeriodClose_digest(ctx context.Context, field graphql.CollectedField, obj *shape.PeriodClose) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PeriodClose_digest(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Digest, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PeriodClose_digest(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PeriodClose", field, false, false, "String")
+}
+
+func (ec *executionContext) _PeriodClose_askedBy(ctx context.Context, field graphql.CollectedField, obj *shape.PeriodClose) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PeriodClose_askedBy(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.AskedBy, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PeriodClose_askedBy(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PeriodClose", field, false, false, "String")
+}
+
+func (ec *executionContext) _PeriodClose_askedAt(ctx context.Context, field graphql.CollectedField, obj *shape.PeriodClose) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PeriodClose_askedAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.AskedAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PeriodClose_askedAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PeriodClose", field, false, false, "Time")
+}
+
+func (ec *executionContext) _PeriodClose_override(ctx context.Context, field graphql.CollectedField, obj *shape.PeriodClose) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PeriodClose_override(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Override, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_PeriodClose_override(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PeriodClose", field, false, false, "String")
+}
+
+func (ec *executionContext) _PeriodClose_overridden(ctx context.Context, field graphql.CollectedField, obj *shape.PeriodClose) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PeriodClose_overridden(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Overridden, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*shape.CloseBlocker) graphql.Marshaler {
+			return ec.marshalNCloseBlocker2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐCloseBlockerᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PeriodClose_overridden(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PeriodClose",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CloseBlocker(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _PeriodClose_approvedBy(ctx context.Context, field graphql.CollectedField, obj *shape.PeriodClose) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PeriodClose_approvedBy(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ApprovedBy, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_PeriodClose_approvedBy(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PeriodClose", field, false, false, "String")
+}
+
+func (ec *executionContext) _PeriodClose_closedAt(ctx context.Context, field graphql.CollectedField, obj *shape.PeriodClose) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PeriodClose_closedAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ClosedAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalOTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_PeriodClose_closedAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PeriodClose", field, false, false, "Time")
+}
+
+func (ec *executionContext) _PeriodClose_revision(ctx context.Context, field graphql.CollectedField, obj *shape.PeriodClose) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PeriodClose_revision(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Revision, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *int64) graphql.Marshaler {
+			return ec.marshalOInt2ᚖint64(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_PeriodClose_revision(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PeriodClose", field, false, false, "Int")
+}
+
+func (ec *executionContext) _PeriodClose_reference(ctx context.Context, field graphql.CollectedField, obj *shape.PeriodClose) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PeriodClose_reference(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Reference, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_PeriodClose_reference(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PeriodClose", field, false, false, "String")
+}
+
+func (ec *executionContext) _PeriodClose_rejectedBy(ctx context.Context, field graphql.CollectedField, obj *shape.PeriodClose) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PeriodClose_rejectedBy(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.RejectedBy, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_PeriodClose_rejectedBy(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PeriodClose", field, false, false, "String")
+}
+
+func (ec *executionContext) _PeriodClose_cause(ctx context.Context, field graphql.CollectedField, obj *shape.PeriodClose) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PeriodClose_cause(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cause, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_PeriodClose_cause(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PeriodClose", field, false, false, "String")
+}
+
+func (ec *executionContext) _PostedTie_lines(ctx context.Context, field graphql.CollectedField, obj *shape.PostedTie) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PostedTie_lines(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Lines, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PostedTie_lines(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PostedTie", field, false, false, "Int")
+}
+
+func (ec *executionContext) _PostedTie_ours(ctx context.Context, field graphql.CollectedField, obj *shape.PostedTie) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PostedTie_ours(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Ours, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNMoney2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PostedTie_ours(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PostedTie", field, false, false, "Money")
+}
+
+func (ec *executionContext) _PostedTie_posted(ctx context.Context, field graphql.CollectedField, obj *shape.PostedTie) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PostedTie_posted(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Posted, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNMoney2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PostedTie_posted(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PostedTie", field, false, false, "Money")
+}
+
+func (ec *executionContext) _PostedTie_differing(ctx context.Context, field graphql.CollectedField, obj *shape.PostedTie) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PostedTie_differing(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Differing, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PostedTie_differing(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PostedTie", field, false, false, "Int")
+}
+
+func (ec *executionContext) _PostedTie_first(ctx context.Context, field graphql.CollectedField, obj *shape.PostedTie) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PostedTie_first(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.First, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*shape.WriteOffLine) graphql.Marshaler {
+			return ec.marshalNWriteOffLine2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐWriteOffLineᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PostedTie_first(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PostedTie",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_WriteOffLine(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _Product_name(ctx context.Context, field graphql.CollectedField, obj *resolve.Product) (ret graphql.Marshaler) {
@@ -14303,6 +16539,302 @@ func (ec *executionContext) fieldContext_Query_breaks(ctx context.Context, field
 	return fc, nil
 }
 
+func (ec *executionContext) _Query_writeOffSummary(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_writeOffSummary(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().WriteOffSummary(ctx, fc.Args["of"].(shape.WriteOffQuery))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *shape.WriteOffSummary) graphql.Marshaler {
+			return ec.marshalOWriteOffSummary2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐWriteOffSummary(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Query_writeOffSummary(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_WriteOffSummary(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_writeOffSummary_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_writeOffBreakdown(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_writeOffBreakdown(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().WriteOffBreakdown(ctx, fc.Args["of"].(shape.WriteOffQuery), fc.Args["by"].(string), fc.Args["first"].(int64), fc.Args["after"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *resolve.Counted[*shape.WriteOffSubtotal]) graphql.Marshaler {
+			return ec.marshalOWriteOffSubtotalConnection2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐCounted(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Query_writeOffBreakdown(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_WriteOffSubtotalConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_writeOffBreakdown_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_writeOffLines(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_writeOffLines(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().WriteOffLines(ctx, fc.Args["of"].(shape.WriteOffQuery), fc.Args["first"].(int64), fc.Args["after"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *resolve.Counted[*shape.WriteOffLine]) graphql.Marshaler {
+			return ec.marshalOWriteOffLineConnection2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐCounted(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Query_writeOffLines(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_WriteOffLineConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_writeOffLines_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_writeOffAdjustments(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_writeOffAdjustments(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().WriteOffAdjustments(ctx, fc.Args["of"].(shape.WriteOffQuery), fc.Args["lang"].(string), fc.Args["first"].(int64), fc.Args["after"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *resolve.Counted[*shape.WriteOffAdjustment]) graphql.Marshaler {
+			return ec.marshalOWriteOffAdjustmentConnection2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐCounted(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Query_writeOffAdjustments(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_WriteOffAdjustmentConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_writeOffAdjustments_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_writeOffExceptions(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_writeOffExceptions(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().WriteOffExceptions(ctx, fc.Args["of"].(shape.WriteOffQuery), fc.Args["lang"].(string), fc.Args["first"].(int64), fc.Args["after"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *resolve.Counted[*shape.WriteOffException]) graphql.Marshaler {
+			return ec.marshalOWriteOffExceptionConnection2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐCounted(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Query_writeOffExceptions(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_WriteOffExceptionConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_writeOffExceptions_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_checkClose(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_checkClose(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().CheckClose(ctx, fc.Args["month"].(string), fc.Args["bottler"].(string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *shape.CloseCheck) graphql.Marshaler {
+			return ec.marshalOCloseCheck2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐCloseCheck(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Query_checkClose(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CloseCheck(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_checkClose_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_closes(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_closes(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Query().Closes(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*shape.PeriodClose) graphql.Marshaler {
+			return ec.marshalOPeriodClose2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐPeriodCloseᚄ(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Query_closes(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PeriodClose(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Query___type(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -14377,6 +16909,144 @@ func (ec *executionContext) fieldContext_Query___schema(_ context.Context, field
 		},
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _ReasonAmount_reason(ctx context.Context, field graphql.CollectedField, obj *shape.ReasonAmount) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ReasonAmount_reason(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Reason, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ReasonAmount_reason(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ReasonAmount", field, false, false, "String")
+}
+
+func (ec *executionContext) _ReasonAmount_amount(ctx context.Context, field graphql.CollectedField, obj *shape.ReasonAmount) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ReasonAmount_amount(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Amount, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNMoney2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ReasonAmount_amount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ReasonAmount", field, false, false, "Money")
+}
+
+func (ec *executionContext) _ReasonAmount_prior(ctx context.Context, field graphql.CollectedField, obj *shape.ReasonAmount) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ReasonAmount_prior(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Prior, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNMoney2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ReasonAmount_prior(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ReasonAmount", field, false, false, "Money")
+}
+
+func (ec *executionContext) _ReasonLabel_reason(ctx context.Context, field graphql.CollectedField, obj *shape.ReasonLabel) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ReasonLabel_reason(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Reason, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ReasonLabel_reason(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ReasonLabel", field, false, false, "String")
+}
+
+func (ec *executionContext) _ReasonLabel_english(ctx context.Context, field graphql.CollectedField, obj *shape.ReasonLabel) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ReasonLabel_english(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.English, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_ReasonLabel_english(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ReasonLabel", field, false, false, "String")
+}
+
+func (ec *executionContext) _ReasonLabel_japanese(ctx context.Context, field graphql.CollectedField, obj *shape.ReasonLabel) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ReasonLabel_japanese(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Japanese, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_ReasonLabel_japanese(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ReasonLabel", field, false, false, "String")
 }
 
 func (ec *executionContext) _ReconciledDay_date(ctx context.Context, field graphql.CollectedField, obj *shape.ReconciledDay) (ret graphql.Marshaler) {
@@ -16630,6 +19300,2517 @@ func (ec *executionContext) fieldContext_Value_act(_ context.Context, field grap
 	return graphql.NewScalarFieldContext("Value", field, false, false, "Int")
 }
 
+func (ec *executionContext) _WriteOffAdjustment_date(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffAdjustment) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffAdjustment_date(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Date, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNDate2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffAdjustment_date(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffAdjustment", field, false, false, "Date")
+}
+
+func (ec *executionContext) _WriteOffAdjustment_amount(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffAdjustment) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffAdjustment_amount(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Amount, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNMoney2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffAdjustment_amount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffAdjustment", field, false, false, "Money")
+}
+
+func (ec *executionContext) _WriteOffAdjustment_description(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffAdjustment) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffAdjustment_description(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Description, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffAdjustment_description(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffAdjustment", field, false, false, "String")
+}
+
+func (ec *executionContext) _WriteOffAdjustment_changes(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffAdjustment) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffAdjustment_changes(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Changes, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffAdjustment_changes(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffAdjustment", field, false, false, "String")
+}
+
+func (ec *executionContext) _WriteOffAdjustment_was(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffAdjustment) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffAdjustment_was(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Was, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *shape.WriteOffLine) graphql.Marshaler {
+			return ec.marshalOWriteOffLine2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐWriteOffLine(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffAdjustment_was(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "WriteOffAdjustment",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_WriteOffLine(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _WriteOffAdjustment_now(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffAdjustment) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffAdjustment_now(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Now, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *shape.WriteOffLine) graphql.Marshaler {
+			return ec.marshalOWriteOffLine2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐWriteOffLine(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffAdjustment_now(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "WriteOffAdjustment",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_WriteOffLine(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _WriteOffAdjustmentConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *resolve.Counted[*shape.WriteOffAdjustment]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffAdjustmentConnection_nodes(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Nodes(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*shape.WriteOffAdjustment) graphql.Marshaler {
+			return ec.marshalNWriteOffAdjustment2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐWriteOffAdjustmentᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffAdjustmentConnection_nodes(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "WriteOffAdjustmentConnection",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_WriteOffAdjustment(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _WriteOffAdjustmentConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *resolve.Counted[*shape.WriteOffAdjustment]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffAdjustmentConnection_pageInfo(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.PageInfo(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *resolve.PageInfo) graphql.Marshaler {
+			return ec.marshalNPageInfo2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐPageInfo(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffAdjustmentConnection_pageInfo(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "WriteOffAdjustmentConnection",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PageInfo(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _WriteOffAdjustmentConnection_total(ctx context.Context, field graphql.CollectedField, obj *resolve.Counted[*shape.WriteOffAdjustment]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffAdjustmentConnection_total(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Total, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffAdjustmentConnection_total(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffAdjustmentConnection", field, false, false, "Int")
+}
+
+func (ec *executionContext) _WriteOffException_kind(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffException) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffException_kind(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Kind, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffException_kind(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffException", field, false, false, "String")
+}
+
+func (ec *executionContext) _WriteOffException_name(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffException) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffException_name(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Name, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffException_name(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffException", field, false, false, "String")
+}
+
+func (ec *executionContext) _WriteOffException_cause(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffException) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffException_cause(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cause, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffException_cause(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffException", field, false, false, "String")
+}
+
+func (ec *executionContext) _WriteOffException_remedy(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffException) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffException_remedy(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Remedy, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffException_remedy(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffException", field, false, false, "String")
+}
+
+func (ec *executionContext) _WriteOffException_counted(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffException) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffException_counted(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Counted, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffException_counted(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffException", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _WriteOffException_load(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffException) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffException_load(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Load, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int64) graphql.Marshaler {
+			return ec.marshalNInt2int64(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffException_load(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffException", field, false, false, "Int")
+}
+
+func (ec *executionContext) _WriteOffException_file(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffException) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffException_file(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.File, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffException_file(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffException", field, false, false, "String")
+}
+
+func (ec *executionContext) _WriteOffException_place(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffException) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffException_place(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Place, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffException_place(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffException", field, false, false, "String")
+}
+
+func (ec *executionContext) _WriteOffException_line(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffException) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffException_line(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Line, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *shape.WriteOffLine) graphql.Marshaler {
+			return ec.marshalOWriteOffLine2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐWriteOffLine(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffException_line(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "WriteOffException",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_WriteOffLine(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _WriteOffExceptionConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *resolve.Counted[*shape.WriteOffException]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffExceptionConnection_nodes(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Nodes(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*shape.WriteOffException) graphql.Marshaler {
+			return ec.marshalNWriteOffException2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐWriteOffExceptionᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffExceptionConnection_nodes(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "WriteOffExceptionConnection",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_WriteOffException(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _WriteOffExceptionConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *resolve.Counted[*shape.WriteOffException]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffExceptionConnection_pageInfo(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.PageInfo(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *resolve.PageInfo) graphql.Marshaler {
+			return ec.marshalNPageInfo2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐPageInfo(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffExceptionConnection_pageInfo(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "WriteOffExceptionConnection",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PageInfo(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _WriteOffExceptionConnection_total(ctx context.Context, field graphql.CollectedField, obj *resolve.Counted[*shape.WriteOffException]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffExceptionConnection_total(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Total, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffExceptionConnection_total(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffExceptionConnection", field, false, false, "Int")
+}
+
+func (ec *executionContext) _WriteOffLine_source(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffLine) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffLine_source(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Source, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffLine_source(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffLine", field, false, false, "String")
+}
+
+func (ec *executionContext) _WriteOffLine_lineId(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffLine) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffLine_lineId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.LineID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffLine_lineId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffLine", field, false, false, "String")
+}
+
+func (ec *executionContext) _WriteOffLine_date(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffLine) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffLine_date(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Date, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNDate2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffLine_date(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffLine", field, false, false, "Date")
+}
+
+func (ec *executionContext) _WriteOffLine_reason(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffLine) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffLine_reason(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Reason, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffLine_reason(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffLine", field, false, false, "String")
+}
+
+func (ec *executionContext) _WriteOffLine_status(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffLine) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffLine_status(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Status, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffLine_status(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffLine", field, false, false, "String")
+}
+
+func (ec *executionContext) _WriteOffLine_bottler(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffLine) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffLine_bottler(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Bottler, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffLine_bottler(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffLine", field, false, false, "String")
+}
+
+func (ec *executionContext) _WriteOffLine_branch(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffLine) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffLine_branch(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Branch, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffLine_branch(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffLine", field, false, false, "String")
+}
+
+func (ec *executionContext) _WriteOffLine_machine(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffLine) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffLine_machine(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Machine, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *shape.WriteOffParty) graphql.Marshaler {
+			return ec.marshalOWriteOffParty2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐWriteOffParty(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffLine_machine(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "WriteOffLine",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_WriteOffParty(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _WriteOffLine_product(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffLine) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffLine_product(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Product, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *shape.WriteOffParty) graphql.Marshaler {
+			return ec.marshalOWriteOffParty2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐWriteOffParty(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffLine_product(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "WriteOffLine",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_WriteOffParty(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _WriteOffLine_route(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffLine) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffLine_route(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Route, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *shape.WriteOffParty) graphql.Marshaler {
+			return ec.marshalOWriteOffParty2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐWriteOffParty(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffLine_route(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "WriteOffLine",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_WriteOffParty(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _WriteOffLine_machineKey(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffLine) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffLine_machineKey(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.MachineKey, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffLine_machineKey(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffLine", field, false, false, "String")
+}
+
+func (ec *executionContext) _WriteOffLine_productKey(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffLine) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffLine_productKey(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ProductKey, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffLine_productKey(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffLine", field, false, false, "String")
+}
+
+func (ec *executionContext) _WriteOffLine_routeKey(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffLine) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffLine_routeKey(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.RouteKey, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffLine_routeKey(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffLine", field, false, false, "String")
+}
+
+func (ec *executionContext) _WriteOffLine_quantity(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffLine) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffLine_quantity(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Quantity, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffLine_quantity(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffLine", field, false, false, "String")
+}
+
+func (ec *executionContext) _WriteOffLine_unitCost(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffLine) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffLine_unitCost(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.UnitCost, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOMoney2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffLine_unitCost(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffLine", field, false, false, "Money")
+}
+
+func (ec *executionContext) _WriteOffLine_costSource(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffLine) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffLine_costSource(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.CostSource, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffLine_costSource(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffLine", field, false, false, "String")
+}
+
+func (ec *executionContext) _WriteOffLine_amount(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffLine) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffLine_amount(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Amount, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOMoney2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffLine_amount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffLine", field, false, false, "Money")
+}
+
+func (ec *executionContext) _WriteOffLine_posted(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffLine) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffLine_posted(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Posted, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOMoney2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffLine_posted(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffLine", field, false, false, "Money")
+}
+
+func (ec *executionContext) _WriteOffLine_reverses(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffLine) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffLine_reverses(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Reverses, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffLine_reverses(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffLine", field, false, false, "String")
+}
+
+func (ec *executionContext) _WriteOffLine_duplicateOf(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffLine) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffLine_duplicateOf(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.DuplicateOf, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffLine_duplicateOf(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffLine", field, false, false, "String")
+}
+
+func (ec *executionContext) _WriteOffLine_note(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffLine) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffLine_note(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Note, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffLine_note(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffLine", field, false, false, "String")
+}
+
+func (ec *executionContext) _WriteOffLine_problems(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffLine) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffLine_problems(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Problems, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffLine_problems(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffLine", field, false, false, "String")
+}
+
+func (ec *executionContext) _WriteOffLine_load(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffLine) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffLine_load(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Load, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int64) graphql.Marshaler {
+			return ec.marshalNInt2int64(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffLine_load(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffLine", field, false, false, "Int")
+}
+
+func (ec *executionContext) _WriteOffLine_file(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffLine) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffLine_file(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.File, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffLine_file(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffLine", field, false, false, "String")
+}
+
+func (ec *executionContext) _WriteOffLine_row(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffLine) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffLine_row(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Row, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int64) graphql.Marshaler {
+			return ec.marshalNInt2int64(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffLine_row(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffLine", field, false, false, "Int")
+}
+
+func (ec *executionContext) _WriteOffLineConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *resolve.Counted[*shape.WriteOffLine]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffLineConnection_nodes(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Nodes(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*shape.WriteOffLine) graphql.Marshaler {
+			return ec.marshalNWriteOffLine2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐWriteOffLineᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffLineConnection_nodes(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "WriteOffLineConnection",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_WriteOffLine(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _WriteOffLineConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *resolve.Counted[*shape.WriteOffLine]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffLineConnection_pageInfo(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.PageInfo(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *resolve.PageInfo) graphql.Marshaler {
+			return ec.marshalNPageInfo2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐPageInfo(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffLineConnection_pageInfo(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "WriteOffLineConnection",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PageInfo(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _WriteOffLineConnection_total(ctx context.Context, field graphql.CollectedField, obj *resolve.Counted[*shape.WriteOffLine]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffLineConnection_total(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Total, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffLineConnection_total(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffLineConnection", field, false, false, "Int")
+}
+
+func (ec *executionContext) _WriteOffOutlier_kind(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffOutlier) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffOutlier_kind(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Kind, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffOutlier_kind(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffOutlier", field, false, false, "String")
+}
+
+func (ec *executionContext) _WriteOffOutlier_party(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffOutlier) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffOutlier_party(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Party, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *shape.WriteOffParty) graphql.Marshaler {
+			return ec.marshalNWriteOffParty2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐWriteOffParty(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffOutlier_party(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "WriteOffOutlier",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_WriteOffParty(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _WriteOffOutlier_bottler(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffOutlier) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffOutlier_bottler(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Bottler, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffOutlier_bottler(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffOutlier", field, false, false, "String")
+}
+
+func (ec *executionContext) _WriteOffOutlier_branch(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffOutlier) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffOutlier_branch(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Branch, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffOutlier_branch(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffOutlier", field, false, false, "String")
+}
+
+func (ec *executionContext) _WriteOffOutlier_amount(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffOutlier) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffOutlier_amount(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Amount, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNMoney2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffOutlier_amount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffOutlier", field, false, false, "Money")
+}
+
+func (ec *executionContext) _WriteOffOutlier_median(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffOutlier) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffOutlier_median(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Median, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNMoney2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffOutlier_median(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffOutlier", field, false, false, "Money")
+}
+
+func (ec *executionContext) _WriteOffOutlier_prior(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffOutlier) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffOutlier_prior(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Prior, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNMoney2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffOutlier_prior(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffOutlier", field, false, false, "Money")
+}
+
+func (ec *executionContext) _WriteOffOutlier_peers(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffOutlier) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffOutlier_peers(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Peers, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffOutlier_peers(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffOutlier", field, false, false, "Int")
+}
+
+func (ec *executionContext) _WriteOffOutlier_score(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffOutlier) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffOutlier_score(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Score, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v float64) graphql.Marshaler {
+			return ec.marshalNFloat2float64(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffOutlier_score(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffOutlier", field, false, false, "Float")
+}
+
+func (ec *executionContext) _WriteOffParty_id(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffParty) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffParty_id(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNID2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffParty_id(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffParty", field, false, false, "ID")
+}
+
+func (ec *executionContext) _WriteOffParty_name(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffParty) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffParty_name(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Name, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffParty_name(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffParty", field, false, false, "String")
+}
+
+func (ec *executionContext) _WriteOffParty_keys(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffParty) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffParty_keys(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Keys, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*shape.Reference) graphql.Marshaler {
+			return ec.marshalNReference2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐReferenceᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffParty_keys(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "WriteOffParty",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Reference(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _WriteOffSubtotal_bottler(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffSubtotal) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffSubtotal_bottler(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Bottler, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffSubtotal_bottler(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffSubtotal", field, false, false, "String")
+}
+
+func (ec *executionContext) _WriteOffSubtotal_branch(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffSubtotal) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffSubtotal_branch(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Branch, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffSubtotal_branch(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffSubtotal", field, false, false, "String")
+}
+
+func (ec *executionContext) _WriteOffSubtotal_party(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffSubtotal) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffSubtotal_party(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Party, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *shape.WriteOffParty) graphql.Marshaler {
+			return ec.marshalOWriteOffParty2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐWriteOffParty(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffSubtotal_party(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "WriteOffSubtotal",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_WriteOffParty(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _WriteOffSubtotal_unknown(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffSubtotal) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffSubtotal_unknown(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Unknown, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *shape.Reference) graphql.Marshaler {
+			return ec.marshalOReference2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐReference(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffSubtotal_unknown(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "WriteOffSubtotal",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Reference(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _WriteOffSubtotal_total(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffSubtotal) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffSubtotal_total(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Total, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *shape.WriteOffTotal) graphql.Marshaler {
+			return ec.marshalNWriteOffTotal2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐWriteOffTotal(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffSubtotal_total(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "WriteOffSubtotal",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_WriteOffTotal(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _WriteOffSubtotalConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *resolve.Counted[*shape.WriteOffSubtotal]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffSubtotalConnection_nodes(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Nodes(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*shape.WriteOffSubtotal) graphql.Marshaler {
+			return ec.marshalNWriteOffSubtotal2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐWriteOffSubtotalᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffSubtotalConnection_nodes(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "WriteOffSubtotalConnection",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_WriteOffSubtotal(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _WriteOffSubtotalConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *resolve.Counted[*shape.WriteOffSubtotal]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffSubtotalConnection_pageInfo(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.PageInfo(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *resolve.PageInfo) graphql.Marshaler {
+			return ec.marshalNPageInfo2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐPageInfo(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffSubtotalConnection_pageInfo(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "WriteOffSubtotalConnection",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PageInfo(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _WriteOffSubtotalConnection_total(ctx context.Context, field graphql.CollectedField, obj *resolve.Counted[*shape.WriteOffSubtotal]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffSubtotalConnection_total(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Total, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffSubtotalConnection_total(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffSubtotalConnection", field, false, false, "Int")
+}
+
+func (ec *executionContext) _WriteOffSummary_period(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffSummary) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffSummary_period(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Period, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffSummary_period(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffSummary", field, false, false, "String")
+}
+
+func (ec *executionContext) _WriteOffSummary_from(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffSummary) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffSummary_from(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.From, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNDate2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffSummary_from(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffSummary", field, false, false, "Date")
+}
+
+func (ec *executionContext) _WriteOffSummary_to(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffSummary) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffSummary_to(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.To, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNDate2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffSummary_to(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffSummary", field, false, false, "Date")
+}
+
+func (ec *executionContext) _WriteOffSummary_priorPeriod(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffSummary) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffSummary_priorPeriod(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.PriorPeriod, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffSummary_priorPeriod(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffSummary", field, false, false, "String")
+}
+
+func (ec *executionContext) _WriteOffSummary_revision(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffSummary) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffSummary_revision(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Revision, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int64) graphql.Marshaler {
+			return ec.marshalNInt2int64(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffSummary_revision(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffSummary", field, false, false, "Int")
+}
+
+func (ec *executionContext) _WriteOffSummary_currency(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffSummary) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffSummary_currency(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Currency, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffSummary_currency(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffSummary", field, false, false, "String")
+}
+
+func (ec *executionContext) _WriteOffSummary_open(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffSummary) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffSummary_open(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Open, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffSummary_open(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffSummary", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _WriteOffSummary_partial(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffSummary) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffSummary_partial(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Partial, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffSummary_partial(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffSummary", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _WriteOffSummary_closes(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffSummary) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffSummary_closes(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Closes, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []int64) graphql.Marshaler {
+			return ec.marshalNInt2ᚕint64ᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffSummary_closes(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffSummary", field, false, false, "Int")
+}
+
+func (ec *executionContext) _WriteOffSummary_reasons(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffSummary) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffSummary_reasons(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Reasons, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*shape.ReasonLabel) graphql.Marshaler {
+			return ec.marshalNReasonLabel2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐReasonLabelᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffSummary_reasons(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "WriteOffSummary",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ReasonLabel(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _WriteOffSummary_total(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffSummary) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffSummary_total(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Total, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *shape.WriteOffTotal) graphql.Marshaler {
+			return ec.marshalNWriteOffTotal2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐWriteOffTotal(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffSummary_total(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "WriteOffSummary",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_WriteOffTotal(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _WriteOffSummary_bottlers(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffSummary) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffSummary_bottlers(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Bottlers, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*shape.WriteOffSubtotal) graphql.Marshaler {
+			return ec.marshalNWriteOffSubtotal2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐWriteOffSubtotalᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffSummary_bottlers(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "WriteOffSummary",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_WriteOffSubtotal(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _WriteOffSummary_outliers(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffSummary) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffSummary_outliers(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Outliers, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*shape.WriteOffOutlier) graphql.Marshaler {
+			return ec.marshalNWriteOffOutlier2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐWriteOffOutlierᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffSummary_outliers(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "WriteOffSummary",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_WriteOffOutlier(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _WriteOffSummary_posted(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffSummary) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffSummary_posted(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Posted, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *shape.PostedTie) graphql.Marshaler {
+			return ec.marshalNPostedTie2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐPostedTie(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffSummary_posted(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "WriteOffSummary",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PostedTie(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _WriteOffSummary_ledger(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffSummary) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffSummary_ledger(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Ledger, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*shape.LedgerTie) graphql.Marshaler {
+			return ec.marshalNLedgerTie2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐLedgerTieᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffSummary_ledger(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "WriteOffSummary",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_LedgerTie(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _WriteOffSummary_adjustments(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffSummary) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffSummary_adjustments(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Adjustments, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffSummary_adjustments(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffSummary", field, false, false, "Int")
+}
+
+func (ec *executionContext) _WriteOffSummary_exceptions(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffSummary) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffSummary_exceptions(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Exceptions, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffSummary_exceptions(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffSummary", field, false, false, "Int")
+}
+
+func (ec *executionContext) _WriteOffTotal_amount(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffTotal) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffTotal_amount(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Amount, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNMoney2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffTotal_amount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffTotal", field, false, false, "Money")
+}
+
+func (ec *executionContext) _WriteOffTotal_adjusted(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffTotal) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffTotal_adjusted(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Adjusted, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNMoney2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffTotal_adjusted(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffTotal", field, false, false, "Money")
+}
+
+func (ec *executionContext) _WriteOffTotal_booked(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffTotal) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffTotal_booked(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Booked, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNMoney2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffTotal_booked(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffTotal", field, false, false, "Money")
+}
+
+func (ec *executionContext) _WriteOffTotal_prior(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffTotal) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffTotal_prior(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Prior, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNMoney2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffTotal_prior(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffTotal", field, false, false, "Money")
+}
+
+func (ec *executionContext) _WriteOffTotal_reasons(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffTotal) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffTotal_reasons(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Reasons, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*shape.ReasonAmount) graphql.Marshaler {
+			return ec.marshalNReasonAmount2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐReasonAmountᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffTotal_reasons(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "WriteOffTotal",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ReasonAmount(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _WriteOffTotal_quantity(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffTotal) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffTotal_quantity(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Quantity, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffTotal_quantity(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffTotal", field, false, false, "String")
+}
+
+func (ec *executionContext) _WriteOffTotal_valued(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffTotal) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffTotal_valued(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Valued, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int64) graphql.Marshaler {
+			return ec.marshalNInt2int64(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffTotal_valued(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffTotal", field, false, false, "Int")
+}
+
+func (ec *executionContext) _WriteOffTotal_duplicates(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffTotal) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffTotal_duplicates(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Duplicates, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int64) graphql.Marshaler {
+			return ec.marshalNInt2int64(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffTotal_duplicates(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffTotal", field, false, false, "Int")
+}
+
+func (ec *executionContext) _WriteOffTotal_unvalued(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffTotal) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffTotal_unvalued(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Unvalued, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int64) graphql.Marshaler {
+			return ec.marshalNInt2int64(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffTotal_unvalued(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffTotal", field, false, false, "Int")
+}
+
+func (ec *executionContext) _WriteOffTotal_scrapped(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffTotal) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffTotal_scrapped(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Scrapped, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int64) graphql.Marshaler {
+			return ec.marshalNInt2int64(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffTotal_scrapped(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffTotal", field, false, false, "Int")
+}
+
+func (ec *executionContext) _WriteOffTotal_loss(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffTotal) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffTotal_loss(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Loss, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNMoney2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffTotal_loss(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffTotal", field, false, false, "Money")
+}
+
+func (ec *executionContext) _WriteOffTotal_adjustedLoss(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffTotal) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffTotal_adjustedLoss(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.AdjustedLoss, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNMoney2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffTotal_adjustedLoss(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffTotal", field, false, false, "Money")
+}
+
+func (ec *executionContext) _WriteOffTotal_priorLoss(ctx context.Context, field graphql.CollectedField, obj *shape.WriteOffTotal) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_WriteOffTotal_priorLoss(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.PriorLoss, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNMoney2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_WriteOffTotal_priorLoss(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("WriteOffTotal", field, false, false, "Money")
+}
+
 func (ec *executionContext) ___Directive_name(ctx context.Context, field graphql.CollectedField, obj *introspection.Directive) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -18862,6 +24043,83 @@ func UnmarshalTextFilter(ctx context.Context, raw any) (resolve.Filter, error) {
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputWriteOffQuery(ctx context.Context, obj any) (shape.WriteOffQuery, error) {
+	var it shape.WriteOffQuery
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"period", "bottler", "branch", "route", "machine", "product"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "period":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("period"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Period = data
+		case "bottler":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("bottler"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Bottler = data
+		case "branch":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("branch"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Branch = data
+		case "route":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("route"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Route = data
+		case "machine":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("machine"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Machine = data
+		case "product":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("product"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Product = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalWriteOffQuery unmarshals raw into the WriteOffQuery input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalWriteOffQuery(ctx context.Context, raw any) (shape.WriteOffQuery, error) {
+	var out shape.WriteOffQuery
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "WriteOffQuery", raw, &out)
+	return out, err
+}
+
 // endregion **************************** input.gotpl *****************************
 
 // region    ************************** interface.gotpl ***************************
@@ -19362,6 +24620,165 @@ func (ec *executionContext) _BreakLine(ctx context.Context, sel ast.SelectionSet
 			}
 		case "values":
 			out.Values[i] = ec._BreakLine_values(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var closeBlockerImplementors = []string{"CloseBlocker"}
+
+func (ec *executionContext) _CloseBlocker(ctx context.Context, sel ast.SelectionSet, obj *shape.CloseBlocker) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, closeBlockerImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("CloseBlocker")
+		case "kind":
+			out.Values[i] = ec._CloseBlocker_kind(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "description":
+			out.Values[i] = ec._CloseBlocker_description(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "feed":
+			out.Values[i] = ec._CloseBlocker_feed(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "load":
+			out.Values[i] = ec._CloseBlocker_load(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "date":
+			out.Values[i] = ec._CloseBlocker_date(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "count":
+			out.Values[i] = ec._CloseBlocker_count(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var closeCheckImplementors = []string{"CloseCheck"}
+
+func (ec *executionContext) _CloseCheck(ctx context.Context, sel ast.SelectionSet, obj *shape.CloseCheck) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, closeCheckImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("CloseCheck")
+		case "figures":
+			out.Values[i] = ec._CloseCheck_figures(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "blockers":
+			out.Values[i] = ec._CloseCheck_blockers(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var closeFiguresImplementors = []string{"CloseFigures"}
+
+func (ec *executionContext) _CloseFigures(ctx context.Context, sel ast.SelectionSet, obj *shape.CloseFigures) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, closeFiguresImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("CloseFigures")
+		case "lines":
+			out.Values[i] = ec._CloseFigures_lines(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "scrapped":
+			out.Values[i] = ec._CloseFigures_scrapped(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "adjustments":
+			out.Values[i] = ec._CloseFigures_adjustments(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "amount":
+			out.Values[i] = ec._CloseFigures_amount(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "loss":
+			out.Values[i] = ec._CloseFigures_loss(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "adjusted":
+			out.Values[i] = ec._CloseFigures_adjusted(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "adjustedLoss":
+			out.Values[i] = ec._CloseFigures_adjustedLoss(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -20152,6 +25569,74 @@ func (ec *executionContext) _FieldValue(ctx context.Context, sel ast.SelectionSe
 	return out
 }
 
+var ledgerTieImplementors = []string{"LedgerTie"}
+
+func (ec *executionContext) _LedgerTie(ctx context.Context, sel ast.SelectionSet, obj *shape.LedgerTie) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, ledgerTieImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("LedgerTie")
+		case "month":
+			out.Values[i] = ec._LedgerTie_month(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "bottler":
+			out.Values[i] = ec._LedgerTie_bottler(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "account":
+			out.Values[i] = ec._LedgerTie_account(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "costCentre":
+			out.Values[i] = ec._LedgerTie_costCentre(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "byErp":
+			out.Values[i] = ec._LedgerTie_byErp(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "journalled":
+			out.Values[i] = ec._LedgerTie_journalled(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "ledger":
+			out.Values[i] = ec._LedgerTie_ledger(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "difference":
+			out.Values[i] = ec._LedgerTie_difference(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var loadImplementors = []string{"Load"}
 
 func (ec *executionContext) _Load(ctx context.Context, sel ast.SelectionSet, obj *resolve.Load) graphql.Marshaler {
@@ -20912,6 +26397,34 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
+		case "askToClose":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_askToClose(ctx, field)
+			})
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "approveClose":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_approveClose(ctx, field)
+			})
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "rejectClose":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_rejectClose(ctx, field)
+			})
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "enterCost":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_enterCost(ctx, field)
+			})
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -21201,6 +26714,167 @@ func (ec *executionContext) _PaymentTally(ctx context.Context, sel ast.Selection
 			}
 		case "difference":
 			out.Values[i] = ec._PaymentTally_difference(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var periodCloseImplementors = []string{"PeriodClose"}
+
+func (ec *executionContext) _PeriodClose(ctx context.Context, sel ast.SelectionSet, obj *shape.PeriodClose) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, periodCloseImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("PeriodClose")
+		case "id":
+			out.Values[i] = ec._PeriodClose_id(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "month":
+			out.Values[i] = ec._PeriodClose_month(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "bottler":
+			out.Values[i] = ec._PeriodClose_bottler(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "status":
+			out.Values[i] = ec._PeriodClose_status(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "figures":
+			out.Values[i] = ec._PeriodClose_figures(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "digest":
+			out.Values[i] = ec._PeriodClose_digest(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "askedBy":
+			out.Values[i] = ec._PeriodClose_askedBy(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "askedAt":
+			out.Values[i] = ec._PeriodClose_askedAt(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "override":
+			out.Values[i] = ec._PeriodClose_override(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "overridden":
+			out.Values[i] = ec._PeriodClose_overridden(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "approvedBy":
+			out.Values[i] = ec._PeriodClose_approvedBy(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "closedAt":
+			out.Values[i] = ec._PeriodClose_closedAt(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "revision":
+			out.Values[i] = ec._PeriodClose_revision(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "reference":
+			out.Values[i] = ec._PeriodClose_reference(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "rejectedBy":
+			out.Values[i] = ec._PeriodClose_rejectedBy(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "cause":
+			out.Values[i] = ec._PeriodClose_cause(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var postedTieImplementors = []string{"PostedTie"}
+
+func (ec *executionContext) _PostedTie(ctx context.Context, sel ast.SelectionSet, obj *shape.PostedTie) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, postedTieImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("PostedTie")
+		case "lines":
+			out.Values[i] = ec._PostedTie_lines(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "ours":
+			out.Values[i] = ec._PostedTie_ours(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "posted":
+			out.Values[i] = ec._PostedTie_posted(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "differing":
+			out.Values[i] = ec._PostedTie_differing(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "first":
+			out.Values[i] = ec._PostedTie_first(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -21804,6 +27478,48 @@ func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) gr
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Query_breaks(ctx, field)
 				})
+		case "writeOffSummary":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_writeOffSummary(ctx, field)
+				})
+		case "writeOffBreakdown":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_writeOffBreakdown(ctx, field)
+				})
+		case "writeOffLines":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_writeOffLines(ctx, field)
+				})
+		case "writeOffAdjustments":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_writeOffAdjustments(ctx, field)
+				})
+		case "writeOffExceptions":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_writeOffExceptions(ctx, field)
+				})
+		case "checkClose":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_checkClose(ctx, field)
+				})
+		case "closes":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_closes(ctx, field)
+				})
 		case "__type":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Query___type(ctx, field)
@@ -21817,6 +27533,92 @@ func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) gr
 			})
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var reasonAmountImplementors = []string{"ReasonAmount"}
+
+func (ec *executionContext) _ReasonAmount(ctx context.Context, sel ast.SelectionSet, obj *shape.ReasonAmount) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, reasonAmountImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("ReasonAmount")
+		case "reason":
+			out.Values[i] = ec._ReasonAmount_reason(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "amount":
+			out.Values[i] = ec._ReasonAmount_amount(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "prior":
+			out.Values[i] = ec._ReasonAmount_prior(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var reasonLabelImplementors = []string{"ReasonLabel"}
+
+func (ec *executionContext) _ReasonLabel(ctx context.Context, sel ast.SelectionSet, obj *shape.ReasonLabel) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, reasonLabelImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("ReasonLabel")
+		case "reason":
+			out.Values[i] = ec._ReasonLabel_reason(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "english":
+			out.Values[i] = ec._ReasonLabel_english(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "japanese":
+			out.Values[i] = ec._ReasonLabel_japanese(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
 			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
@@ -22614,6 +28416,837 @@ func (ec *executionContext) _Value(ctx context.Context, sel ast.SelectionSet, ob
 	return out
 }
 
+var writeOffAdjustmentImplementors = []string{"WriteOffAdjustment"}
+
+func (ec *executionContext) _WriteOffAdjustment(ctx context.Context, sel ast.SelectionSet, obj *shape.WriteOffAdjustment) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, writeOffAdjustmentImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("WriteOffAdjustment")
+		case "date":
+			out.Values[i] = ec._WriteOffAdjustment_date(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "amount":
+			out.Values[i] = ec._WriteOffAdjustment_amount(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "description":
+			out.Values[i] = ec._WriteOffAdjustment_description(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "changes":
+			out.Values[i] = ec._WriteOffAdjustment_changes(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "was":
+			out.Values[i] = ec._WriteOffAdjustment_was(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "now":
+			out.Values[i] = ec._WriteOffAdjustment_now(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var writeOffAdjustmentConnectionImplementors = []string{"WriteOffAdjustmentConnection"}
+
+func (ec *executionContext) _WriteOffAdjustmentConnection(ctx context.Context, sel ast.SelectionSet, obj *resolve.Counted[*shape.WriteOffAdjustment]) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, writeOffAdjustmentConnectionImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("WriteOffAdjustmentConnection")
+		case "nodes":
+			out.Values[i] = ec._WriteOffAdjustmentConnection_nodes(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "pageInfo":
+			out.Values[i] = ec._WriteOffAdjustmentConnection_pageInfo(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "total":
+			out.Values[i] = ec._WriteOffAdjustmentConnection_total(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var writeOffExceptionImplementors = []string{"WriteOffException"}
+
+func (ec *executionContext) _WriteOffException(ctx context.Context, sel ast.SelectionSet, obj *shape.WriteOffException) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, writeOffExceptionImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("WriteOffException")
+		case "kind":
+			out.Values[i] = ec._WriteOffException_kind(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "name":
+			out.Values[i] = ec._WriteOffException_name(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "cause":
+			out.Values[i] = ec._WriteOffException_cause(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "remedy":
+			out.Values[i] = ec._WriteOffException_remedy(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "counted":
+			out.Values[i] = ec._WriteOffException_counted(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "load":
+			out.Values[i] = ec._WriteOffException_load(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "file":
+			out.Values[i] = ec._WriteOffException_file(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "place":
+			out.Values[i] = ec._WriteOffException_place(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "line":
+			out.Values[i] = ec._WriteOffException_line(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var writeOffExceptionConnectionImplementors = []string{"WriteOffExceptionConnection"}
+
+func (ec *executionContext) _WriteOffExceptionConnection(ctx context.Context, sel ast.SelectionSet, obj *resolve.Counted[*shape.WriteOffException]) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, writeOffExceptionConnectionImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("WriteOffExceptionConnection")
+		case "nodes":
+			out.Values[i] = ec._WriteOffExceptionConnection_nodes(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "pageInfo":
+			out.Values[i] = ec._WriteOffExceptionConnection_pageInfo(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "total":
+			out.Values[i] = ec._WriteOffExceptionConnection_total(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var writeOffLineImplementors = []string{"WriteOffLine"}
+
+func (ec *executionContext) _WriteOffLine(ctx context.Context, sel ast.SelectionSet, obj *shape.WriteOffLine) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, writeOffLineImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("WriteOffLine")
+		case "source":
+			out.Values[i] = ec._WriteOffLine_source(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "lineId":
+			out.Values[i] = ec._WriteOffLine_lineId(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "date":
+			out.Values[i] = ec._WriteOffLine_date(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "reason":
+			out.Values[i] = ec._WriteOffLine_reason(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "status":
+			out.Values[i] = ec._WriteOffLine_status(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "bottler":
+			out.Values[i] = ec._WriteOffLine_bottler(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "branch":
+			out.Values[i] = ec._WriteOffLine_branch(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "machine":
+			out.Values[i] = ec._WriteOffLine_machine(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "product":
+			out.Values[i] = ec._WriteOffLine_product(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "route":
+			out.Values[i] = ec._WriteOffLine_route(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "machineKey":
+			out.Values[i] = ec._WriteOffLine_machineKey(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "productKey":
+			out.Values[i] = ec._WriteOffLine_productKey(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "routeKey":
+			out.Values[i] = ec._WriteOffLine_routeKey(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "quantity":
+			out.Values[i] = ec._WriteOffLine_quantity(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "unitCost":
+			out.Values[i] = ec._WriteOffLine_unitCost(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "costSource":
+			out.Values[i] = ec._WriteOffLine_costSource(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "amount":
+			out.Values[i] = ec._WriteOffLine_amount(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "posted":
+			out.Values[i] = ec._WriteOffLine_posted(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "reverses":
+			out.Values[i] = ec._WriteOffLine_reverses(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "duplicateOf":
+			out.Values[i] = ec._WriteOffLine_duplicateOf(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "note":
+			out.Values[i] = ec._WriteOffLine_note(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "problems":
+			out.Values[i] = ec._WriteOffLine_problems(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "load":
+			out.Values[i] = ec._WriteOffLine_load(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "file":
+			out.Values[i] = ec._WriteOffLine_file(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "row":
+			out.Values[i] = ec._WriteOffLine_row(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var writeOffLineConnectionImplementors = []string{"WriteOffLineConnection"}
+
+func (ec *executionContext) _WriteOffLineConnection(ctx context.Context, sel ast.SelectionSet, obj *resolve.Counted[*shape.WriteOffLine]) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, writeOffLineConnectionImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("WriteOffLineConnection")
+		case "nodes":
+			out.Values[i] = ec._WriteOffLineConnection_nodes(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "pageInfo":
+			out.Values[i] = ec._WriteOffLineConnection_pageInfo(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "total":
+			out.Values[i] = ec._WriteOffLineConnection_total(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var writeOffOutlierImplementors = []string{"WriteOffOutlier"}
+
+func (ec *executionContext) _WriteOffOutlier(ctx context.Context, sel ast.SelectionSet, obj *shape.WriteOffOutlier) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, writeOffOutlierImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("WriteOffOutlier")
+		case "kind":
+			out.Values[i] = ec._WriteOffOutlier_kind(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "party":
+			out.Values[i] = ec._WriteOffOutlier_party(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "bottler":
+			out.Values[i] = ec._WriteOffOutlier_bottler(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "branch":
+			out.Values[i] = ec._WriteOffOutlier_branch(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "amount":
+			out.Values[i] = ec._WriteOffOutlier_amount(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "median":
+			out.Values[i] = ec._WriteOffOutlier_median(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "prior":
+			out.Values[i] = ec._WriteOffOutlier_prior(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "peers":
+			out.Values[i] = ec._WriteOffOutlier_peers(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "score":
+			out.Values[i] = ec._WriteOffOutlier_score(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var writeOffPartyImplementors = []string{"WriteOffParty"}
+
+func (ec *executionContext) _WriteOffParty(ctx context.Context, sel ast.SelectionSet, obj *shape.WriteOffParty) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, writeOffPartyImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("WriteOffParty")
+		case "id":
+			out.Values[i] = ec._WriteOffParty_id(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "name":
+			out.Values[i] = ec._WriteOffParty_name(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "keys":
+			out.Values[i] = ec._WriteOffParty_keys(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var writeOffSubtotalImplementors = []string{"WriteOffSubtotal"}
+
+func (ec *executionContext) _WriteOffSubtotal(ctx context.Context, sel ast.SelectionSet, obj *shape.WriteOffSubtotal) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, writeOffSubtotalImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("WriteOffSubtotal")
+		case "bottler":
+			out.Values[i] = ec._WriteOffSubtotal_bottler(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "branch":
+			out.Values[i] = ec._WriteOffSubtotal_branch(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "party":
+			out.Values[i] = ec._WriteOffSubtotal_party(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "unknown":
+			out.Values[i] = ec._WriteOffSubtotal_unknown(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "total":
+			out.Values[i] = ec._WriteOffSubtotal_total(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var writeOffSubtotalConnectionImplementors = []string{"WriteOffSubtotalConnection"}
+
+func (ec *executionContext) _WriteOffSubtotalConnection(ctx context.Context, sel ast.SelectionSet, obj *resolve.Counted[*shape.WriteOffSubtotal]) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, writeOffSubtotalConnectionImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("WriteOffSubtotalConnection")
+		case "nodes":
+			out.Values[i] = ec._WriteOffSubtotalConnection_nodes(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "pageInfo":
+			out.Values[i] = ec._WriteOffSubtotalConnection_pageInfo(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "total":
+			out.Values[i] = ec._WriteOffSubtotalConnection_total(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var writeOffSummaryImplementors = []string{"WriteOffSummary"}
+
+func (ec *executionContext) _WriteOffSummary(ctx context.Context, sel ast.SelectionSet, obj *shape.WriteOffSummary) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, writeOffSummaryImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("WriteOffSummary")
+		case "period":
+			out.Values[i] = ec._WriteOffSummary_period(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "from":
+			out.Values[i] = ec._WriteOffSummary_from(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "to":
+			out.Values[i] = ec._WriteOffSummary_to(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "priorPeriod":
+			out.Values[i] = ec._WriteOffSummary_priorPeriod(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "revision":
+			out.Values[i] = ec._WriteOffSummary_revision(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "currency":
+			out.Values[i] = ec._WriteOffSummary_currency(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "open":
+			out.Values[i] = ec._WriteOffSummary_open(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "partial":
+			out.Values[i] = ec._WriteOffSummary_partial(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "closes":
+			out.Values[i] = ec._WriteOffSummary_closes(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "reasons":
+			out.Values[i] = ec._WriteOffSummary_reasons(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "total":
+			out.Values[i] = ec._WriteOffSummary_total(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "bottlers":
+			out.Values[i] = ec._WriteOffSummary_bottlers(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "outliers":
+			out.Values[i] = ec._WriteOffSummary_outliers(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "posted":
+			out.Values[i] = ec._WriteOffSummary_posted(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "ledger":
+			out.Values[i] = ec._WriteOffSummary_ledger(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "adjustments":
+			out.Values[i] = ec._WriteOffSummary_adjustments(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "exceptions":
+			out.Values[i] = ec._WriteOffSummary_exceptions(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var writeOffTotalImplementors = []string{"WriteOffTotal"}
+
+func (ec *executionContext) _WriteOffTotal(ctx context.Context, sel ast.SelectionSet, obj *shape.WriteOffTotal) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, writeOffTotalImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("WriteOffTotal")
+		case "amount":
+			out.Values[i] = ec._WriteOffTotal_amount(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "adjusted":
+			out.Values[i] = ec._WriteOffTotal_adjusted(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "booked":
+			out.Values[i] = ec._WriteOffTotal_booked(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "prior":
+			out.Values[i] = ec._WriteOffTotal_prior(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "reasons":
+			out.Values[i] = ec._WriteOffTotal_reasons(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "quantity":
+			out.Values[i] = ec._WriteOffTotal_quantity(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "valued":
+			out.Values[i] = ec._WriteOffTotal_valued(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "duplicates":
+			out.Values[i] = ec._WriteOffTotal_duplicates(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "unvalued":
+			out.Values[i] = ec._WriteOffTotal_unvalued(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "scrapped":
+			out.Values[i] = ec._WriteOffTotal_scrapped(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "loss":
+			out.Values[i] = ec._WriteOffTotal_loss(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "adjustedLoss":
+			out.Values[i] = ec._WriteOffTotal_adjustedLoss(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "priorLoss":
+			out.Values[i] = ec._WriteOffTotal_priorLoss(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var __DirectiveImplementors = []string{"__Directive"}
 
 func (ec *executionContext) ___Directive(ctx context.Context, sel ast.SelectionSet, obj *introspection.Directive) graphql.Marshaler {
@@ -23137,6 +29770,38 @@ func (ec *executionContext) marshalNBytes2int64(ctx context.Context, sel ast.Sel
 	return res
 }
 
+func (ec *executionContext) marshalNCloseBlocker2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐCloseBlockerᚄ(ctx context.Context, sel ast.SelectionSet, v []*shape.CloseBlocker) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNCloseBlocker2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐCloseBlocker(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNCloseBlocker2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐCloseBlocker(ctx context.Context, sel ast.SelectionSet, v *shape.CloseBlocker) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "CloseBlocker!")
+		return graphql.Null
+	}
+	return ec._CloseBlocker(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNCloseFigures2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐCloseFigures(ctx context.Context, sel ast.SelectionSet, v *shape.CloseFigures) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "CloseFigures!")
+		return graphql.Null
+	}
+	return ec._CloseFigures(ctx, sel, v)
+}
+
 func (ec *executionContext) marshalNComparison2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐComparisonᚄ(ctx context.Context, sel ast.SelectionSet, v []*shape.Comparison) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
@@ -23559,6 +30224,30 @@ func (ec *executionContext) marshalNInt2ᚕint64ᚄ(ctx context.Context, sel ast
 	return ret
 }
 
+func (ec *executionContext) marshalNLedgerTie2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐLedgerTieᚄ(ctx context.Context, sel ast.SelectionSet, v []*shape.LedgerTie) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNLedgerTie2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐLedgerTie(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNLedgerTie2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐLedgerTie(ctx context.Context, sel ast.SelectionSet, v *shape.LedgerTie) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "LedgerTie!")
+		return graphql.Null
+	}
+	return ec._LedgerTie(ctx, sel, v)
+}
+
 func (ec *executionContext) marshalNLoad2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐLoadᚄ(ctx context.Context, sel ast.SelectionSet, v []*resolve.Load) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
@@ -23806,6 +30495,22 @@ func (ec *executionContext) marshalNPaymentTally2ᚖgithubᚗcomᚋnayoseᚑmdm�
 	return ec._PaymentTally(ctx, sel, v)
 }
 
+func (ec *executionContext) marshalNPeriodClose2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐPeriodClose(ctx context.Context, sel ast.SelectionSet, v *shape.PeriodClose) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "PeriodClose!")
+		return graphql.Null
+	}
+	return ec._PeriodClose(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNPostedTie2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐPostedTie(ctx context.Context, sel ast.SelectionSet, v *shape.PostedTie) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "PostedTie!")
+		return graphql.Null
+	}
+	return ec._PostedTie(ctx, sel, v)
+}
+
 func (ec *executionContext) marshalNProduct2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐProductᚄ(ctx context.Context, sel ast.SelectionSet, v []*resolve.Product) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
@@ -23916,6 +30621,54 @@ func (ec *executionContext) marshalNQuarantinedRowEdge2ᚖgithubᚗcomᚋnayose�
 		return graphql.Null
 	}
 	return ec._QuarantinedRowEdge(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNReasonAmount2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐReasonAmountᚄ(ctx context.Context, sel ast.SelectionSet, v []*shape.ReasonAmount) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNReasonAmount2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐReasonAmount(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNReasonAmount2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐReasonAmount(ctx context.Context, sel ast.SelectionSet, v *shape.ReasonAmount) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "ReasonAmount!")
+		return graphql.Null
+	}
+	return ec._ReasonAmount(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNReasonLabel2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐReasonLabelᚄ(ctx context.Context, sel ast.SelectionSet, v []*shape.ReasonLabel) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNReasonLabel2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐReasonLabel(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNReasonLabel2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐReasonLabel(ctx context.Context, sel ast.SelectionSet, v *shape.ReasonLabel) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "ReasonLabel!")
+		return graphql.Null
+	}
+	return ec._ReasonLabel(ctx, sel, v)
 }
 
 func (ec *executionContext) marshalNReconciledDay2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐReconciledDayᚄ(ctx context.Context, sel ast.SelectionSet, v []*shape.ReconciledDay) graphql.Marshaler {
@@ -24345,6 +31098,147 @@ func (ec *executionContext) marshalNValue2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayos
 	return ec._Value(ctx, sel, v)
 }
 
+func (ec *executionContext) marshalNWriteOffAdjustment2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐWriteOffAdjustmentᚄ(ctx context.Context, sel ast.SelectionSet, v []*shape.WriteOffAdjustment) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNWriteOffAdjustment2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐWriteOffAdjustment(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNWriteOffAdjustment2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐWriteOffAdjustment(ctx context.Context, sel ast.SelectionSet, v *shape.WriteOffAdjustment) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "WriteOffAdjustment!")
+		return graphql.Null
+	}
+	return ec._WriteOffAdjustment(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNWriteOffException2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐWriteOffExceptionᚄ(ctx context.Context, sel ast.SelectionSet, v []*shape.WriteOffException) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNWriteOffException2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐWriteOffException(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNWriteOffException2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐWriteOffException(ctx context.Context, sel ast.SelectionSet, v *shape.WriteOffException) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "WriteOffException!")
+		return graphql.Null
+	}
+	return ec._WriteOffException(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNWriteOffLine2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐWriteOffLineᚄ(ctx context.Context, sel ast.SelectionSet, v []*shape.WriteOffLine) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNWriteOffLine2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐWriteOffLine(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNWriteOffLine2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐWriteOffLine(ctx context.Context, sel ast.SelectionSet, v *shape.WriteOffLine) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "WriteOffLine!")
+		return graphql.Null
+	}
+	return ec._WriteOffLine(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNWriteOffOutlier2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐWriteOffOutlierᚄ(ctx context.Context, sel ast.SelectionSet, v []*shape.WriteOffOutlier) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNWriteOffOutlier2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐWriteOffOutlier(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNWriteOffOutlier2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐWriteOffOutlier(ctx context.Context, sel ast.SelectionSet, v *shape.WriteOffOutlier) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "WriteOffOutlier!")
+		return graphql.Null
+	}
+	return ec._WriteOffOutlier(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNWriteOffParty2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐWriteOffParty(ctx context.Context, sel ast.SelectionSet, v *shape.WriteOffParty) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "WriteOffParty!")
+		return graphql.Null
+	}
+	return ec._WriteOffParty(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNWriteOffQuery2githubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐWriteOffQuery(ctx context.Context, v any) (shape.WriteOffQuery, error) {
+	res, err := ec.unmarshalInputWriteOffQuery(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNWriteOffSubtotal2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐWriteOffSubtotalᚄ(ctx context.Context, sel ast.SelectionSet, v []*shape.WriteOffSubtotal) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNWriteOffSubtotal2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐWriteOffSubtotal(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNWriteOffSubtotal2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐWriteOffSubtotal(ctx context.Context, sel ast.SelectionSet, v *shape.WriteOffSubtotal) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "WriteOffSubtotal!")
+		return graphql.Null
+	}
+	return ec._WriteOffSubtotal(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNWriteOffTotal2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐWriteOffTotal(ctx context.Context, sel ast.SelectionSet, v *shape.WriteOffTotal) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "WriteOffTotal!")
+		return graphql.Null
+	}
+	return ec._WriteOffTotal(ctx, sel, v)
+}
+
 func (ec *executionContext) marshalN__Directive2githubᚗcomᚋ99designsᚋgqlgenᚋgraphqlᚋintrospectionᚐDirective(ctx context.Context, sel ast.SelectionSet, v introspection.Directive) graphql.Marshaler {
 	return ec.___Directive(ctx, sel, &v)
 }
@@ -24548,6 +31442,13 @@ func (ec *executionContext) marshalOBreakConnection2ᚖgithubᚗcomᚋnayoseᚑm
 	return ec._BreakConnection(ctx, sel, v)
 }
 
+func (ec *executionContext) marshalOCloseCheck2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐCloseCheck(ctx context.Context, sel ast.SelectionSet, v *shape.CloseCheck) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._CloseCheck(ctx, sel, v)
+}
+
 func (ec *executionContext) marshalOCoordinates2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐCoordinates(ctx context.Context, sel ast.SelectionSet, v *resolve.Coordinates) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
@@ -24715,6 +31616,24 @@ func (ec *executionContext) marshalOID2ᚖstring(ctx context.Context, sel ast.Se
 	_ = sel
 	_ = ctx
 	res := graphql.MarshalID(*v)
+	return res
+}
+
+func (ec *executionContext) unmarshalOInt2ᚖint(ctx context.Context, v any) (*int, error) {
+	if v == nil {
+		return nil, nil
+	}
+	res, err := graphql.UnmarshalInt(v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalOInt2ᚖint(ctx context.Context, sel ast.SelectionSet, v *int) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	_ = sel
+	_ = ctx
+	res := graphql.MarshalInt(*v)
 	return res
 }
 
@@ -24937,6 +31856,32 @@ func (ec *executionContext) unmarshalONumberFilter2ᚖgithubᚗcomᚋnayoseᚑmd
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
+func (ec *executionContext) marshalOPeriodClose2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐPeriodCloseᚄ(ctx context.Context, sel ast.SelectionSet, v []*shape.PeriodClose) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 4, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNPeriodClose2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐPeriodClose(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalOPeriodClose2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐPeriodClose(ctx context.Context, sel ast.SelectionSet, v *shape.PeriodClose) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._PeriodClose(ctx, sel, v)
+}
+
 func (ec *executionContext) marshalOProduct2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐProductᚄ(ctx context.Context, sel ast.SelectionSet, v []*resolve.Product) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
@@ -24993,6 +31938,13 @@ func (ec *executionContext) unmarshalORecordFilter2ᚖgithubᚗcomᚋnayoseᚑmd
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
+func (ec *executionContext) marshalOReference2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐReference(ctx context.Context, sel ast.SelectionSet, v *shape.Reference) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._Reference(ctx, sel, v)
+}
+
 func (ec *executionContext) unmarshalOReferenceFilter2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐFilter(ctx context.Context, v any) (*resolve.Filter, error) {
 	if v == nil {
 		return nil, nil
@@ -25031,6 +31983,18 @@ func (ec *executionContext) unmarshalOSettingInput2ᚕᚖgithubᚗcomᚋnayose�
 		}
 	}
 	return res, nil
+}
+
+func (ec *executionContext) unmarshalOString2string(ctx context.Context, v any) (string, error) {
+	res, err := graphql.UnmarshalString(v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalOString2string(ctx context.Context, sel ast.SelectionSet, v string) graphql.Marshaler {
+	_ = sel
+	_ = ctx
+	res := graphql.MarshalString(v)
+	return res
 }
 
 func (ec *executionContext) unmarshalOString2ᚕstringᚄ(ctx context.Context, v any) ([]string, error) {
@@ -25117,6 +32081,55 @@ func (ec *executionContext) marshalOValue2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayos
 		return graphql.Null
 	}
 	return ec._Value(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalOWriteOffAdjustmentConnection2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐCounted(ctx context.Context, sel ast.SelectionSet, v *resolve.Counted[*shape.WriteOffAdjustment]) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._WriteOffAdjustmentConnection(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalOWriteOffExceptionConnection2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐCounted(ctx context.Context, sel ast.SelectionSet, v *resolve.Counted[*shape.WriteOffException]) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._WriteOffExceptionConnection(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalOWriteOffLine2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐWriteOffLine(ctx context.Context, sel ast.SelectionSet, v *shape.WriteOffLine) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._WriteOffLine(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalOWriteOffLineConnection2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐCounted(ctx context.Context, sel ast.SelectionSet, v *resolve.Counted[*shape.WriteOffLine]) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._WriteOffLineConnection(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalOWriteOffParty2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐWriteOffParty(ctx context.Context, sel ast.SelectionSet, v *shape.WriteOffParty) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._WriteOffParty(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalOWriteOffSubtotalConnection2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋgraphᚋresolveᚐCounted(ctx context.Context, sel ast.SelectionSet, v *resolve.Counted[*shape.WriteOffSubtotal]) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._WriteOffSubtotalConnection(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalOWriteOffSummary2ᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐWriteOffSummary(ctx context.Context, sel ast.SelectionSet, v *shape.WriteOffSummary) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._WriteOffSummary(ctx, sel, v)
 }
 
 func (ec *executionContext) marshalO__EnumValue2ᚕgithubᚗcomᚋ99designsᚋgqlgenᚋgraphqlᚋintrospectionᚐEnumValueᚄ(ctx context.Context, sel ast.SelectionSet, v []introspection.EnumValue) graphql.Marshaler {

@@ -162,6 +162,7 @@ type watch struct {
 	// attributes are those that are read, and those that survive together with them.
 	attributes []*model.Attribute
 	role       string
+	entity     *config.Entity
 }
 
 // plantCost is the role of the entity of plants' costs.
@@ -170,7 +171,7 @@ const plantCost = "plant cost"
 func (m *masters) watched() map[string]*watch {
 	watched := map[string]*watch{}
 	add := func(role string, entity *config.Entity, names ...string) {
-		w := &watch{role: role}
+		w := &watch{role: role, entity: entity}
 		for i, attribute := range entity.Attributes {
 			if slices.ContainsFunc(names, func(name string) bool {
 				j := entity.Attributes.Index(name)
@@ -224,6 +225,12 @@ func (w *watch) touches(was, now *store.Version) func(*footprint) bool {
 	// A route's past scope depends on its present one.
 	if w.role == writeoff.Route && (values != never || was.Scope != now.Scope) {
 		values = 0
+	}
+	// A plant's costs of all days belong to its newest product and branch.
+	for _, name := range []string{writeoff.Product, writeoff.Branch} {
+		if w.role == plantCost && len(was.Members) > 0 && w.entity.Text(was.Members, name, model.LastDate, nil) != w.entity.Text(now.Members, name, model.LastDate, nil) {
+			values = 0
+		}
 	}
 	id := uint32(now.ID)
 	return func(f *footprint) bool {

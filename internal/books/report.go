@@ -3,6 +3,7 @@ package books
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -94,8 +95,8 @@ func (r *Reading) Report(span writeoff.Span, bottlers Bottlers, withPrior bool) 
 
 // gather adds a piece's lines to a report, and says whether the piece is still open to any picked bottler.
 func (r *Reading) gather(report *writeoff.Report, p piece, bottlers Bottlers, v *valuation) (open bool, err error) {
-	for _, file := range p.frozen {
-		frozen, err := r.frozen(file)
+	for _, bottler := range slices.Sorted(maps.Keys(p.frozen)) {
+		frozen, err := r.frozen(p.frozen[bottler])
 		if err != nil {
 			return false, err
 		}

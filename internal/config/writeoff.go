@@ -169,9 +169,8 @@ func (c *Config) checkPlantCosts(spec *WriteOffSpec) error {
 	if err := checkRoles(costs.Name, costs.Attributes, role{writeoff.Product, model.TypeReference, false}, role{writeoff.Branch, model.TypeText, false}); err != nil {
 		return err
 	}
-	product, branch := costs.Attributes.Named(writeoff.Product), costs.Attributes.Named(writeoff.Branch)
-	if wanted := c.WriteOffEntity(writeoff.Product).Name; product.To != wanted || product.Dated || branch.Dated {
-		return fmt.Errorf("the product of %s must refer to %s, and neither it nor the branch can be dated", costs.Name, wanted)
+	if wanted := c.WriteOffEntity(writeoff.Product).Name; costs.Attributes.Named(writeoff.Product).To != wanted {
+		return fmt.Errorf("the product of %s must refer to %s", costs.Name, wanted)
 	}
 	return checkCosts(costs)
 }
