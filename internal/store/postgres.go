@@ -1,14 +1,12 @@
 package store
 
 import (
-	"context"
 	"database/sql"
 	"errors"
 	"strconv"
 	"strings"
 
 	"github.com/pressly/goose/v3"
-	"github.com/pressly/goose/v3/lock"
 	"gorm.io/driver/postgres"
 	"gorm.io/gorm"
 )
@@ -19,29 +17,22 @@ var postgresDialect = dialect{
 		"{BLOB}", "BYTEA", "{CLUSTERED}", "", " TEXT ", ` TEXT COLLATE "C" `),
 	placeholder: func(n int) string { return "$" + strconv.Itoa(n) },
 	snapshot:    &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true},
+	hasTable:    "SELECT count(*) FROM pg_tables WHERE schemaname = current_schema() AND tablename = $1",
+	lastSerial:  "SELECT coalesce(pg_sequence_last_value(pg_get_serial_sequence($1, 'id')::regclass), 0)",
+	setSerial:   []string{"SELECT setval(pg_get_serial_sequence($1, 'id'), $2)"},
+	analyse:     "ANALYZE ",
 }
 
-func openPostgres(ctx context.Context, url string) (*Store, error) {
+func openPostgres(url string) (*Store, error) {
 	s := &Store{dialect: postgresDialect}
-	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 600))
-	if err != nil {
-		return nil, err
-	}
 	// The pools are apart so that readers can never starve an acknowledgement or the applier of a connection.
 	for _, pool := range []struct {
 		into        **gorm.DB
-		schema      string
 		connections int
-	}{{&s.Inbox.db, "inbox", 4}, {&s.Inbox.signIns, "", 4}, {&s.writer, "hub", 1}, {&s.reader, "", 16}, {&s.jobs, "", 2}, {&s.locks, "", 0}} {
+	}{{&s.Inbox.db, 4}, {&s.Inbox.signIns, 4}, {&s.writer, 1}, {&s.reader, 16}, {&s.jobs, 2}, {&s.locks, 0}} {
 		db, err := gorm.Open(postgres.Open(url), gormConfig())
 		if err == nil {
-			*pool.into = db
-			if pool.schema != "" {
-				err = s.dialect.migrate(ctx, db, pool.schema, goose.WithSessionLocker(locker))
-			}
-		}
-		if err == nil {
-			err = limit(db, pool.connections)
+			*pool.into, err = db, limit(db, pool.connections)
 		}
 		if err != nil {
 			return nil, errors.Join(err, s.Close())

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"context"
 	"database/sql"
 	"errors"
 	"net/url"
@@ -21,6 +20,9 @@ var sqliteDialect = dialect{
 	words: strings.NewReplacer("{SERIAL}", "INTEGER PRIMARY KEY AUTOINCREMENT", "{KEY}", "INTEGER PRIMARY KEY",
 		"{BLOB}", "BLOB", "{CLUSTERED}", "WITHOUT ROWID"),
 	placeholder: func(int) string { return "?" },
+	hasTable:    "SELECT count(*) FROM sqlite_master WHERE type = 'table' AND name = $1",
+	lastSerial:  "SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = $1",
+	setSerial:   []string{"DELETE FROM sqlite_sequence WHERE name = $1 AND seq <= $2", "INSERT INTO sqlite_sequence (name, seq) VALUES ($1, $2)"},
 }
 
 // A writer takes the write lock as it begins, and waits for another's load as long as that may take.
@@ -40,7 +42,7 @@ func init() {
 	}})
 }
 
-func openSQLite(ctx context.Context, dir string) (s *Store, err error) {
+func openSQLite(dir string) (s *Store, err error) {
 	// Two processes that start at once must not both create the files.
 	lock := flock.New(filepath.Join(dir, "open.lock"))
 	if err := lock.Lock(); err != nil {
@@ -67,13 +69,7 @@ func openSQLite(ctx context.Context, dir string) (s *Store, err error) {
 		file := url.URL{Path: filepath.ToSlash(path)}
 		db, err := gorm.Open(sqlite.New(sqlite.Config{DriverName: sqliteDriver, DSN: "file:" + file.EscapedPath() + "?" + pool.options}), gormConfig())
 		if err == nil {
-			*pool.into = db
-			if pool.options == sqliteWriter {
-				err = s.dialect.migrate(ctx, db, pool.schema)
-			}
-		}
-		if err == nil {
-			err = limit(db, pool.connections)
+			*pool.into, err = db, limit(db, pool.connections)
 		}
 		if err != nil {
 			return nil, errors.Join(err, s.Close())

@@ -5,18 +5,14 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
-	"io/fs"
 	"strings"
 	"sync"
-	"testing/fstest"
 
 	"github.com/pressly/goose/v3"
 	"gorm.io/gorm"
 	"gorm.io/gorm/logger"
 
 	"github.com/nayose-mdm/nayose/domain/model"
-	"github.com/nayose-mdm/nayose/migrations"
 )
 
 // A Store is a hub's two databases. It is safe for concurrent use, by several processes too.
@@ -44,14 +40,33 @@ type dialect struct {
 	placeholder func(n int) string
 	// snapshot makes a transaction see one revision.
 	snapshot *sql.TxOptions
+	// hasTable counts the tables named $1.
+	hasTable string
+	// lastSerial reads the last ID that the table named $1 gave out, and setSerial makes $2 that.
+	lastSerial string
+	setSerial  []string
+	// analyse, unless blank, goes before the name of a table that has been filled.
+	analyse string
 }
 
 // Open opens the PostgreSQL database at url or, if that is blank, the SQLite files in dir. It creates or migrates them.
-func Open(ctx context.Context, dir, url string) (s *Store, err error) {
+func Open(ctx context.Context, dir, url string) (*Store, error) {
+	s, err := Connect(dir, url)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.upgrade(ctx); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// Connect opens a store in whatever format it has, or none, for a backup or a restore.
+func Connect(dir, url string) (s *Store, err error) {
 	if url != "" {
-		s, err = openPostgres(ctx, url)
+		s, err = openPostgres(url)
 	} else {
-		s, err = openSQLite(ctx, dir)
+		s, err = openSQLite(dir)
 	}
 	if err == nil {
 		s.Inbox.store = s
@@ -61,37 +76,6 @@ func Open(ctx context.Context, dir, url string) (s *Store, err error) {
 
 func gormConfig() *gorm.Config {
 	return &gorm.Config{Logger: logger.Discard, SkipDefaultTransaction: true, CreateBatchSize: 500}
-}
-
-func (d dialect) migrate(ctx context.Context, db *gorm.DB, schema string, options ...goose.ProviderOption) error {
-	entries, err := migrations.Files.ReadDir(schema)
-	if err != nil {
-		return err
-	}
-	files := fstest.MapFS{}
-	for _, entry := range entries {
-		text, err := fs.ReadFile(migrations.Files, schema+"/"+entry.Name())
-		if err != nil {
-			return err
-		}
-		files[entry.Name()] = &fstest.MapFile{Data: []byte(d.words.Replace(string(text)))}
-	}
-	pool, err := db.DB()
-	if err != nil {
-		return err
-	}
-	provider, err := goose.NewProvider(d.goose, pool, files, append(options, goose.WithTableName(schema+"_migrations"))...)
-	if err != nil {
-		return err
-	}
-	if _, err := provider.Up(ctx); err != nil {
-		return fmt.Errorf("migrating the %s database: %w", schema, err)
-	}
-	stored, known, err := provider.GetVersions(ctx)
-	if err == nil && stored > known {
-		return fmt.Errorf("the %s database has format %d, and this program knows only up to %d; run a newer nayose", schema, stored, known)
-	}
-	return err
 }
 
 // JobPool returns the pool in which River keeps jobs, and whether it is PostgreSQL's.
@@ -123,6 +107,12 @@ type Head struct {
 	LastGolden    model.GoldenID
 	LastVersion   int64
 	LastSerial    int64
+	// Horizon is the oldest revision that can be read, and HorizonVersion its last version. They are zero until retention
+	// has removed history.
+	Horizon        model.Revision
+	HorizonVersion int64
+	// Restored is when the hub was last put back to an earlier state, in Unix milliseconds, or zero.
+	Restored int64
 }
 
 // A Tx sees one revision. It is not safe for concurrent use, and must be closed.
@@ -146,7 +136,7 @@ func (s *Store) Write(ctx context.Context) (*Tx, error) {
 	return s.begin(ctx, s.writer, nil, "UPDATE head SET revision = revision + 1 RETURNING "+headColumns)
 }
 
-const headColumns = "revision, configuration, last_record, last_golden, last_version, last_serial"
+const headColumns = "revision, configuration, last_record, last_golden, last_version, last_serial, horizon, horizon_version, restored"
 
 func (s *Store) begin(ctx context.Context, db *gorm.DB, options *sql.TxOptions, readHead string) (*Tx, error) {
 	db = db.WithContext(ctx).Begin(options)
@@ -158,7 +148,8 @@ func (s *Store) begin(ctx context.Context, db *gorm.DB, options *sql.TxOptions, 
 	quiet := context.WithoutCancel(ctx)
 	t := &Tx{db: db.WithContext(quiet), sql: db.Statement.ConnPool.(*sql.Tx), store: s, ctx: quiet}
 	h := &t.Head
-	if err := t.sql.QueryRowContext(quiet, readHead).Scan(&h.Revision, &h.Configuration, &h.LastRecord, &h.LastGolden, &h.LastVersion, &h.LastSerial); err != nil {
+	if err := t.sql.QueryRowContext(quiet, readHead).Scan(&h.Revision, &h.Configuration, &h.LastRecord, &h.LastGolden, &h.LastVersion, &h.LastSerial,
+		&h.Horizon, &h.HorizonVersion, &h.Restored); err != nil {
 		t.Close()
 		return nil, err
 	}
