@@ -1,6 +1,7 @@
 package api
 
 import (
+	"log/slog"
 	"strconv"
 	"time"
 
@@ -37,20 +38,24 @@ func (m *metrics) observe(c *gin.Context) {
 		route = c.Request.Method + " " + c.FullPath()
 	}
 	defer func() {
+		took := time.Since(start)
 		m.requests.WithLabelValues(route, status).Inc()
-		m.latency.WithLabelValues(route).Observe(time.Since(start).Seconds())
+		m.latency.WithLabelValues(route).Observe(took.Seconds())
+		// A path or a query can hold a record's key or values, so only the pattern is logged.
+		slog.LogAttrs(c.Request.Context(), slog.LevelDebug, "answered",
+			slog.String("route", route), slog.String("status", status), slog.Int64("ms", took.Milliseconds()))
 	}()
 	c.Next()
 	status = strconv.Itoa(c.Writer.Status())
 }
 
 func (m *metrics) serve() gin.HandlerFunc {
-	handler := promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{})
 	return func(c *gin.Context) {
-		if err := callerOf(c.Request.Context()).Operator(c.Request.Context()); err != nil {
+		hubs, err := callerOf(c.Request.Context()).Metrics(c.Request.Context())
+		if err != nil {
 			refuse(c, err)
 			return
 		}
-		handler.ServeHTTP(c.Writer, c.Request)
+		promhttp.HandlerFor(prometheus.Gatherers{m.registry, hubs}, promhttp.HandlerOpts{}).ServeHTTP(c.Writer, c.Request)
 	}
 }

@@ -64,7 +64,11 @@ func FaultOf(ctx context.Context, err error) Fault {
 	if ctx.Err() == nil {
 		slog.ErrorContext(ctx, "answering a request", "error", err)
 	}
-	return Fault{http.StatusInternalServerError, "INTERNAL", "internal error"}
+	fault := Fault{http.StatusInternalServerError, "INTERNAL", "internal error"}
+	if id := RequestID(ctx); id != "" {
+		fault.Message += "; the hub's log has it under the request " + id
+	}
+	return fault
 }
 
 // Invalid returns an error that tells the client what is wrong with its request.

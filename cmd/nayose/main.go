@@ -5,8 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"log/slog"
 	"os"
 	"os/signal"
 	"os/user"
@@ -19,38 +17,39 @@ import (
 )
 
 func main() {
-	slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, nil)))
+	log := &logging{}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)
-	if err := rootCommand().ExecuteContext(ctx); err != nil {
+	if err := rootCommand(log).ExecuteContext(ctx); err != nil {
 		if ctx.Err() != nil {
 			err = errors.New("interrupted")
 		}
-		fmt.Fprintln(os.Stderr, "nayose:", plain(err.Error()))
+		log.complain(err)
 		os.Exit(1)
 	}
 }
 
-func rootCommand() *cobra.Command {
+func rootCommand(log *logging) *cobra.Command {
 	root := &cobra.Command{
 		Use:           "nayose",
 		Short:         "Reconciles records from many systems into golden records, and reports on their movements",
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
+	log.addTo(root)
 	at := &place{}
 	flags := root.PersistentFlags()
 	flags.StringVar(&at.Config, "config", "", "configuration file (default $NAYOSE_CONFIG, or else the one stored in the hub)")
 	flags.StringVar(&at.Data, "data", "", "the hub's folder (default $NAYOSE_DATA, or else nayose-data)")
-	flags.StringVar(&at.Database, "database", "", "PostgreSQL URL, in place of SQLite in the hub's folder (default $NAYOSE_DATABASE)")
+	flags.StringVar(&at.Database, "database", "", "PostgreSQL URL, in place of SQLite in the hub's folder (default $NAYOSE_DATABASE, or the content of $NAYOSE_DATABASE_FILE)")
 	for _, group := range []struct {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Start here", []*cobra.Command{demoCommand(), sampleCommand()}},
+		{"Start here", []*cobra.Command{demoCommand(), initCommand(), sampleCommand(), versionCommand()}},
 		{"Run a hub", []*cobra.Command{
-			at.loadCommand(), at.serveCommand(), at.planCommand(), at.applyCommand(), at.verifyCommand(),
+			at.loadCommand(), at.serveCommand(log), at.planCommand(), at.applyCommand(), at.verifyCommand(),
 		}},
 		{"Connect it", slices.Concat(at.pullCommands(), at.subscriberCommands(), at.targetCommands(), at.alertCommands())},
 		{"Guard it", []*cobra.Command{at.tokenCommand(), at.policyCommand(), at.auditCommand()}},
@@ -74,10 +73,14 @@ func rootCommand() *cobra.Command {
 type place struct{ hub.Options }
 
 func (p *place) open(ctx context.Context) (*hub.Hub, error) {
+	database, err := secretSetting(p.Database, "NAYOSE_DATABASE")
+	if err != nil {
+		return nil, err
+	}
 	return hub.Open(ctx, hub.Options{
 		Config:   cmp.Or(p.Config, os.Getenv("NAYOSE_CONFIG")),
 		Data:     cmp.Or(p.Data, os.Getenv("NAYOSE_DATA"), "nayose-data"),
-		Database: cmp.Or(p.Database, os.Getenv("NAYOSE_DATABASE")),
+		Database: database,
 		// A secret has no flag, which any user of the machine could read.
 		Secret: os.Getenv("NAYOSE_SECRET"), SecretFile: os.Getenv("NAYOSE_SECRET_FILE"),
 	})

@@ -42,7 +42,7 @@ func TestServe(t *testing.T) {
 		h.run("token", "revoke", "sap")
 		call(http.MethodGet, "/api/v1/exports/crosswalk", nil, http.StatusUnauthorized)
 
-		if server.stop(); strings.Count(server.log(), "\n") != 1 {
+		if server.stop(); strings.Contains(server.log(), "level=WARN") || strings.Contains(server.log(), "level=ERROR") {
 			t.Error("the server has complaints")
 		}
 	})

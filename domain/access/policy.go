@@ -34,13 +34,15 @@ const (
 	Steward Action = "steward"
 	// Operate covers releasing and undoing loads, applying configuration, tokens and metrics.
 	Operate Action = "operate"
+	// Monitor covers metrics alone: counts for the whole hub, under names in the configuration.
+	Monitor Action = "monitor"
 	// Audit covers the audit log and the list of loads.
 	Audit Action = "audit"
 	// Raw covers a load's file as it was delivered, with the fields that no feed maps.
 	Raw Action = "raw"
 )
 
-var actions = []Action{Read, Load, Report, Close, Steward, Operate, Audit, Raw}
+var actions = []Action{Read, Load, Report, Close, Steward, Operate, Monitor, Audit, Raw}
 
 // The claims by which a policy can be narrowed.
 const (
@@ -75,7 +77,7 @@ type Policy struct {
 	Name string `yaml:"name"`
 	// Claims that the subject must have, each with one of the listed values.
 	Subject Claims `yaml:"subject,omitempty"`
-	// The actions allowed: read, load, report, close, steward, operate, audit, raw.
+	// The actions allowed: read, load, report, close, steward, operate, monitor, audit, raw.
 	Allow []Action `yaml:"allow,omitempty"`
 	// The actions denied, whatever other policies allow.
 	Deny []Action `yaml:"deny,omitempty"`

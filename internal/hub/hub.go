@@ -56,6 +56,8 @@ type Hub struct {
 	// backlogs is as a serving hub last found them.
 	backlogs atomic.Pointer[map[string]store.Backlog]
 
+	monitoring monitoring
+
 	// secretBound says that the hub is known to tokenise with this process's secret.
 	secretBound atomic.Bool
 
@@ -137,12 +139,6 @@ func (h *Hub) adopt(ctx context.Context) error {
 func (h *Hub) Close() error {
 	h.alerting.Close()
 	return errors.Join(h.noteOmittedDenials(context.Background()), h.ledger.Close(), h.store.Close())
-}
-
-// Ready returns an error unless the hub can be read.
-func (h *Hub) Ready(ctx context.Context) error {
-	_, err := h.inForce(ctx)
-	return err
 }
 
 // inForce returns the stored configuration that governs now.

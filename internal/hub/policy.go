@@ -92,10 +92,10 @@ func (v *View) targetOf(q Question) (target access.Target, err error) {
 	if target.Entity = q.Entity; q.Record != nil {
 		target.Entity, target.Scope = q.Record.Entity, scopeOf(q.Record.entity, q.Record.Scope)
 	}
-	if q.Action == access.Operate && (target.Entity != "" || q.Source != "") {
-		return target, fail(Invalid, "operate is an action on the whole hub; leave out the record and the source")
+	if (q.Action == access.Operate || q.Action == access.Monitor) && (target.Entity != "" || q.Source != "") {
+		return target, fail(Invalid, "%s is an action on the whole hub; leave out the record and the source", q.Action)
 	}
-	if slices.Contains([]access.Action{access.Load, access.Operate, access.Audit, access.Raw}, q.Action) {
+	if slices.Contains([]access.Action{access.Load, access.Operate, access.Monitor, access.Audit, access.Raw}, q.Action) {
 		target.Scope = &unplaced
 	}
 	if q.Source != "" && !slices.Contains(v.config.Sources, q.Source) {
@@ -128,7 +128,7 @@ func (v *View) sourcesOf(q Question) (sources []string) {
 	switch {
 	case q.Action == access.Steward:
 		return []string{cmp.Or(q.Source, model.Steward)}
-	case q.Source != "", q.Action == access.Operate, q.Action == access.Audit:
+	case q.Source != "", q.Action == access.Operate, q.Action == access.Monitor, q.Action == access.Audit:
 		return []string{q.Source}
 	case q.Record == nil:
 		return slices.DeleteFunc(slices.Clone(v.config.Sources), func(s string) bool { return s == model.Steward && q.Action != access.Read })

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -46,6 +47,8 @@ type attempt struct {
 	kept bool
 	step string
 	err  error
+	// decoding and applying are how long those steps took.
+	decoding, applying time.Duration
 }
 
 func (a *attempt) small() bool { return a.Size <= smallLoad }
@@ -62,9 +65,11 @@ func (h *Hub) process(ctx context.Context, receipts []*store.Receipt, how proces
 	for _, a := range attempts {
 		if a.delivery != nil {
 			decoding.Go(func() error {
+				began := time.Now()
 				if a.err = h.decode(ctx, a, how.progress); a.err != nil {
 					a.delivery = nil
 				}
+				a.decoding = time.Since(began)
 				return nil
 			})
 		}
@@ -194,7 +199,12 @@ func (h *Hub) apply(ctx context.Context, attempts, together []*attempt, release 
 	if len(together) == 0 {
 		return
 	}
-	switch err := h.commitLoads(ctx, together, release); {
+	began := time.Now()
+	err := h.commitLoads(ctx, together, release)
+	for _, a := range together {
+		a.applying += time.Since(began)
+	}
+	switch {
 	case err == nil:
 		for _, a := range together {
 			a.step = ""
@@ -271,6 +281,7 @@ func (h *Hub) settle(ctx context.Context, attempts []*attempt) (failure error) {
 		failure = h.store.Inbox.SettleApplied(applied)
 	}
 	for _, a := range attempts {
+		h.account(ctx, a)
 		h.tidy(a)
 		if a.err != nil {
 			failure = cmp.Or(failure, h.setBack(ctx, a))

@@ -18,7 +18,7 @@ import (
 // Run does the hub's duties until ctx ends. No failure ends it: each raises an alert, and is tried again.
 func (h *Hub) Run(ctx context.Context) {
 	duties, workers := map[string]duty{}, map[string]int{}
-	for _, d := range append(h.duties(), duty{kind: "schedule", work: h.startDue, standing: once}) {
+	for _, d := range append(h.duties(), duty{kind: "schedule", work: h.startDue, standing: once}, duty{kind: "metrics", work: h.reportShared, standing: once}) {
 		if duties[d.kind] = d; d.workers > 0 {
 			workers[d.kind] = d.workers
 		}

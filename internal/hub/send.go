@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"log/slog"
 	"path"
 	"strings"
 	"time"
@@ -169,6 +170,7 @@ func (c *Caller) receive(ctx context.Context, a store.Arrival) (*store.Receipt, 
 	case err != nil:
 		return nil, c.hub.unkept(ctx, a.Feed, err)
 	}
+	slog.Log(ctx, c.hub.monitoring.receipts.level(stored), "load received", "load", int64(stored.ID), "feed", stored.Feed, "status", string(stored.Status))
 	c.hub.arrivals.add(a.Feed)
 	if _, was := c.hub.turningAway.LoadAndDelete(a.Feed); was {
 		c.hub.resolve(ctx, dutyTopic(stepReceive, a.Feed))

@@ -6,8 +6,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"log/slog"
-	"os"
 	"sync"
 	"time"
 
@@ -18,6 +16,7 @@ import (
 	"github.com/riverqueue/river/rivermigrate"
 	"github.com/riverqueue/river/rivertype"
 
+	"github.com/nayose-mdm/nayose/internal/logs"
 	"github.com/nayose-mdm/nayose/internal/store"
 )
 
@@ -59,9 +58,6 @@ func New(s *store.Store) *Queue {
 	return &Queue{store: s, driver: riversqlite.New(pool)}
 }
 
-// quiet keeps River's own log to its errors. Those of jobs are reported by whoever runs the queue.
-var quiet = slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError}))
-
 func (q *Queue) open(ctx context.Context) (*river.Client[*sql.Tx], error) {
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
@@ -73,12 +69,12 @@ func (q *Queue) open(ctx context.Context) (*river.Client[*sql.Tx], error) {
 		return nil, err
 	}
 	defer lock.Release()
-	migrator, err := rivermigrate.New(q.driver, &rivermigrate.Config{Logger: quiet})
+	migrator, err := rivermigrate.New(q.driver, &rivermigrate.Config{Logger: logs.Errors()})
 	if err == nil {
 		_, err = migrator.Migrate(ctx, rivermigrate.DirectionUp, nil)
 	}
 	if err == nil {
-		q.client, err = river.NewClient(q.driver, &river.Config{Logger: quiet})
+		q.client, err = river.NewClient(q.driver, &river.Config{Logger: logs.Errors()})
 	}
 	return q.client, err
 }

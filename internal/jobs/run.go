@@ -6,11 +6,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"time"
 
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/rivertype"
 
+	"github.com/nayose-mdm/nayose/internal/logs"
 	"github.com/nayose-mdm/nayose/internal/store"
 )
 
@@ -64,7 +66,7 @@ func (q *Queue) Run(ctx context.Context, workers map[string]int, work func(conte
 		return err
 	}
 	config := &river.Config{
-		ID: rand.Text(), Logger: quiet, Workers: river.NewWorkers(), Queues: map[string]river.QueueConfig{}, PollOnly: true,
+		ID: rand.Text(), Logger: logs.Errors(), Workers: river.NewWorkers(), Queues: map[string]river.QueueConfig{}, PollOnly: true,
 		FetchCooldown: 10 * time.Millisecond, FetchPollInterval: 2 * store.Poll, JobTimeout: -1, RescueStuckJobsAfter: 24 * time.Hour,
 		CompletedJobRetentionPeriod: time.Hour,
 	}
@@ -90,7 +92,7 @@ func (q *Queue) Run(ctx context.Context, workers map[string]int, work func(conte
 	q.mutex.Unlock()
 	for alive.Err() == nil {
 		if err := q.rescue(alive, config.ID); err != nil && alive.Err() == nil {
-			quiet.Error("looking for jobs whose process died", "error", err)
+			slog.Error("looking for jobs whose process died", "error", err)
 		}
 		select {
 		case <-alive.Done():
