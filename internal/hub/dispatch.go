@@ -105,10 +105,7 @@ func (h *Hub) dispatch(ctx context.Context, _ string) error {
 				lanes[feed] = l
 				running.Go(func() { l.run(ctx) })
 			}
-			select {
-			case l.wake <- struct{}{}:
-			default:
-			}
+			l.nudge()
 		}
 		if err := store.Wait(ctx, arrived); err != nil {
 			return err
@@ -125,6 +122,13 @@ type lane struct {
 	// handed is the load for which a job was last added, and when.
 	handed   model.LoadID
 	handedAt time.Time
+}
+
+func (l *lane) nudge() {
+	select {
+	case l.wake <- struct{}{}:
+	default:
+	}
 }
 
 func (l *lane) run(ctx context.Context) {
@@ -153,6 +157,8 @@ const (
 	senderGrace = 10 * time.Second
 	// rehand is how soon a load that is still pending gets a job again, should its last have ended without applying it.
 	rehand = 2 * time.Second
+	// commitPace is the least time between a lane's commits while pushes keep coming, so that more of them share each.
+	commitPace = 20 * time.Millisecond
 )
 
 func (l *lane) drive(ctx context.Context) error {
@@ -161,17 +167,22 @@ func (l *lane) drive(ctx context.Context) error {
 		return err
 	}
 	var file *store.Receipt
+	began, groups := time.Now(), 0
 	clear, err := l.hub.advance(turn, l.feed, processing{}, func(r *store.Receipt) bool {
 		if !r.Pushed || r.Size > smallLoad || r.Failures > 0 {
 			file = r
 		}
-		return file == nil
+		groups++
+		return file == nil && groups == 1
 	})
 	switch turn.Release(); {
 	case err != nil:
 		return err
 	case !clear:
 		return pause(ctx, time.Second)
+	case file == nil && groups > 1:
+		l.nudge()
+		return pause(ctx, commitPace-time.Since(began))
 	case file == nil, file.ID == l.handed && time.Since(l.handedAt) < rehand:
 		return nil
 	case file.Awaited && file.ReceivedAt > l.began.Unix() && time.Since(time.Unix(file.ReceivedAt, 0)) < senderGrace:

@@ -34,10 +34,16 @@ const (
 )
 
 func init() {
-	// The page size must be set before the journal mode, which the driver's own options cannot do.
 	sql.Register(sqliteDriver, &sqlite3.SQLiteDriver{ConnectHook: func(conn *sqlite3.SQLiteConn) error {
-		_, err := conn.Exec(`PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
-			PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 67108864; PRAGMA mmap_size = 2147418112`, nil)
+		// A commit writes every page that it touches, so small pages suit pushes, and larger ones bulk loads. A mapping is
+		// made anew after each commit, which the inbox has too many of.
+		tuning := "PRAGMA page_size = 4096"
+		if filepath.Base(conn.GetFilename("")) == "hub.db" {
+			tuning = "PRAGMA page_size = 8192; PRAGMA mmap_size = 2147418112"
+		}
+		// The page size must be set before the journal mode, which the driver's own options cannot do.
+		_, err := conn.Exec(tuning+`; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
+			PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 67108864`, nil)
 		return err
 	}})
 }
