@@ -25,6 +25,11 @@ func TestNoRouteIsOpenWithoutAToken(t *testing.T) {
 		gin.RouteInfo{Method: http.MethodGet, Path: "/nothing"}, gin.RouteInfo{Method: http.MethodGet, Path: "/graphql"})
 	var reached []string
 	for _, route := range routes {
+		// A page asks a stranger to sign in, and an asset is the same for all.
+		page := strings.HasPrefix(route.Path, "/console/")
+		if strings.HasPrefix(route.Path, "/console/assets/") {
+			continue
+		}
 		for _, stranger := range []client{{s, ""}, {s, "nys_UNKNOWN"}, revoked} {
 			a := stranger.do(route.Method, regexp.MustCompile(`:\w+`).ReplaceAllString(route.Path, "1"), "application/json", `{"query": "{ __schema { types { name } } }"}`)
 			if a.header.Get("X-Content-Type-Options") != "nosniff" || a.header.Get("Cache-Control") != "no-store" {
@@ -32,13 +37,13 @@ func TestNoRouteIsOpenWithoutAToken(t *testing.T) {
 			}
 			if a.status != http.StatusUnauthorized {
 				reached = append(reached, route.Method+" "+route.Path)
-			} else if !strings.HasPrefix(a.header.Get("WWW-Authenticate"), "Bearer") || a.header.Get("Content-Type") != problemType {
+			} else if !strings.HasPrefix(a.header.Get("WWW-Authenticate"), "Bearer") || !page && a.header.Get("Content-Type") != problemType {
 				t.Errorf("%s has the headers %v", a.request, a.header)
 			}
 		}
 	}
 	slices.Sort(reached)
-	if reached = slices.Compact(reached); !slices.Equal(reached, []string{"GET /", "GET /healthz", "GET /readyz"}) {
+	if reached = slices.Compact(reached); !slices.Equal(reached, []string{"GET /", "GET /console/oidc/begin/:provider", "GET /console/sign-in", "GET /healthz", "GET /readyz"}) {
 		t.Errorf("of %d routes, these are open: %v", len(routes), reached)
 	}
 }

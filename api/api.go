@@ -1,4 +1,4 @@
-// Package api serves a hub over HTTP: REST, GraphQL and the page from which to try them.
+// Package api serves a hub over HTTP: REST, GraphQL and the console.
 package api
 
 import (
@@ -19,8 +19,8 @@ import (
 // maxBodyBytes limits every body but an upload.
 const maxBodyBytes = 256 << 10
 
-// open are the only routes that need no token. They hold no data.
-var open = []string{"/", "/healthz", "/readyz"}
+// open are the only routes of the APIs that need no token. They hold no data.
+var open = []string{"/healthz", "/readyz"}
 
 func init() {
 	gin.SetMode(gin.ReleaseMode)
@@ -33,9 +33,11 @@ func Handler(h *hub.Hub, options ...Option) http.Handler {
 	router.RedirectTrailingSlash, router.HandleMethodNotAllowed = false, true
 	router.UseEscapedPath, router.UnescapePathValues = true, false
 	metrics := newMetrics()
-	router.Use(metrics.observe, recoverPanic, setHeaders, authenticate(h), limit(options), unescapeParameters)
+	limited := limit(options)
+	router.Use(metrics.observe, recoverPanic, setHeaders)
+	mountConsole(router, h, limited)
+	router.Use(authenticate(h), limited, unescapeParameters)
 
-	router.GET("/", page())
 	router.GET("/healthz", func(c *gin.Context) { c.String(http.StatusOK, "ok\n") })
 	router.GET("/readyz", func(c *gin.Context) {
 		if h.Ready(c.Request.Context()) != nil {

@@ -12,6 +12,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/time/rate"
 
+	"github.com/nayose-mdm/nayose/api/console"
 	"github.com/nayose-mdm/nayose/api/shape"
 	"github.com/nayose-mdm/nayose/internal/hub"
 )
@@ -48,7 +49,8 @@ type allowance struct {
 }
 
 func isDownload(route string) bool {
-	return strings.HasPrefix(route, basePath+"/exports/") || strings.HasPrefix(route, basePath+"/reports/") || route == basePath+"/loads/:id/file"
+	return strings.HasPrefix(route, console.DownloadPrefix) ||
+		strings.HasPrefix(route, basePath+"/exports/") || strings.HasPrefix(route, basePath+"/reports/") || route == basePath+"/loads/:id/file"
 }
 
 // limit holds a signed-in subject to the limits.

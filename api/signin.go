@@ -9,6 +9,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/nayose-mdm/nayose/api/console"
 	"github.com/nayose-mdm/nayose/internal/hub"
 )
 
@@ -40,6 +41,9 @@ func signIn(h *hub.Hub, request *http.Request) (*hub.Caller, error) {
 	if name, secret, ok := request.BasicAuth(); ok {
 		return h.AuthenticateBasic(ctx, name, secret)
 	}
+	if request.Header["Authorization"] == nil && request.Header.Get(console.ProofHeader) != "" {
+		return console.Caller(h, request)
+	}
 	if request.Header["Authorization"] == nil && request.TLS != nil && len(request.TLS.VerifiedChains) > 0 {
 		return h.AuthenticateCertificate(ctx, request.TLS.VerifiedChains[0][0])
 	}
@@ -55,10 +59,10 @@ func bearerToken(request *http.Request) (token string, ok bool) {
 	return strings.TrimSpace(token), true
 }
 
-// challenge offers Basic only to a client that tried no bearer token, since a browser would answer with a password box.
+// challenge offers Basic only to a client that tried no bearer token or session, since a browser would answer with a password box.
 func challenge(c *gin.Context) {
 	c.Header("WWW-Authenticate", `Bearer realm="nayose"`)
-	if _, bearer := bearerToken(c.Request); !bearer {
+	if _, bearer := bearerToken(c.Request); !bearer && c.GetHeader(console.ProofHeader) == "" {
 		c.Writer.Header().Add("WWW-Authenticate", `Basic realm="nayose", charset="UTF-8"`)
 	}
 }

@@ -79,14 +79,20 @@ func demo(ctx context.Context, out, log io.Writer, listener net.Listener) (err e
 	if err != nil {
 		return err
 	}
+	approver, err := owner.CreateToken(ctx, "demo-finance", access.Claims{"role": {"finance"}}, 24*time.Hour)
+	if err != nil {
+		return err
+	}
 	fmt.Fprintf(out, `
 Sign in:  http://%[1]s/#token=%[2]s&period=%[3]s
+
+Closing the month takes a second person, who signs in with the token %[6]s
 
 Or, in another terminal:
   curl -H 'Authorization: Bearer %[2]s' http://%[1]s/graphql --json '{"query": "{ machines(first: 2) { nodes { id site keys { source key } } } }"}'
   export NAYOSE_CONFIG=%[4]s NAYOSE_DATA=%[5]s
   nayose show machine-100
 
-`, listener.Addr(), token, made.Month, options.Config, options.Data)
+`, listener.Addr(), token, made.Month, options.Config, options.Data, approver)
 	return serving{limits: api.DefaultLimits}.serve(ctx, log, h, listener)
 }

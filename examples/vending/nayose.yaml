@@ -541,6 +541,49 @@ reconciliations:
     grace_hours: 48
 
 # ---------------------------------------------------------------------------------------------------------------------
+# What the console calls things. A name with no English label is shown as it is.
+
+console:
+  labels:
+    sap: {en: SAP, ja: SAP}
+    host: {en: Mainframe, ja: ホスト}
+    field: {en: Field service, ja: 現場台帳}
+    cashless: {en: Card readers, ja: 決済端末}
+    processor: {ja: 決済代行}
+    route: {ja: ルート}
+    product: {ja: 商品}
+    machine: {ja: 自販機}
+    name: {ja: 名称}
+    branch: {ja: 営業所}
+    bottler: {ja: ボトラー}
+    number: {ja: 番号}
+    jan: {en: JAN, ja: JAN コード}
+    volume_ml: {en: Volume (ml), ja: 容量（ml）}
+    temperature: {ja: 温度帯}
+    units_per_case: {ja: 入数}
+    shelf_life_days: {en: Shelf life (days), ja: 賞味期間（日）}
+    cost: {ja: 原価}
+    cost_per: {en: Units for that cost, ja: 原価の単位数量}
+    serial: {ja: 製造番号}
+    serial_digits: {ja: 製造番号の数字}
+    maker: {ja: メーカー}
+    model: {ja: 型式}
+    site: {ja: 設置先}
+    address: {ja: 住所}
+    spot: {ja: 設置場所}
+    location: {ja: 緯度・経度}
+    installed: {ja: 設置日}
+    host_number: {en: Mainframe's number, ja: ホスト番号}
+    acquisition_cost: {ja: 取得価額}
+    commission: {en: Commission (%), ja: 手数料率（%）}
+    contact_phone: {ja: 担当者電話}
+    lineup: {en: Line-up, ja: 品揃え}
+    quantity: {ja: 数量}
+    amount: {ja: 金額}
+    time: {ja: 日時}
+    brand: {ja: 決済ブランド}
+
+# ---------------------------------------------------------------------------------------------------------------------
 # Who may do what. A token with a bottler or a branch is confined to it.
 
 policies:

@@ -42,6 +42,8 @@ type Spec struct {
 	Policies []access.Policy `yaml:"policies,omitempty"`
 	// Who may sign in beside the holders of the hub's own tokens.
 	SignIn access.SignIn `yaml:"sign_in,omitempty"`
+	// The web console's sign-in and labels.
+	Console ConsoleSpec `yaml:"console,omitempty"`
 }
 
 // An EntitySpec describes one kind of thing.

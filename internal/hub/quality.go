@@ -2,6 +2,7 @@ package hub
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/domain/quality"
@@ -19,6 +20,10 @@ type Score struct {
 
 // Quality scores the visible source records of an entity that are not retired, by their values of today.
 func (v *View) Quality(entityName string) ([]Score, error) {
+	return v.quality(entityName, examplesPerCount)
+}
+
+func (v *View) quality(entityName string, examples int) ([]Score, error) {
 	entity, err := v.entity(entityName)
 	if err != nil {
 		return nil, err
@@ -51,7 +56,7 @@ func (v *View) Quality(entityName string) ([]Score, error) {
 						return err
 					}
 				}
-				scores[s.score].count(member, s.Check, text, resolves)
+				scores[s.score].count(member, s.Check, text, resolves, examples)
 			}
 		}
 		return nil
@@ -65,14 +70,14 @@ type scoring struct {
 	attribute, score int
 }
 
-func (s *Score) count(member *model.SourceRecord, check *quality.Check, text string, resolves bool) {
+func (s *Score) count(member *model.SourceRecord, check *quality.Check, text string, resolves bool, examples int) {
 	applies, passes := check.Judge(text, resolves)
 	if !applies {
 		return
 	}
 	if s.Checked++; passes {
 		s.Passed++
-	} else if len(s.Examples) < examplesPerCount {
-		s.Examples = append(s.Examples, member.Key)
+	} else if len(s.Examples) < examples {
+		s.Examples = append(s.Examples, strings.Clone(member.Key))
 	}
 }

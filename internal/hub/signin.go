@@ -6,7 +6,6 @@ import (
 	"crypto/x509/pkix"
 	"encoding/asn1"
 	"errors"
-	"log/slog"
 	"strings"
 	"time"
 
@@ -43,6 +42,7 @@ type visitors struct {
 	bearers  *lru.Cache[string, bearer]
 	verifier openid.Verifier
 	outages  rate.Sometimes
+	memos    memos
 }
 
 // A bearer is the caller that an OIDC token gives under one configuration, until it expires.
@@ -53,7 +53,7 @@ type bearer struct {
 }
 
 func newVisitors() *visitors {
-	return &visitors{doors: remembering[*door](), bearers: remembering[bearer](), outages: rate.Sometimes{Interval: time.Minute}}
+	return &visitors{doors: remembering[*door](), bearers: remembering[bearer](), outages: rate.Sometimes{Interval: time.Minute}, memos: newMemos()}
 }
 
 // turnAway records a failed sign-in, under a name only if the credentials proved it.
@@ -70,19 +70,19 @@ func (h *Hub) Authenticate(ctx context.Context, secret string) (*Caller, error) 
 	case secret == "":
 		return nil, &Error{Unauthenticated, errBadToken}
 	case strings.HasPrefix(secret, secretPrefix):
-		return h.tokenHolder(ctx, secret, viaToken, "")
+		return h.tokenHolder(ctx, hashSecret(secret), viaToken, "")
 	}
 	return h.providersUser(ctx, secret)
 }
 
 // AuthenticateBasic returns the caller who gives a hub token's name and secret.
 func (h *Hub) AuthenticateBasic(ctx context.Context, name, secret string) (*Caller, error) {
-	return h.tokenHolder(ctx, secret, viaBasic, name)
+	return h.tokenHolder(ctx, hashSecret(secret), viaBasic, name)
 }
 
 // tokenHolder asks the store every time, so that a revocation by any process holds from the next request.
-func (h *Hub) tokenHolder(ctx context.Context, secret, via, name string) (*Caller, error) {
-	token, err := h.store.Inbox.Token(ctx, hashSecret(secret))
+func (h *Hub) tokenHolder(ctx context.Context, hash, via, name string) (*Caller, error) {
+	token, err := h.store.Inbox.Token(ctx, hash)
 	switch {
 	case err != nil:
 		return nil, err
@@ -110,11 +110,8 @@ func (h *Hub) providersUser(ctx context.Context, text string) (*Caller, error) {
 		return known.caller, nil
 	}
 	token, err := h.visitors.verifier.Verify(ctx, cfg.Spec.SignIn.OIDC, text)
-	if errors.Is(err, openid.ErrUnreachable) {
-		h.visitors.outages.Do(func() { slog.ErrorContext(ctx, "checking an OIDC token", "error", err) })
-		return nil, fail(Unavailable, "the token's provider cannot be reached to check it; try again shortly")
-	} else if err != nil {
-		return nil, h.turnAway(ctx, "", viaOIDC, err)
+	if err != nil {
+		return nil, h.providersFault(ctx, err)
 	}
 	subject, err := cfg.Spec.SignIn.Bearer(token.Provider, token.Payload, cfg.Policies)
 	if err != nil {

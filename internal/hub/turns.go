@@ -20,6 +20,8 @@ type turns struct {
 	held sync.Map
 	// moved is raised when loads have been settled, or a turn given up.
 	moved store.Signal
+	// read holds, by ID, the bytes that have been decoded of the loads in hand.
+	read sync.Map
 }
 
 // tryTurn returns nil if another has the feed's turn.
@@ -83,6 +85,7 @@ func (h *Hub) nextInLine(ctx context.Context, name string) ([]*store.Receipt, er
 // advance applies a feed's pending deliveries in order, for as long as wanted says so of the oldest. It reports false if
 // it stopped at one that stays pending. The caller has the feed's turn.
 func (h *Hub) advance(ctx context.Context, feed string, how processing, wanted func(*store.Receipt) bool) (clear bool, err error) {
+	how.progress = func(load model.LoadID, bytes int64) { h.turns.read.Store(load, bytes) }
 	for tried := model.LoadID(0); ; {
 		next, err := h.nextInLine(ctx, feed)
 		switch {
@@ -94,6 +97,7 @@ func (h *Hub) advance(ctx context.Context, feed string, how processing, wanted f
 			return false, nil
 		}
 		tried, err = next[0].ID, h.process(ctx, next, how)
+		h.turns.read.Delete(tried)
 		if h.turns.moved.Raise(); err != nil {
 			return false, err
 		}

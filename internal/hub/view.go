@@ -18,6 +18,7 @@ type View struct {
 	*door
 	caller *Caller
 	ctx    context.Context
+	opened time.Time
 	today  model.Date
 
 	// revision is the one at which records are read, and then the configuration that was in force at it.
@@ -82,7 +83,7 @@ func (c *Caller) viewOf(ctx context.Context, tx *store.Tx) (*View, error) {
 	}
 	d, err := c.door(stored.Config)
 	return &View{
-		door: d, caller: c, ctx: ctx, today: model.DateOf(time.Now().In(stored.Config.Zone)),
+		door: d, caller: c, ctx: ctx, opened: time.Now(), today: model.DateOf(time.Now().In(stored.Config.Zone)),
 		revision: tx.Head.Revision, then: stored.Config, mutex: new(sync.Mutex), tx: tx,
 	}, err
 }

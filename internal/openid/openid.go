@@ -58,13 +58,17 @@ func (v *Verifier) Verify(ctx context.Context, providers map[string]access.Provi
 		return nil, errors.New("the token's iss and aud must be those of one of the configuration's sign_in.oidc")
 	}
 	provider := providers[names[0]]
-	known, _ := v.issuers.LoadOrStore(provider.Issuer, &issuer{url: provider.Issuer, calls: rate.NewLimiter(rate.Every(retryAfter), 10)})
-	verified, err := known.(*issuer).verify(ctx, provider.Audience, text)
+	verified, err := v.issuer(provider.Issuer).verify(ctx, provider.Audience, text)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", names[0], err)
 	}
 	token := &Token{Provider: names[0], Expires: verified.Expiry}
 	return token, verified.Claims(&token.Payload)
+}
+
+func (v *Verifier) issuer(url string) *issuer {
+	known, _ := v.issuers.LoadOrStore(url, &issuer{url: url, calls: rate.NewLimiter(rate.Every(retryAfter), 10)})
+	return known.(*issuer)
 }
 
 type issuer struct {

@@ -105,7 +105,7 @@ function readVariables() {
   try {
     return parseExactly(element("variables").value.trim() || "{}");
   } catch (error) {
-    throw new Error(`The variables are not JSON: ${error.message}`);
+    throw new Error(words("unreadable", error.message));
   }
 }
 
@@ -114,11 +114,11 @@ const run = () => busy("run", "query-status", async () => {
   const answer = await ask(element("query").value, readVariables());
   showAnswer("answer", JSON.stringify(answer, null, 2));
   if (answer.errors ?? answer.detail) throw new Error(answer.errors?.[0].message ?? answer.detail);
-  return `Answered in ${Math.round(performance.now() - start)} ms.`;
+  return words("answered", Math.round(performance.now() - start));
 });
 
 function choose(chosen) {
-  const [query, variables] = [examples[chosen.textContent]].flat();
+  const [query, variables] = [examples[chosen.value]].flat();
   press("examples", chosen);
   element("query").value = query;
   element("variables").value = variables ? JSON.stringify(variables, null, 2) : "";
@@ -158,7 +158,7 @@ function describeField(field, owner) {
     typeLink(field.type), field.defaultValue && ` = ${field.defaultValue}`);
   const count = field.args?.length;
   return make("li", {}, signature, field.description && make("p", {}, field.description),
-    count > 0 && make("details", {}, make("summary", {}, count === 1 ? "1 argument" : `${count} arguments`),
+    count > 0 && make("details", {}, make("summary", {}, words("arguments", count)),
       make("ul", {}, field.args.map((argument) => describeField(argument)))));
 }
 
@@ -170,10 +170,10 @@ function showSchema() {
   const steps = trail.map((name, i) => [i > 0 && " › ", button(name, () => visit(trail.slice(0, i + 1)), "link")]).flat();
   const other = trail[0] === "Query" ? "Mutation" : "Query";
   element("schema").replaceChildren(word
-    ? make("ul", {}, found.some(Boolean) ? found : make("li", {}, "No type or field has that in its name."))
+    ? make("ul", {}, found.some(Boolean) ? found : make("li", {}, words("unknown")))
     : make("div", {}, make("h3", {}, make("span", {}, steps), button(other, () => visit([other]), "link aside")),
       type.description && make("p", {}, type.description),
-      type.possibleTypes?.length > 0 && make("p", {}, "One of", type.possibleTypes.flatMap((t) => [" ", ...typeLink(t)])),
+      type.possibleTypes?.length > 0 && make("p", {}, words("union"), type.possibleTypes.flatMap((t) => [" ", ...typeLink(t)])),
       make("ul", {}, fieldsOf(type).map((field) => describeField(field)))));
   element("schema").scrollTop = 0;
 }
@@ -185,6 +185,7 @@ async function openGraphQL() {
   visit(["Query"]);
 }
 
-element("examples").append(...Object.keys(examples).map((name) => button(name, ({ target }) => choose(target))));
+for (const example of element("examples").children) example.addEventListener("click", () => choose(example));
 element("schema-search").addEventListener("input", showSchema);
 onSubmit("explorer", run);
+openGraphQL().then(() => choose(element("examples").firstElementChild), (error) => say("query-status", error.message, true));

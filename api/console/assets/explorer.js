@@ -1,5 +1,6 @@
 const element = (id) => document.getElementById(id);
-const tokenKey = "nayose-token";
+// The page gives every text, in its language. Each {} is for a value.
+const words = (name, ...values) => values.reduce((so, value) => so.replace("{}", () => value), element("explorers").dataset[name]);
 
 // Children that are strings become text, never markup.
 function make(tag, properties, ...children) {
@@ -23,14 +24,14 @@ const mostShown = 200_000;
 
 function showAnswer(id, text) {
   const rest = text.length - mostShown;
-  say(id, rest > 0 ? `${text.slice(0, mostShown)}\n… and ${rest.toLocaleString("en")} more characters` : text);
+  say(id, rest > 0 ? `${text.slice(0, mostShown)}\n${words("more", rest.toLocaleString("en"))}` : text);
 }
 
 function save(blob, name) {
   const link = make("a", { href: URL.createObjectURL(blob), download: name });
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
-  return `Downloaded ${name}.`;
+  return words("downloaded", name);
 }
 
 function say(id, text, failed = false) {
@@ -38,29 +39,7 @@ function say(id, text, failed = false) {
   element(id).classList.toggle("failed", failed);
 }
 
-function show(signedIn) {
-  element("sign-in").hidden = signedIn;
-  element("work").hidden = element("session").hidden = !signedIn;
-}
-
-function signOut(cause = "") {
-  sessionStorage.removeItem(tokenKey);
-  for (const id of ["answer", "response", "revision", "query-status", "rest-status", "report-status"]) say(id, "");
-  say("sign-in-status", cause, true);
-  show(false);
-  element("token").focus();
-}
-
-async function call(path, options = {}) {
-  const headers = { ...options.headers, Authorization: `Bearer ${sessionStorage.getItem(tokenKey)}` };
-  const response = await fetch(path, { ...options, headers });
-  if (response.status === 401) {
-    const cause = "The hub does not know this token, or it has expired or been revoked.";
-    signOut(cause);
-    throw new Error(cause);
-  }
-  return response;
-}
+const call = (path, options = {}) => fetch(`/${path}`, { ...options, headers: [...Object.entries(options.headers ?? {}), proofHeader] });
 
 async function succeeded(response) {
   if (response.ok) return response;
@@ -71,7 +50,7 @@ async function succeeded(response) {
 // Keeps a button down while its work runs, and shows the outcome beside it.
 async function busy(trigger, status, work) {
   element(trigger).disabled = true;
-  say(status, "Working…");
+  say(status, words("working"));
   try {
     say(status, await work());
   } catch (error) {

@@ -33,7 +33,7 @@ function outline(reference = {}, indent = "", seen = new Set()) {
 function parameterControl({ name, required = false, schema, example }) {
   const choices = schema.type === "boolean" ? ["true", "false"] : schema.enum;
   if (choices) return make("select", { name, required }, ["", ...choices].map((value) => make("option", { value }, value)));
-  if (schema.type === "array") return make("textarea", { name, required, rows: 2, placeholder: "One on each line", spellcheck: false });
+  if (schema.type === "array") return make("textarea", { name, required, rows: 2, placeholder: words("lines"), spellcheck: false });
   const value = required ? example ?? schema.examples?.[0] ?? "" : "";
   return make("input", { name, required, value, placeholder: schema.default ?? "", type: schema.format === "date" ? "date" : "text", spellcheck: false });
 }
@@ -62,7 +62,7 @@ function showOperation(chosen, method, path, operation) {
   element("parameters").replaceChildren(...[
     ...parameters.map(({ name, required, description, control }) => labelled(name + (required ? " *" : ""), description, control)),
     content && labelled("body", operation.requestBody.description, shown.body),
-    content && folded("The body's fields", describeContent(content)),
+    content && folded(words("fields"), describeContent(content)),
     ...Object.entries(operation.responses).map(([status, response]) => folded(`${status}: ${response.description}`, describeContent(response.content))),
   ].filter(Boolean));
   element("parameters").scrollTop = 0;
@@ -100,7 +100,7 @@ const send = () => busy("send", "rest-status", async () => {
   const json = text && /json($|;)/.test(response.headers.get("Content-Type")) && parseExactly(text);
   showAnswer("response", head + (json ? JSON.stringify(json, null, 2) : text));
   if (response.status >= 400) throw new Error(json.errors?.[0].message ?? json.detail ?? response.statusText);
-  return `Answered in ${Math.round(performance.now() - start)} ms.`;
+  return words("answered", Math.round(performance.now() - start));
 });
 
 function filterOperations() {
@@ -122,3 +122,4 @@ async function openREST() {
 
 element("operation-search").addEventListener("input", filterOperations);
 onSubmit("request", send);
+openREST().catch((error) => say("rest-status", error.message, true));

@@ -1,0 +1,166 @@
+package hub
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/nayose-mdm/nayose/domain/model"
+	"github.com/nayose-mdm/nayose/internal/config"
+)
+
+// A Figure is something that is too costly to work out for each request, as it was last worked out for the subject's
+// view. A serving hub brings it up to date in the background, when it has been asked for.
+type Figure[T any] struct {
+	Value T
+	// Revision is the one that Value is of. It is zero while there is no value yet.
+	Revision model.Revision
+	// Behind says that a newer value is to come.
+	Behind bool
+}
+
+const (
+	// figureWait is how long a request waits for a figure that has been that quick before.
+	figureWait = 25 * time.Millisecond
+	// figureRest is how many times as long as it took a figure is left alone, so that a busy hub spends little on it.
+	figureRest = 10
+	maxFigures = 512
+)
+
+// memos holds each *memo by its view and name, and the work that waits.
+type memos struct {
+	known   *lru.Cache[string, any]
+	waiting chan func(context.Context)
+}
+
+func newMemos() memos {
+	known, _ := lru.New[string, any](maxFigures) // It fails only for a size below one.
+	return memos{known, make(chan func(context.Context), maxFigures)}
+}
+
+// figureDuties has two workers, so that a quick figure can pass a slow one.
+func (h *Hub) figureDuties() []duty {
+	workers := func(*config.Config) []string { return []string{"1", "2"} }
+	return []duty{{kind: "figures", standing: workers, everywhere: true, work: func(ctx context.Context, _ string) error {
+		for ctx.Err() == nil {
+			select {
+			case work := <-h.visitors.memos.waiting:
+				work(ctx)
+			case <-ctx.Done():
+			}
+		}
+		return nil
+	}}}
+}
+
+type memo[T any] struct {
+	mutex    sync.Mutex
+	value    T
+	err      error
+	revision model.Revision
+	day      model.Date
+	took     time.Duration
+	rested   time.Time
+	// done is closed when the work that is under way ends, and is nil while there is none.
+	done chan struct{}
+}
+
+// figure returns the last value of some work, and has it done again if the hub or the date has moved on. Subjects share
+// a value only if they have the same claims under the same configuration, so work must not depend on a subject's name.
+func figure[T any](v *View, name string, work func(*View) (T, error)) (Figure[T], error) {
+	claims, err := json.Marshal(v.caller.subject.Claims)
+	if err != nil {
+		return Figure[T]{}, err
+	}
+	all, fresh, caller, configuration := v.caller.hub.visitors.memos, &memo[T]{}, v.caller, v.tx.Head.Configuration
+	key := fmt.Sprintf("%t %s %d %s", caller.owner, claims, configuration, name)
+	all.known.ContainsOrAdd(key, fresh)
+	m := fresh
+	if known, ok := all.known.Get(key); ok {
+		m = known.(*memo[T])
+	}
+	behind := func() bool { return m.revision < v.revision || m.day < v.today }
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	if behind() && m.done == nil && (m.took < figureWait || time.Now().After(m.rested)) {
+		select {
+		case all.waiting <- func(ctx context.Context) { m.refresh(ctx, caller, configuration, work) }:
+			m.done = make(chan struct{})
+		default:
+		}
+	}
+	// One request waits only once, however many figures it shows.
+	if done := m.done; done != nil && behind() && m.took < figureWait {
+		m.mutex.Unlock()
+		select {
+		case <-done:
+		case <-time.After(time.Until(v.opened.Add(2 * figureWait))):
+		}
+		m.mutex.Lock()
+	}
+	return Figure[T]{m.value, m.revision, behind()}, m.err
+}
+
+func (m *memo[T]) refresh(ctx context.Context, caller *Caller, configuration model.Revision, work func(*View) (T, error)) {
+	var value T
+	began := time.Now()
+	v, err := caller.View(ctx)
+	defer func() {
+		m.mutex.Lock()
+		defer m.mutex.Unlock()
+		close(m.done)
+		m.done, m.took = nil, time.Since(began)
+		m.rested = time.Now().Add(figureRest * m.took)
+	}()
+	if err == nil {
+		defer v.Close()
+		if v.tx.Head.Configuration != configuration {
+			return
+		}
+		value, err = work(v)
+	}
+	if ctx.Err() != nil {
+		return
+	}
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	if m.err = err; err == nil {
+		m.value, m.revision, m.day = value, v.revision, v.today
+	} else if !errors.As(err, new(*Error)) {
+		slog.ErrorContext(ctx, "working out a figure", "error", err)
+	}
+}
+
+// MaxFailures is how many failing records QualityFigure lists for each score.
+const MaxFailures = 1000
+
+// QualityFigure is Quality as a Figure, with up to MaxFailures examples in each score.
+func (v *View) QualityFigure(entity string) (Figure[[]Score], error) {
+	if _, err := v.entity(entity); err != nil {
+		return Figure[[]Score]{}, err
+	}
+	return figure(v, "quality "+entity, func(v *View) ([]Score, error) { return v.quality(entity, MaxFailures) })
+}
+
+// Backlog counts the doubts in the subject's review queue of an entity.
+func (v *View) Backlog(entity string) (Figure[int], error) {
+	_, err := v.entity(entity)
+	if err := cmp.Or(err, v.steward(entity)); err != nil {
+		return Figure[int]{}, err
+	}
+	return figure(v, "backlog "+entity, func(v *View) (n int, err error) {
+		for offset := 0; ; {
+			doubts, next, err := v.Review(entity, offset, MaxPage)
+			if n, offset = n+len(doubts), next; err != nil || next == 0 {
+				return n, err
+			}
+		}
+	})
+}

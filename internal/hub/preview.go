@@ -1,0 +1,108 @@
+package hub
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"math"
+	"os"
+
+	"github.com/nayose-mdm/nayose/domain/access"
+	"github.com/nayose-mdm/nayose/domain/model"
+	"github.com/nayose-mdm/nayose/internal/applier"
+	"github.com/nayose-mdm/nayose/internal/store"
+)
+
+const eventPreviewLoad = "preview_load"
+
+// MaxPreviewBytes is the largest file that is previewed. Other loads wait while one is.
+const MaxPreviewBytes = 32 << 20
+
+// Preview tells whoever may send a delivery what loading it would do, with up to rows of its mapped rows, and keeps
+// nothing of it. The effects are nil for a subject that reads no records.
+func (c *Caller) Preview(ctx context.Context, u Upload, rows int) (*Trial, *Effects, error) {
+	d, stored, err := c.enter(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	f, _, err := c.receipt(d, u)
+	if err == nil {
+		err = c.hub.checkCurrent(stored)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	if f.Tokenises() {
+		return nil, nil, fail(Invalid, "the files of %s are never written down in clear, so they have no preview; load it, and undo that if it is wrong", f.Name)
+	}
+	start, _, leave, err := c.hub.admit(u.Body)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer leave()
+	spool, err := os.CreateTemp("", "nayose-preview-")
+	if err != nil {
+		return nil, nil, err
+	}
+	defer os.Remove(spool.Name())
+	size, err := io.Copy(spool, io.LimitReader(io.MultiReader(bytes.NewReader(start), u.Body), MaxPreviewBytes+1))
+	if err = errors.Join(err, spool.Close()); err == nil && size > MaxPreviewBytes {
+		err = fail(Invalid, "a file of over %d MB has no preview; load it, or use nayose load --dry-run", MaxPreviewBytes>>20)
+	}
+	if err == nil && u.Trailer != nil {
+		u.Control, err = u.Trailer()
+	}
+	if err == nil {
+		err = c.note(ctx, eventPreviewLoad, "feed "+f.Name, "")
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	commit, err := applier.Begin(ctx, c.hub.store, c.hub.blobs)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer commit.Close()
+	commit.Trial = true
+	first := commit.Tx.Head.LastVersion
+	trial, err := c.tryFile(ctx, commit, &File{Upload: u, Path: spool.Name()}, math.MaxInt32, rows)
+	if err != nil || trial.Status != Applied || d.grants.Regions(access.Read, "") == nil {
+		return trial, nil, shown(err)
+	}
+	effects, err := c.effects(ctx, commit, first)
+	return trial, effects, err
+}
+
+// BytesRead returns how much of a pending load this server has decoded, if it is the one at work on it.
+func (v *View) BytesRead(load *Load) (int64, bool) {
+	read, _ := v.caller.hub.turns.read.Load(load.ID)
+	n, known := read.(int64)
+	return n, known
+}
+
+// Quarantining returns up to limit of the standing loads that have quarantined rows, newest first, of the feeds whose
+// rows the subject may see. A zero before starts at the newest.
+func (v *View) Quarantining(before model.LoadID, limit int) ([]*Load, error) {
+	if err := checkLimit(limit); err != nil {
+		return nil, err
+	}
+	var feeds []string
+	for _, name := range v.config.FeedNames() {
+		if v.seesFeed(name) {
+			feeds = append(feeds, name)
+		}
+	}
+	v.mutex.Lock()
+	ids, err := v.tx.Quarantining(feeds, before, limit)
+	if v.mutex.Unlock(); err != nil {
+		return nil, err
+	}
+	receipts := make([]*store.Receipt, len(ids))
+	for i, id := range ids {
+		if receipts[i], err = v.caller.hub.store.Inbox.Receipt(v.ctx, id); err != nil {
+			return nil, err
+		}
+	}
+	return v.describe(receipts)
+}
