@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"time"
 
 	"github.com/nayose-mdm/nayose/connectors/unwrap"
@@ -43,6 +44,8 @@ type Delivery struct {
 	parts   []store.Part
 	claim   *feed.Claim
 	blobs   blob.Folder
+	// flow is its bytes while they are still being kept.
+	flow *flow
 	// check is what FindRepeats found, if it was called.
 	check *ledger.Check
 }
@@ -106,6 +109,9 @@ type Sealed struct{ Cause string }
 func (Sealed) Error() string { return feed.SealedCause }
 
 func (d *Delivery) open(blobs blob.Folder) (*blob.Raw, error) {
+	if d.flow != nil {
+		return &blob.Raw{SectionReader: io.NewSectionReader(d.flow, 0, math.MaxInt64), Closer: io.NopCloser(nil)}, nil
+	}
 	if d.Path != "" {
 		return blob.OpenFile(d.Path)
 	}

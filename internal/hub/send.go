@@ -100,9 +100,14 @@ func (c *Caller) Send(ctx context.Context, u Upload) (*Load, error) {
 	}
 	defer leave()
 	arrival := store.Arrival{Receipt: receipt}
+	var stored *store.Receipt
 	body := io.Reader(bytes.NewReader(start))
 	if !small {
 		body = io.MultiReader(body, u.Body)
+		if early := c.hub.readEarly(ctx, f, receipt); early != nil {
+			defer func() { early.Close(stored) }()
+			body = io.TeeReader(body, early)
+		}
 	}
 	if err = c.keep(ctx, f, &arrival, body, small && u.Pushed); err == nil && u.Trailer != nil {
 		if u.Control, err = u.Trailer(); err == nil {
@@ -113,8 +118,7 @@ func (c *Caller) Send(ctx context.Context, u Upload) (*Load, error) {
 	if err != nil {
 		return nil, err
 	}
-	stored, err := c.receive(ctx, arrival)
-	if err == nil {
+	if stored, err = c.receive(ctx, arrival); err == nil {
 		err = checkRetry(stored, &arrival.Receipt)
 	}
 	if err != nil {

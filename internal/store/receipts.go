@@ -172,6 +172,13 @@ func (i Inbox) Receipt(ctx context.Context, id model.LoadID) (found *Receipt, er
 	return found, err
 }
 
+// HasNamesake reports whether a delivery of a receipt's feed, time and name has come.
+func (i Inbox) HasNamesake(ctx context.Context, r *Receipt) (found bool, err error) {
+	err = i.read(ctx, func(rows *sql.Rows) error { return rows.Scan(&found) },
+		"SELECT count(*) > 0 FROM receipts WHERE feed = $1 AND source_time = $2 AND file = $3", r.Feed, r.SourceTime, r.File)
+	return found, err
+}
+
 // Pending returns the oldest of a feed's pending deliveries, in order.
 func (i Inbox) Pending(ctx context.Context, feed string, limit int) (found []*Receipt, err error) {
 	err = i.read(ctx, scanReceipt(func(r *Receipt) { found = append(found, r) }), selectReceipts+"feed = $1 AND status = 'pending' ORDER BY id LIMIT $2", feed, limit)
