@@ -65,6 +65,19 @@ func (b *Bucket) open(ctx context.Context) (Place, error) {
 		// gocloud's own driver for folders never syncs.
 		return folder(at.Path), nil
 	}
+	objects, err := b.Objects(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return bucket{objects}, nil
+}
+
+// Objects returns the objects under a URL that starts with s3://. It asks nothing of the store yet.
+func (b *Bucket) Objects(ctx context.Context) (*blob.Bucket, error) {
+	if err := b.check(); err != nil {
+		return nil, err
+	}
+	at, _ := url.Parse(b.URL) // It has been checked.
 	id, err1 := b.AccessKey.Read()
 	secret, err2 := b.SecretKey.Read()
 	trust, err3 := b.TLS.Config()
@@ -97,7 +110,7 @@ func (b *Bucket) open(ctx context.Context) (Place, error) {
 	if prefix := strings.Trim(at.Path, "/"); prefix != "" {
 		objects = blob.PrefixedBucket(objects, prefix+"/")
 	}
-	return bucket{objects}, nil
+	return objects, nil
 }
 
 // impatient is a connection that fails once nothing has passed either way for too long.

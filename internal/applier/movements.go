@@ -20,10 +20,10 @@ func (d *Delivery) readMovements(f *feed.Feed, content *watched, blobs blob.Fold
 			return nil
 		})
 	case trial:
-		d.Account, err = f.PourMovements(in, d.Corrections, blobs.Path("partial"), feed.Nowhere{})
+		d.Account, err = f.PourMovements(in, d.Corrections, blobs.Scratch(""), feed.Nowhere{})
 	default:
 		d.writer = ledger.NewWriter(blobs, d.Feed, d.Load.ID)
-		if d.Account, err = f.PourMovements(in, d.Corrections, blobs.Path("partial"), d.writer); err == nil {
+		if d.Account, err = f.PourMovements(in, d.Corrections, blobs.Scratch(""), d.writer); err == nil {
 			d.parts, err = d.writer.Finish()
 		}
 	}

@@ -32,6 +32,7 @@ type shelf interface {
 	// take stores a file of the scratch folder, and may move it.
 	take(file *trickle, key string) error
 	get(key string) (*Raw, error)
+	peek(key string) (*Raw, error)
 	stat(key string) (Entry, error)
 	list(ctx context.Context, folder string, take func(Entry) error) error
 	remove(key string)
@@ -82,6 +83,9 @@ func (f Folder) Put(write func(io.Writer) (key string, err error)) error {
 // Get opens a blob as it is stored, never a cached copy. The error of one that is absent is fs.ErrNotExist.
 func (f Folder) Get(key string) (*Raw, error) { return f.shelf.get(key) }
 
+// Peek is Get for a reader that wants little of a blob, such as its footer. In a bucket each read is a request.
+func (f Folder) Peek(key string) (*Raw, error) { return f.shelf.peek(key) }
+
 // Stat describes a blob. The error of one that is absent is fs.ErrNotExist.
 func (f Folder) Stat(key string) (Entry, error) { return f.shelf.stat(key) }
 
@@ -105,17 +109,9 @@ func (f Folder) Local(ctx context.Context, key, scratch string) (string, error) 
 	return f.shelf.local(ctx, key, scratch)
 }
 
-// SweepScratch removes this machine's unfinished files that nothing has written to for a time, and counts them.
-func (f Folder) SweepScratch(ctx context.Context, idle time.Duration) (removed int, err error) {
-	root := disk(f.Root)
-	err = root.list(ctx, ScratchFolder, func(e Entry) error {
-		if time.Since(e.Modified) > idle && filepath.Ext(e.Key) != ".lock" {
-			root.remove(e.Key)
-			removed++
-		}
-		return nil
-	})
-	return removed, err
+// SweepScratch removes this machine's unfinished files that nothing has written to for a day, and counts them.
+func (f Folder) SweepScratch(ctx context.Context) (removed int, err error) {
+	return disk(f.Root).sweepScratch(ctx)
 }
 
 func ignoreAbsent(err error) error {

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 )
 
 // A disk is the path of a folder that holds blobs as files.
@@ -26,6 +27,8 @@ func (d disk) take(file *trickle, key string) error {
 }
 
 func (d disk) get(key string) (*Raw, error) { return OpenFile(d.path(key)) }
+
+func (d disk) peek(key string) (*Raw, error) { return d.get(key) }
 
 func (d disk) stat(key string) (Entry, error) {
 	info, err := os.Stat(d.path(key))
@@ -51,6 +54,17 @@ func (d disk) list(ctx context.Context, folder string, take func(Entry) error) e
 func (d disk) remove(key string) { _ = os.Remove(d.path(key)) }
 
 func (d disk) local(_ context.Context, key, _ string) (string, error) { return d.path(key), nil }
+
+func (d disk) sweepScratch(ctx context.Context) (removed int, err error) {
+	err = d.list(ctx, ScratchFolder, func(e Entry) error {
+		if time.Since(e.Modified) > 24*time.Hour && filepath.Ext(e.Key) != ".lock" {
+			d.remove(e.Key)
+			removed++
+		}
+		return nil
+	})
+	return removed, err
+}
 
 // mkdir makes a folder and its parents, each durably and for the owner alone.
 func mkdir(path string) error {

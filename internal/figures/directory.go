@@ -156,7 +156,7 @@ func (p *plan) directory(entity *config.Entity, source string, readings []readin
 	if err = cmp.Or(failed, err); err != nil || !all || len(crosswalk) <= fewKeys {
 		return table, err
 	}
-	return table, p.session.Derive("SELECT * FROM "+table, name)
+	return table, p.session.Derive(table, name)
 }
 
 // spans yields the rows of a directory.

@@ -1,8 +1,7 @@
 package ledger
 
-// This file has all that the ledger's SQL needs of DuckDB alone. The rest keeps to what Trino also understands.
-
 import (
+	"context"
 	"crypto/rand"
 	"database/sql"
 	"database/sql/driver"
@@ -12,9 +11,13 @@ import (
 	"iter"
 	"os"
 	"runtime"
+	"strconv"
 	"strings"
 
 	"github.com/duckdb/duckdb-go/v2"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/nayose-mdm/nayose/internal/blob"
 )
 
 // The engine takes this much memory for each thread, and no less than for three. Past that it spills to disk.
@@ -33,41 +36,71 @@ func (l *Ledger) start() (*sql.DB, error) {
 	threads := min(runtime.GOMAXPROCS(0), maxThreads)
 	// Two engines that shared a folder would overwrite each other's files.
 	_, err = db.Exec(fmt.Sprintf("SET temp_directory = %s; SET threads = %d; SET memory_limit = '%dMB'; SET preserve_insertion_order = false",
-		Literal(l.blobs.Path("partial/duckdb-"+rand.Text())), threads, megabytesPerThread*max(threads, 3)))
+		Literal(l.blobs.Scratch("duckdb-"+rand.Text())), threads, megabytesPerThread*max(threads, 3)))
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
 	return db, nil
 }
 
+// A duckSession is one connection to DuckDB, which reads only files of this machine.
+type duckSession struct {
+	blobs blob.Folder
+	ctx   context.Context
+	conn  *sql.Conn
+	// scratch holds the session's links to what it has fetched from a bucket.
+	scratch string
+	tables  int
+}
+
+func (s *duckSession) close() {
+	_, _ = s.conn.Close(), os.RemoveAll(s.scratch) // It has written nothing that must last.
+}
+
 // DuckDB reads every path as a pattern.
 var unglob = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")
 
-// Files returns a relation over Parquet blobs that have the same columns.
-func (l *Ledger) Files(keys ...string) string {
+// atOnce is how many requests a session makes of a bucket, or of Trino, side by side.
+const atOnce = 8
+
+func (s *duckSession) files(keys []string) (string, error) {
 	paths := make([]string, len(keys))
+	fetching, ctx := errgroup.WithContext(s.ctx)
+	fetching.SetLimit(atOnce)
 	for i, key := range keys {
-		paths[i] = Literal(unglob.Replace(l.blobs.Path(key)))
+		fetching.Go(func() error {
+			path, err := s.blobs.Local(ctx, key, s.scratch)
+			paths[i] = Literal(unglob.Replace(path))
+			return err
+		})
 	}
-	return "read_parquet([" + strings.Join(paths, ", ") + "], hive_partitioning = false)"
+	err := fetching.Wait()
+	return "read_parquet([" + strings.Join(paths, ", ") + "], hive_partitioning = false)", err
 }
 
-// perFile returns an expression, over Files, that has one of some values for each of them.
-func perFile(values []string) string {
-	return "[" + strings.Join(values, ", ") + "][CAST(file_index AS BIGINT) + 1]"
+func (s *duckSession) each(query string, scan func(*sql.Rows) error) error {
+	failed := func(err error) error { return fmt.Errorf("reading the ledger: %w", err) }
+	query, err := spell(query, duckDBMark, s.files)
+	if err != nil {
+		return failed(err)
+	}
+	rows, err := s.conn.QueryContext(s.ctx, query)
+	return scanAll(rows, err, scan, failed)
 }
 
-// Hash returns a 64-bit hash of some expressions, which may differ between versions of the engine.
-func Hash(expressions ...string) string { return "hash(" + strings.Join(expressions, ", ") + ")" }
+func (s *duckSession) run(statement string) error {
+	return s.each(statement, func(*sql.Rows) error { return nil })
+}
 
-// byteLength returns the length of a text in UTF-8.
-func byteLength(text string) string { return "strlen(" + text + ")" }
+func (s *duckSession) create(definition string) (string, error) {
+	s.tables++
+	name := "table_" + strconv.Itoa(s.tables)
+	return name, s.run("CREATE TEMP TABLE " + name + " " + definition)
+}
 
-// Table makes a table of rows from Go, and returns its name. Columns are as in CREATE TABLE. A row, which may be reused,
-// holds string, int64, int32, bool, time.Time for a DATE, or nil.
-func (s *Session) Table(columns string, rows iter.Seq[[]any]) (string, error) {
-	name := s.newName()
-	if _, err := s.conn.ExecContext(s.ctx, "CREATE TEMP TABLE "+name+" ("+columns+")"); err != nil {
+func (s *duckSession) table(columns string, rows iter.Seq[[]any]) (string, error) {
+	name, err := s.create("(" + columns + ")")
+	if err != nil {
 		return "", err
 	}
 	return name, s.conn.Raw(func(conn any) error {
@@ -89,23 +122,18 @@ func (s *Session) Table(columns string, rows iter.Seq[[]any]) (string, error) {
 	})
 }
 
-// Keep runs a query once, and returns the name of a table of its result, which spills to disk if need be.
-func (s *Session) Keep(query string) (string, error) {
-	name := s.newName()
-	_, err := s.conn.ExecContext(s.ctx, "CREATE TEMP TABLE "+name+" AS "+query)
-	return name, err
-}
+func (s *duckSession) keep(query string) (string, error) { return s.create("AS " + query) }
 
-// Stream is Each for a result of any size. The driver holds a whole result in memory, so it is fetched in runs.
-func (s *Session) Stream(query string, scan func(*sql.Rows) error) error {
+// stream fetches a result in runs, since the driver holds a whole one in memory.
+func (s *duckSession) stream(query string, scan func(*sql.Rows) error) error {
 	const run = 1 << 17
-	table, err := s.Keep(query)
+	table, err := s.keep(query)
 	if err != nil {
 		return err
 	}
 	for first, more := 0, true; more; first += run {
 		more = false
-		err := s.Each(fmt.Sprintf("SELECT * FROM %s WHERE rowid >= %d AND rowid < %d ORDER BY rowid", table, first, first+run), func(rows *sql.Rows) error {
+		err := s.each(fmt.Sprintf("SELECT * FROM %s WHERE rowid >= %d AND rowid < %d ORDER BY rowid", table, first, first+run), func(rows *sql.Rows) error {
 			more = true
 			return scan(rows)
 		})
@@ -113,24 +141,13 @@ func (s *Session) Stream(query string, scan func(*sql.Rows) error) error {
 			return err
 		}
 	}
-	_, err = s.conn.ExecContext(s.ctx, "DROP TABLE "+table)
-	return err
+	return s.run("DROP TABLE " + table)
 }
 
-// Save stores a query's result durably as one Parquet blob, and returns its number of rows.
-func (s *Session) Save(query, key string) (rows int64, err error) {
-	err = s.ledger.blobs.Put(func(out io.Writer) (string, error) {
-		rows, err = s.Copy(query, out)
-		return key, err
-	})
-	return rows, err
-}
-
-// Copy writes a query's result as Parquet, and returns its number of rows.
-func (s *Session) Copy(query string, out io.Writer) (rows int64, err error) {
-	path := s.ledger.blobs.Path("partial/" + rand.Text())
+func (s *duckSession) save(query, key string) (count int64, err error) {
+	path := s.blobs.Scratch(rand.Text())
 	defer os.Remove(path)
-	if err := s.conn.QueryRowContext(s.ctx, "COPY ("+query+") TO "+Literal(path)+" (FORMAT parquet)").Scan(&rows); err != nil {
+	if err := s.each("COPY ("+query+") TO "+Literal(path)+" (FORMAT parquet)", func(rows *sql.Rows) error { return rows.Scan(&count) }); err != nil {
 		return 0, err
 	}
 	file, err := os.Open(path)
@@ -138,6 +155,8 @@ func (s *Session) Copy(query string, out io.Writer) (rows int64, err error) {
 		return 0, err
 	}
 	defer file.Close()
-	_, err = io.Copy(out, file)
-	return rows, err
+	return count, s.blobs.Put(func(out io.Writer) (string, error) {
+		_, err := io.Copy(out, file)
+		return key, err
+	})
 }

@@ -2,13 +2,11 @@ package ledger_test
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/nayose-mdm/nayose/domain/model"
-	"github.com/nayose-mdm/nayose/internal/blob"
 	"github.com/nayose-mdm/nayose/internal/config"
 	"github.com/nayose-mdm/nayose/internal/ledger"
 	"github.com/nayose-mdm/nayose/internal/store"
@@ -27,16 +25,14 @@ feeds:
   f: {source: s, movement: m, files: f, format: {delimited: {}}, key: id, date: date, kind: kind, map: {amount: amount, order: note}}
 `
 
-func TestMovementsComeBackExactly(t *testing.T) {
+func TestMovementsComeBackExactly(t *testing.T) { onEachEngine(t, movementsComeBack) }
+
+func movementsComeBack(t *testing.T, open opener) {
 	cfg, err := config.Parse("test.yaml", []byte(configuration), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
-	// The folder's name is a quote and a pattern to DuckDB.
-	blobs, err := blob.Open(filepath.Join(testdb.Folder(t), "it's [a] day=*"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	l, blobs := open()
 	f, file := cfg.Feeds["f"], "id,date,kind,amount,note\n007,1969-12-31,lost,-9999999999999999.99,缶'\nb,2026-03-01,lost,0,\nc,2026-03-01,sale,,x\n"
 	writer := ledger.NewWriter(blobs, f, 1)
 	show := func(m *model.Movement) string { return fmt.Sprint(m.Row, m.ID, m.Date, m.Kind.Name, m.Cells) }
@@ -51,8 +47,6 @@ func TestMovementsComeBackExactly(t *testing.T) {
 	if err != nil || len(parts) != 3 || len(want) != 3 {
 		t.Fatalf("got %v from %v: %v", parts, want, err)
 	}
-	l := ledger.New(blobs)
-	defer l.Close()
 	db, err := store.Open(t.Context(), testdb.Folder(t), "")
 	if err != nil {
 		t.Fatal(err)

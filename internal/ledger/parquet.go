@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"encoding/binary"
 	"io"
-	"os"
 	"time"
 
 	"github.com/parquet-go/parquet-go"
@@ -203,18 +202,22 @@ func (b *batch) write(to io.Writer) error {
 
 // CountRows returns the rows that a part's own footer says it has.
 func CountRows(blobs blob.Folder, part store.Part) (int64, error) {
-	file, err := os.Open(blobs.Path(part.Path))
+	footer, err := readFooter(blobs, part.Path)
 	if err != nil {
 		return 0, err
+	}
+	return footer.NumRows, nil
+}
+
+func readFooter(blobs blob.Folder, key string) (*format.FileMetaData, error) {
+	file, err := blobs.Peek(key)
+	if err != nil {
+		return nil, err
 	}
 	defer file.Close()
-	info, err := file.Stat()
+	opened, err := parquet.OpenFile(file, file.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	opened, err := parquet.OpenFile(file, info.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
-	if err != nil {
-		return 0, err
-	}
-	return opened.NumRows(), nil
+	return opened.Metadata(), nil
 }

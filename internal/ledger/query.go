@@ -1,27 +1,30 @@
 package ledger
 
 import (
-	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/internal/blob"
 )
 
-// A Ledger queries parts. It is safe for concurrent use, and starts its engine only when first asked.
+// A Ledger queries parts. It is safe for concurrent use, and starts its engines only when first asked.
 type Ledger struct {
 	blobs blob.Folder
 	mutex sync.Mutex
 	db    *sql.DB
+	// trino is nil if DuckDB does everything.
+	trino *trino
+	// localLines is the most lines that DuckDB compares for repeats where there is a Trino. So a push waits for no cluster.
+	localLines int64
 }
 
-// New returns the ledger in a folder.
-func New(blobs blob.Folder) *Ledger { return &Ledger{blobs: blobs} }
+// New returns the ledger of some blobs.
+func New(blobs blob.Folder) *Ledger { return &Ledger{blobs: blobs, localLines: 1 << 21} }
 
 func (l *Ledger) open() (db *sql.DB, err error) {
 	l.mutex.Lock()
@@ -32,72 +35,17 @@ func (l *Ledger) open() (db *sql.DB, err error) {
 	return l.db, err
 }
 
-// Close stops the engine.
-func (l *Ledger) Close() error {
+// Close stops the engines.
+func (l *Ledger) Close() (err error) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	if l.db == nil {
-		return nil
+	if l.db != nil {
+		err = l.db.Close()
 	}
-	return l.db.Close()
-}
-
-// maxSession is the longest that a session lasts. It is well short of Grace, so no file goes from under one.
-const maxSession = 12 * time.Hour
-
-// A Session runs SQL, and holds the tables that it makes until it is closed. All sessions of a process share one limit
-// on memory. It is not safe for concurrent use.
-type Session struct {
-	ledger *Ledger
-	ctx    context.Context
-	cancel func()
-	conn   *sql.Conn
-	tables int
-}
-
-// Session starts a session.
-func (l *Ledger) Session(ctx context.Context) (*Session, error) {
-	db, err := l.open()
-	if err != nil {
-		return nil, err
+	if l.trino != nil {
+		err = errors.Join(err, l.trino.db.Close())
 	}
-	s := &Session{ledger: l}
-	if s.conn, err = db.Conn(ctx); err != nil {
-		return nil, err
-	}
-	s.ctx, s.cancel = context.WithTimeout(ctx, maxSession)
-	return s, nil
-}
-
-// Close ends the session.
-func (s *Session) Close() {
-	s.cancel()
-	_ = s.conn.Close() // It has written nothing that must last.
-}
-
-func (s *Session) newName() string {
-	s.tables++
-	return "table_" + strconv.Itoa(s.tables)
-}
-
-// Each calls scan for each row of a query whose result fits in memory. Scan must not use the session.
-func (s *Session) Each(query string, scan func(*sql.Rows) error) error {
-	rows, err := s.conn.QueryContext(s.ctx, query)
-	if err != nil {
-		return fmt.Errorf("reading the ledger: %w", err)
-	}
-	defer rows.Close()
-	for rows.Next() {
-		if err := scan(rows); err != nil {
-			return err
-		}
-	}
-	return rows.Err()
-}
-
-// Row scans the row of a query that has one.
-func (s *Session) Row(query string, into ...any) error {
-	return s.Each(query, func(rows *sql.Rows) error { return rows.Scan(into...) })
+	return err
 }
 
 // Literal returns a text as SQL.

@@ -103,7 +103,12 @@ func (c *Check) Run(ctx context.Context, entered bool) error {
 	if len(c.against) == 0 {
 		return nil
 	}
-	s, err := c.own.ledger.Session(ctx)
+	l := c.own.ledger
+	start := l.LocalSession
+	if c.Lines()+totalOf(c.parts) > l.localLines {
+		start = l.Session
+	}
+	s, err := start(ctx)
 	if err != nil {
 		return err
 	}
@@ -277,7 +282,7 @@ func (l *Ledger) Losses(ctx context.Context, tx *store.Tx, f *feed.Feed, parts [
 }
 
 func (l *Ledger) row(ctx context.Context, query string, into ...any) error {
-	s, err := l.Session(ctx)
+	s, err := l.LocalSession(ctx)
 	if err != nil {
 		return err
 	}

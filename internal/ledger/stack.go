@@ -185,9 +185,9 @@ func (s *stack) scan(parts []*store.ListedPart) string {
 	var queries []string
 	compacted, single := split(parts, func(p *store.ListedPart) bool { return p.LoadID == 0 })
 	if len(single) > 0 {
-		loads, moments := make([]string, len(single)), make([]string, len(single))
+		loads, moments := make([]int64, len(single)), make([]string, len(single))
 		for i, p := range single {
-			loads[i], moments[i] = strconv.FormatInt(int64(p.LoadID), 10), Literal(p.Oldest)
+			loads[i], moments[i] = int64(p.LoadID), p.Oldest
 		}
 		queries = append(queries, from(single, perFile(loads), perFile(moments)))
 	}

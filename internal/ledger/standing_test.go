@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/nayose-mdm/nayose/domain/model"
-	"github.com/nayose-mdm/nayose/internal/blob"
 	"github.com/nayose-mdm/nayose/internal/config"
 	"github.com/nayose-mdm/nayose/internal/ledger"
 	"github.com/nayose-mdm/nayose/internal/store"
@@ -41,18 +40,23 @@ func (l line) stands(all []line, reach int, byDay bool) bool {
 	})
 }
 
-func TestTheSameLinesStandWhateverIsCheckedOrCompacted(t *testing.T) {
+func TestTheSameLinesStandWhateverIsCheckedOrCompacted(t *testing.T) { onEachEngine(t, sameLinesStand) }
+
+func sameLinesStand(t *testing.T, open opener) {
 	for seed, c := range []struct {
 		settings string
 		reach    int
 	}{{"", 9}, {"repeats_within: 0,", 0}, {"repeats_within: 1,", 1}, {"replaces: {days: true, supplements: [more]},", 9}} {
 		dice, ctx := rand.New(rand.NewPCG(uint64(seed), 1)), t.Context()
 		cfg := must(config.Parse("test.yaml", []byte(strings.Replace(configuration, "key: id,", "key: id, "+c.settings, 1)), nil))
-		f, blobs := cfg.Feeds["f"], must(blob.Open(testdb.Folder(t)))
-		l, db := ledger.New(blobs), must(store.Open(ctx, blobs.Root, ""))
-		t.Cleanup(func() { _, _ = l.Close(), db.Close() })
+		l, blobs := open()
+		f, db := cfg.Feeds["f"], must(store.Open(ctx, testdb.Folder(t), ""))
+		t.Cleanup(func() { _ = db.Close() })
 		var all []line
 		for i, time := range dice.Perm(12) {
+			if l.OnTrino() && i > 7 {
+				break
+			}
 			load := &store.Load{ID: model.LoadID(i + 1), Feed: "f", File: "more", SourceTime: int64(time), Hash: strings.Repeat("0", 64)}
 			if i%5 == 4 {
 				load.File = "f"
@@ -73,6 +77,9 @@ func TestTheSameLinesStandWhateverIsCheckedOrCompacted(t *testing.T) {
 				must(0, errors.Join(u.Tidy(ctx, 2), u.Sweep(ctx, 0)))
 			}
 
+			if l.OnTrino() && i < 7 {
+				continue // By then some parts are compacted and some unchecked, and each query there takes a while.
+			}
 			var got, want []string
 			first := 1 + i%3
 			for _, one := range all {

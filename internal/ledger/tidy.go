@@ -201,7 +201,7 @@ func (u *Upkeep) merge(ctx context.Context, class store.Part, crowd int) (more b
 	for _, p := range from {
 		into.Mark += p.Mark
 	}
-	s, err := u.Ledger.Session(ctx)
+	s, err := u.Ledger.LocalSession(ctx)
 	if err != nil {
 		return false, err
 	}
@@ -262,7 +262,7 @@ func (l *Ledger) Held(ctx context.Context, tx *store.Tx, f *feed.Feed, fault fun
 }
 
 func (l *Ledger) countByLoad(ctx context.Context, lines string, counts map[model.LoadID]int64) error {
-	s, err := l.Session(ctx)
+	s, err := l.LocalSession(ctx)
 	if err != nil {
 		return err
 	}

@@ -26,7 +26,7 @@ func (r *Reconciler) Shares(ctx context.Context, d Day, take func(Share)) error 
 	if d.findings == "" {
 		return nil
 	}
-	session, err := r.ledger.Session(ctx)
+	session, err := r.ledger.LocalSession(ctx)
 	if err != nil {
 		return err
 	}
@@ -122,7 +122,7 @@ func (r *Reconciler) Breaks(ctx context.Context, d Day, search Search) (breaks [
 	if len(search.Machines) > 0 {
 		where += " AND machine IN " + list(search.Machines, ledger.Literal)
 	}
-	session, err := r.ledger.Session(ctx)
+	session, err := r.ledger.LocalSession(ctx)
 	if err != nil {
 		return nil, err
 	}

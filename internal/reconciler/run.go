@@ -48,7 +48,8 @@ func (r *Reconciler) Run(ctx context.Context, name string, report func(Step)) er
 	if len(stale) == 0 {
 		return nil
 	}
-	if run.session, err = r.ledger.Session(lock); err != nil {
+	// Steps hand large files to each other, keyed by DuckDB's hash, so that any replica can go on from another's.
+	if run.session, err = r.ledger.LocalSession(lock); err != nil {
 		return err
 	}
 	defer run.session.Close()
