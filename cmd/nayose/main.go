@@ -43,6 +43,8 @@ func rootCommand(log *logging) *cobra.Command {
 	flags.StringVar(&at.Config, "config", "", "configuration file (default $NAYOSE_CONFIG, or else the one stored in the hub)")
 	flags.StringVar(&at.Data, "data", "", "the hub's folder (default $NAYOSE_DATA, or else nayose-data)")
 	flags.StringVar(&at.Database, "database", "", "PostgreSQL URL, in place of SQLite in the hub's folder (default $NAYOSE_DATABASE, or the content of $NAYOSE_DATABASE_FILE)")
+	flags.StringVar(&at.Blobs, "blobs", "", "s3://BUCKET/PREFIX, to keep files there in place of the hub's folder (default $NAYOSE_BLOBS)")
+	flags.StringVar(&at.Trino, "trino", "", "URL of a Trino that runs the queries of movements (default $NAYOSE_TRINO, or the content of $NAYOSE_TRINO_FILE)")
 	for _, group := range []struct {
 		title    string
 		commands []*cobra.Command
@@ -72,18 +74,24 @@ func rootCommand(log *logging) *cobra.Command {
 // A place is where the flags say that the hub is.
 type place struct{ hub.Options }
 
+func (p *place) options() (hub.Options, error) {
+	database, databaseErr := secretSetting(p.Database, "NAYOSE_DATABASE")
+	trino, trinoErr := secretSetting(p.Trino, "NAYOSE_TRINO")
+	return hub.Options{
+		Config:   cmp.Or(p.Config, os.Getenv("NAYOSE_CONFIG")),
+		Data:     cmp.Or(p.Data, os.Getenv("NAYOSE_DATA"), "nayose-data"),
+		Database: database, Blobs: cmp.Or(p.Blobs, os.Getenv("NAYOSE_BLOBS")), Trino: trino,
+		// A secret has no flag, which any user of the machine could read.
+		Secret: os.Getenv("NAYOSE_SECRET"), SecretFile: os.Getenv("NAYOSE_SECRET_FILE"),
+	}, cmp.Or(databaseErr, trinoErr)
+}
+
 func (p *place) open(ctx context.Context) (*hub.Hub, error) {
-	database, err := secretSetting(p.Database, "NAYOSE_DATABASE")
+	options, err := p.options()
 	if err != nil {
 		return nil, err
 	}
-	return hub.Open(ctx, hub.Options{
-		Config:   cmp.Or(p.Config, os.Getenv("NAYOSE_CONFIG")),
-		Data:     cmp.Or(p.Data, os.Getenv("NAYOSE_DATA"), "nayose-data"),
-		Database: database,
-		// A secret has no flag, which any user of the machine could read.
-		Secret: os.Getenv("NAYOSE_SECRET"), SecretFile: os.Getenv("NAYOSE_SECRET_FILE"),
-	})
+	return hub.Open(ctx, options)
 }
 
 type runE = func(cmd *cobra.Command, args []string) error

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/parquet-go/parquet-go"
 
@@ -54,8 +53,15 @@ func readFrozen(blobs blob.Folder, file store.ClosedFile) (frozen, error) {
 	if file.Path == "" {
 		return frozen{}, nil
 	}
-	content, err := os.ReadFile(blobs.Path(file.Path))
-	if err != nil {
+	var content []byte
+	stored, err := blobs.Get(file.Path)
+	if err == nil {
+		defer stored.Close()
+		content, err = io.ReadAll(stored)
+	}
+	if errors.Is(err, blob.ErrBucket) {
+		return frozen{}, err
+	} else if err != nil {
 		return frozen{}, refuse("%s, which holds a closed month, cannot be read: %w; restore it from a backup", file.Path, errors.Unwrap(err))
 	}
 	if fmt.Sprintf("%x", sha256.Sum256(content)) != file.Hash {

@@ -27,6 +27,8 @@ type Options struct {
 	Data string
 	// Database is a PostgreSQL URL, or blank for SQLite.
 	Database string
+	// Blobs is the URL of a bucket that holds raw files and parts in place of Data, and Trino that of a cluster that reads it.
+	Blobs, Trino string
 	// Config is the path of the configuration file. Blank runs under the stored configuration alone.
 	Config string
 	// Secret, or the file that holds it, is what feeds tokenise with.
@@ -77,7 +79,7 @@ func Open(ctx context.Context, options Options) (h *Hub, err error) {
 			return nil, err
 		}
 	}
-	if h.blobs, err = blob.Open(options.Data); err != nil {
+	if h.blobs, err = openBlobs(ctx, options); err != nil {
 		return nil, err
 	}
 	if h.blobs.Secret, err = readSecret(options, h.blobs.Root); err != nil {
@@ -88,6 +90,14 @@ func Open(ctx context.Context, options Options) (h *Hub, err error) {
 	}
 	h.blobs.Small = h.store.Inbox.SmallFile
 	h.ledger, h.jobs = ledger.New(h.blobs), jobs.New(h.store)
+	if options.Trino != "" {
+		if err := h.ledger.UseTrino(options.Trino); err != nil {
+			return nil, errors.Join(err, h.Close())
+		}
+	}
+	if err := h.checkHome(ctx); err != nil {
+		return nil, errors.Join(err, h.Close())
+	}
 	if h.blobs.Secret != nil {
 		if _, err := h.secret(ctx); err != nil {
 			return nil, errors.Join(err, h.Close())

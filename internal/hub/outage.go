@@ -1,15 +1,18 @@
 package hub
 
 import (
+	"context"
 	"errors"
+	"log/slog"
 
 	"github.com/nayose-mdm/nayose/internal/blob"
 	"github.com/nayose-mdm/nayose/internal/ledger"
 	"github.com/nayose-mdm/nayose/internal/store"
 )
 
-// Outage returns what to tell a caller of an error that passes once PostgreSQL, the bucket or Trino is back, or else nil.
-func Outage(err error) *Error {
+// outage logs, and returns what to tell a caller of, an error that passes once PostgreSQL, the bucket or Trino is back.
+// It returns nil for any other.
+func outage(ctx context.Context, err error) *Error {
 	var what string
 	switch {
 	case errors.Is(err, blob.ErrBucket):
@@ -21,5 +24,6 @@ func Outage(err error) *Error {
 	default:
 		return nil
 	}
+	slog.WarnContext(ctx, "answering a request", "error", err)
 	return &Error{Unavailable, errors.New(what + "; try again later")}
 }

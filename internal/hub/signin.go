@@ -166,7 +166,9 @@ func Tell(ctx context.Context, err error) *Error {
 	told, ok := errors.AsType[*Error](err)
 	if !ok {
 		// What a cancelled request fails with is of no interest beside why it was cancelled.
-		told, _ = errors.AsType[*Error](context.Cause(ctx))
+		if told, _ = errors.AsType[*Error](context.Cause(ctx)); ctx.Err() == nil {
+			return outage(ctx, err)
+		}
 		return told
 	}
 	if v, ok := ctx.Value(visitKey{}).(visit); ok && told.Problem == Forbidden {

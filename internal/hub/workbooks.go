@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strconv"
 	"time"
@@ -169,10 +168,8 @@ func (h *Hub) writeWorkbook(ctx context.Context, w *store.Workbook, reach func(p
 	if err != nil {
 		return err
 	}
-	info, err := os.Stat(h.blobs.Path(w.Path))
-	if err == nil {
-		w.Size = info.Size()
-	}
+	stored, err := h.blobs.Stat(w.Path)
+	w.Size = stored.Size
 	return err
 }
 
@@ -219,7 +216,7 @@ func (v *View) WorkbookFile(id int64) (*Workbook, func(io.Writer) error, error) 
 		return nil, nil, fail(Conflict, "workbook %d is %s, at %d%%; a serving hub builds it", id, w.Status, w.Percent)
 	}
 	return v.describeWorkbook(w), func(out io.Writer) error {
-		file, err := os.Open(v.caller.hub.blobs.Path(w.Path))
+		file, err := v.caller.hub.blobs.Get(w.Path)
 		if err != nil {
 			return err
 		}

@@ -2,9 +2,6 @@ package ledger
 
 import (
 	"context"
-	"errors"
-	"io/fs"
-	"os"
 	"path"
 	"slices"
 	"strconv"
@@ -12,6 +9,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/nayose-mdm/nayose/internal/blob"
 	"github.com/nayose-mdm/nayose/internal/store"
 )
 
@@ -22,10 +20,11 @@ const Grace = 24 * time.Hour
 // to for Grace. It must not run beside Tidy, whose new part is unnamed for a moment.
 func (u *Upkeep) Sweep(ctx context.Context, grace time.Duration) error {
 	var paths []string
-	err := u.walk("ledger", func(key string, _ fs.DirEntry) {
-		if utf8.ValidString(key) {
-			paths = append(paths, key)
+	err := u.Ledger.blobs.List(ctx, "ledger", func(e blob.Entry) error {
+		if utf8.ValidString(e.Key) {
+			paths = append(paths, e.Key)
 		}
+		return nil
 	})
 	if err != nil {
 		return err
@@ -56,30 +55,13 @@ func (u *Upkeep) Sweep(ctx context.Context, grace time.Duration) error {
 		if time.Since(since) < grace {
 			u.Done.Waiting++
 		} else {
-			u.remove(key)
+			u.Ledger.blobs.Remove(key)
+			u.Done.Removed++
 		}
 	}
-	return u.walk("partial", func(key string, entry fs.DirEntry) {
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > Grace && path.Ext(key) != ".lock" {
-			u.remove(key)
-		}
-	})
-}
-
-func (u *Upkeep) remove(key string) {
-	u.Ledger.blobs.Remove(key)
-	u.Done.Removed++
-}
-
-// walk passes the files under a prefix to take. Others may be adding and removing them.
-func (u *Upkeep) walk(prefix string, take func(key string, entry fs.DirEntry)) error {
-	return fs.WalkDir(os.DirFS(u.Ledger.blobs.Root), prefix, func(key string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() {
-			take(key, entry)
-		}
-		if errors.Is(err, fs.ErrNotExist) {
-			return nil
-		}
-		return err
-	})
+	unfinishedFiles, err := u.Ledger.blobs.SweepScratch(ctx)
+	if u.Done.Removed += unfinishedFiles; err == nil && u.Ledger.trino != nil {
+		err = u.Ledger.trino.dropAbandoned(ctx)
+	}
+	return err
 }

@@ -1,11 +1,16 @@
 package store
 
 import (
+	"cmp"
+	"context"
 	"database/sql"
 	"errors"
 	"strconv"
 	"strings"
+	"time"
 
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 	"gorm.io/driver/postgres"
 	"gorm.io/gorm"
@@ -23,14 +28,27 @@ var postgresDialect = dialect{
 	analyse:     "ANALYZE ",
 }
 
+// keepAlive has the server end within half a minute, and not two hours, the connections and so the locks of a replica whose
+// machine has vanished. What the URL or the server sets stands.
+func keepAlive(ctx context.Context, conn *pgx.Conn) error {
+	_, err := conn.Exec(ctx, `SELECT set_config(name, wanted, FALSE) FROM pg_settings JOIN (VALUES
+		('tcp_keepalives_idle', '10'), ('tcp_keepalives_interval', '5'), ('tcp_keepalives_count', '4')) ours (name, wanted) USING (name) WHERE source = 'default'`)
+	return err
+}
+
 func openPostgres(url string) (*Store, error) {
+	config, err := pgx.ParseConfig(url)
+	if err != nil {
+		return nil, err
+	}
+	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, 10*time.Second)
 	s := &Store{dialect: postgresDialect}
 	// The pools are apart so that readers can never starve an acknowledgement or the applier of a connection.
 	for _, pool := range []struct {
 		into        **gorm.DB
 		connections int
 	}{{&s.Inbox.db, 4}, {&s.Inbox.signIns, 4}, {&s.writer, 1}, {&s.reader, 16}, {&s.jobs, 2}, {&s.locks, 0}} {
-		db, err := gorm.Open(postgres.Open(url), gormConfig())
+		db, err := gorm.Open(postgres.New(postgres.Config{Conn: stdlib.OpenDB(*config, stdlib.OptionAfterConnect(keepAlive))}), gormConfig())
 		if err == nil {
 			*pool.into, err = db, limit(db, pool.connections)
 		}
