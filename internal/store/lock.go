@@ -3,8 +3,6 @@ package store
 import (
 	"context"
 	"crypto/sha256"
-	"database/sql"
-	"database/sql/driver"
 	"errors"
 	"fmt"
 	"os"
@@ -52,57 +50,5 @@ func fileLocks(dir string) func(context.Context, string) (*Lock, error) {
 			return nil, errors.Join(err, file.Close())
 		}
 		return &Lock{ctx, func() { _, _ = os.Remove(file.Path()), file.Close() }}, nil
-	}
-}
-
-const (
-	advisoryKey = "hashtextextended(current_schema() || ' ' || $1, 0)"
-	// lockWatch is how often a holder checks that its connection stands.
-	lockWatch = time.Second
-)
-
-func advisoryLocks(pool *sql.DB) func(context.Context, string) (*Lock, error) {
-	return func(ctx context.Context, name string) (*Lock, error) {
-		conn, err := pool.Conn(ctx)
-		if err != nil {
-			return nil, err
-		}
-		// A connection that may still hold the lock must not go back to the pool.
-		leave := func(err error) {
-			if err != nil {
-				_ = conn.Raw(func(any) error { return driver.ErrBadConn })
-			}
-			_ = conn.Close()
-		}
-		var locked bool
-		if err := conn.QueryRowContext(ctx, "SELECT pg_try_advisory_lock("+advisoryKey+")", name).Scan(&locked); !locked {
-			leave(err)
-			return nil, err
-		}
-		held, lose := context.WithCancelCause(ctx)
-		run := func(statement string, args ...any) error {
-			brief, cancel := context.WithTimeout(context.Background(), 10*lockWatch)
-			defer cancel()
-			_, err := conn.ExecContext(brief, statement, args...)
-			return err
-		}
-		release, released := make(chan struct{}), make(chan struct{})
-		go func() {
-			defer close(released)
-			for {
-				select {
-				case <-release:
-					leave(run("SELECT pg_advisory_unlock("+advisoryKey+")", name))
-					return
-				case <-time.After(lockWatch):
-					if err := run("SELECT 1"); err != nil {
-						lose(fmt.Errorf("the lock %s was lost: %w", name, err))
-						leave(err)
-						return
-					}
-				}
-			}
-		}()
-		return &Lock{held, func() { close(release); <-released; lose(nil) }}, nil
 	}
 }
