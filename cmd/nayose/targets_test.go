@@ -5,12 +5,14 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/nayose-mdm/nayose/testenv"
+	"github.com/nayose-mdm/nayose/testenv/testserver"
 )
 
 const exampleTargets = `
@@ -123,7 +125,9 @@ func TestAnEchoShowsNoHiddenValue(t *testing.T) {
 	h, dir := newHub(t, ""), t.TempDir()
 	text := strings.Replace(string(readFile(t, testenv.Root("cmd/nayose/testdata/targets.yaml"))),
 		"    retire_with: [erp]", fmt.Sprintf("    schedule: '@every 1s'\n    to: {folder: %q}", filepath.Join(dir, "out")), 1)
-	h.env = []string{"NAYOSE_CONFIG=" + putFile(t, filepath.Join(dir, "hub.yaml"), []byte(text))}
+	h.env = []string{"NAYOSE_CONFIG=" + putFile(t, filepath.Join(dir, "hub.yaml"), []byte(strings.Replace(text, "discloses: true", "", 1)))}
+	wantSaid(t, h.fail("apply"), "it would send erp's serial to host", `"the host's people"`)
+	putFile(t, filepath.Join(dir, "hub.yaml"), []byte(text))
 	h.run("load", putFile(t, filepath.Join(dir, "host_20260101.csv"), []byte("NO,SER,SITE,MODEL,TEL,KIND,ROUTE,COST,PER,DEL\n1,S1,,,,,,,,\n")),
 		putFile(t, filepath.Join(dir, "erp_20260102.csv"), []byte("id,serial,site,model,phone,kind,route,cost,per,gone\nE1,S1,Secret,,,,,,,\n")))
 	admin, host, s := h.token("admin", "role=admin"), h.token("host", "role=host"), h.serve()
@@ -136,10 +140,33 @@ func TestAnEchoShowsNoHiddenValue(t *testing.T) {
 	if body := s.expect(200, "GET", record, admin, "").body; !strings.Contains(body, `"echoes":[{"attribute":"site","type":"text","text":"Secret","source":"erp"`) {
 		t.Errorf("the lineage is %s", body)
 	}
+	const echoes = `{"query": "{ record(entity: \"machine\", id: \"machine-1\") { sources { echoes { text source } } } }"}`
+	wantSaid(t, s.expect(200, "POST", "/graphql", admin, echoes, "Content-Type", "application/json").body, `{"text":"Secret","source":"erp"}`)
+	if body := s.expect(200, "POST", "/graphql", host, echoes, "Content-Type", "application/json").body; !strings.Contains(body, `"sources":[{"echoes":[]}]`) {
+		t.Errorf("the host's people are shown %s", body)
+	}
 	for _, path := range []string{record, "/api/v1/changes", "/api/v1/targets"} {
 		if body := s.expect(200, "GET", path, host, "").body; strings.Contains(body, "Secret") || strings.Contains(body, "keyless") {
 			t.Errorf("%s shows %s", path, body)
 		}
 	}
 	s.expect(404, "GET", "/api/v1/targets/host/preview", host, "")
+}
+
+func TestATargetDeliversBySFTP(t *testing.T) {
+	t.Parallel()
+	h, dir, sftp := newHub(t, ""), t.TempDir(), testserver.SSHD(t)
+	line := testserver.NewLine(t, sftp.Host)
+	to := fmt.Sprintf("    to: {sftp: {host: %q, user: %s, folder: %s, host_keys: [%q], key: {file: %s}}}", line.Address, sftp.User, sftp.Folder, sftp.HostKeys[0], sftp.Key.File)
+	h.env = []string{"NAYOSE_CONFIG=" + putFile(t, dir+"/hub.yaml", []byte(strings.Replace(string(readFile(t, "testdata/targets.yaml")), "    retire_with: [erp]", to, 1)))}
+	h.run("load", putFile(t, dir+"/host_20260101.csv", []byte("NO,SER,SITE,MODEL,TEL,KIND,ROUTE,COST,PER,DEL\n1,S1,,,,,,,,\n")),
+		putFile(t, dir+"/erp_20260102.csv", []byte("id,serial,site,model,phone,kind,route,cost,per,gone\nE1,S1,Station,,,,,,,\n")))
+	line.Cut(1)
+	h.fail("target", "run", "host")
+	line.Mend()
+	wantSaid(t, h.run("target", "run", "host"), "sent host_000001.csv")
+	wantSaid(t, string(readFile(t, sftp.Folder+"/host_000001.csv")), "0001,", "Station")
+	if files := must(os.ReadDir(sftp.Folder)); len(files) != 2 || string(readFile(t, sftp.Folder+"/host_000001.ctrl")) != "1\n" {
+		t.Errorf("the server has %v", files)
+	}
 }

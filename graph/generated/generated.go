@@ -971,6 +971,8 @@ type SourceRecord {
   retiredOn: Date
   "Its values of every date."
   values: [Value!]!
+  "What the hub wrote to the source and has had back. Each has the source that first gave it, and no vote."
+  echoes: [Value!]!
 }
 
 "A change to one record. To keep a copy, store after under id, or delete id when after is null."
@@ -2634,6 +2636,8 @@ func (ec *executionContext) childFields_SourceRecord(ctx context.Context, field 
 		return ec.fieldContext_SourceRecord_retiredOn(ctx, field)
 	case "values":
 		return ec.fieldContext_SourceRecord_values(ctx, field)
+	case "echoes":
+		return ec.fieldContext_SourceRecord_echoes(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type SourceRecord", field.Name)
 }
@@ -19047,6 +19051,38 @@ func (ec *executionContext) fieldContext_SourceRecord_values(_ context.Context, 
 	return fc, nil
 }
 
+func (ec *executionContext) _SourceRecord_echoes(ctx context.Context, field graphql.CollectedField, obj *shape.SourceRecord) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SourceRecord_echoes(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Echoes, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*shape.Value) graphql.Marshaler {
+			return ec.marshalNValue2ᚕᚖgithubᚗcomᚋnayoseᚑmdmᚋnayoseᚋapiᚋshapeᚐValueᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_SourceRecord_echoes(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "SourceRecord",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Value(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Value_attribute(ctx context.Context, field graphql.CollectedField, obj *shape.Value) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -28313,6 +28349,11 @@ func (ec *executionContext) _SourceRecord(ctx context.Context, sel ast.Selection
 			}
 		case "values":
 			out.Values[i] = ec._SourceRecord_values(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "echoes":
+			out.Values[i] = ec._SourceRecord_echoes(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}

@@ -22,6 +22,8 @@ type Spec struct {
 	Entity string `yaml:"entity,omitempty"`
 	// The claims of the subject whose view the system gets, as in {role: [erp]}.
 	Subject access.Claims `yaml:"subject"`
+	// Lets the target send values that some who read the system's records may not read from their first source. They can then come to see them as the system's.
+	Discloses bool `yaml:"discloses,omitempty"`
 	// One of idoc, copybook, fixed_width and delimited.
 	Format *formats.Spec `yaml:"format,omitempty"`
 	// The fields to write. With a feed, only those that it cannot give or that should differ.

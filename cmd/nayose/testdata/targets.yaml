@@ -63,6 +63,7 @@ targets:
   host:
     feed: host
     subject: {role: [system]}
+    discloses: true # The host's people read only the host.
     retire_with: [erp]
     file: host_{number}.csv
     line_end: lf
