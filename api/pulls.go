@@ -53,7 +53,7 @@ func pullOf(p *hub.Pull) pull {
 		Name: p.Name, Kind: p.Kind, Feeds: p.Feeds, Standing: p.Standing, Schedule: p.Schedule, Next: p.Next, Queued: p.Queued,
 		Started: p.Started, Ended: p.Ended, LastLoad: int64(p.LastLoad), Position: p.Position,
 		Waiting: shape.Each(p.Waiting, func(w hub.PullWait) pullWait { return pullWait(w) }),
-		Errors:  shape.Each(p.Troubles, func(t hub.PullTrouble) pullTrouble { return pullTrouble(t) }),
+		Errors:  shape.Each(p.Troubles, func(t hub.PullTrouble) pullTrouble { return pullTrouble{t.File, t.Feed, t.Step, t.Message} }),
 	}
 }
 

@@ -113,6 +113,12 @@ func pullRows(t *testing.T, db sourceDatabase) {
 	failing := newPull("all_rows", "", " WHERE "+db.failing)
 	wantSaid(t, failing.fail("pull", "p"), "step fetch")
 	failing.wantItems("")
+	if alerts := failing.run("alert", "list"); !strings.Contains(alerts, "can quote a row") {
+		t.Errorf("the server's own message leaves the hub: %s", alerts)
+	}
+	expected := newPull("expected_rows", ", watermark: version", " WHERE id = 0")
+	wantSaid(t, expected.run("pull", "p"), "load 1")
+	wantSaid(t, expected.run("pull", "p"), "nothing new")
 	execSQL(t, db, "DELETE FROM items WHERE id = 2", "UPDATE items SET name = REPEAT('x', 20000) WHERE id IN (3, 4, 5)")
 	line.Cut(30000)
 	wantSaid(t, whole.fail("pull", "p"), "step fetch")

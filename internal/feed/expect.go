@@ -175,6 +175,18 @@ func (f *Feed) NextDue(after time.Time) time.Time {
 	return time.Time{}
 }
 
+// OwesSince reports whether a delivery made now would count for a due one that the last came too early for.
+func (f *Feed) OwesSince(last, now time.Time) bool {
+	next := f.NextDue(now)
+	if next.IsZero() {
+		return false
+	}
+	date := func(due time.Time) model.Date { return f.dayOf(due.Unix()).AddDays(-f.Expect.DaysBefore) }
+	return slices.ContainsFunc(f.Dues(model.Period{From: max(date(last), date(now).AddDays(-31)), To: date(next)}), func(due Due) bool {
+		return due.Opens.After(last) && !due.Opens.After(now)
+	})
+}
+
 // A Past load is one that stands.
 type Past struct {
 	ID         model.LoadID

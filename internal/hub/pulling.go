@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -79,7 +80,9 @@ type pullDoor struct {
 }
 
 func (d *pullDoor) Send(ctx context.Context, in pull.Delivery) (model.LoadID, error) {
-	load, err := d.caller.Send(ctx, Upload{Feed: in.Feed, Name: in.Name, Body: sourceBody{in.Body}, Control: in.Control, Time: in.Time, Modified: in.Modified})
+	load, err := d.caller.Send(ctx, Upload{
+		Feed: in.Feed, Name: in.Name, Body: sourceBody{in.Body}, Control: in.Control, Time: in.Time, Modified: in.Modified, Pushed: in.Streamed,
+	})
 	switch problem, shown := errors.AsType[*Error](err); {
 	case err == nil:
 		d.sent = load
@@ -116,7 +119,10 @@ func (d *pullDoor) Raise(ctx context.Context, t PullTrouble) {
 	for _, name := range feeds {
 		sources = append(sources, d.config.Feeds[name].Source)
 	}
-	alert := Alert{Topic: d.topic(t), Feed: t.Feed, Step: t.Step, Message: strings.TrimSuffix("pull "+d.name+", "+t.File, ", ") + ": " + t.Message}
+	alert := Alert{Topic: d.topic(t), Feed: t.Feed, Step: t.Step, Message: strings.TrimSuffix("pull "+d.name+", "+t.File, ", ") + ": " + cmp.Or(t.Unquoted, t.Message)}
+	if t.Unquoted != "" {
+		alert.Detail = t.Message
+	}
 	if sources = slices.Compact(sources); len(sources) == 1 {
 		alert.Source = sources[0]
 	}

@@ -161,7 +161,9 @@ func (f *files) blame(o *Outcome, a *arrival, err error) {
 		t.Message = fmt.Sprintf("it has waited more than %s for %s", f.patience, err)
 	case errors.As(err, new(undecrypted)):
 		t.Step, o.Unfinished = stepDecrypt, true
-	case !errors.Is(err, ErrRefused):
+	case errors.Is(err, ErrRefused):
+		t.Unquoted = ErrRefused.Error()
+	default:
 		o.Unfinished = true
 	}
 	o.trouble(t)

@@ -23,6 +23,8 @@ type Delivery struct {
 	Body                io.Reader
 	// Time is the source's time of it, and Modified orders two of the same time.
 	Time, Modified time.Time
+	// Streamed marks one of which there may be several a second for ever.
+	Streamed bool
 }
 
 // Errors that a Door's Send may wrap.
@@ -152,6 +154,9 @@ func (p *Puller) run(ctx context.Context, work func(context.Context, *Outcome) e
 // failWhole notes a failure of the whole run, which has not shown that earlier waits and troubles are over.
 func (o *Outcome) failWhole(spec config.PullSpec, err error) {
 	whole := store.PullTrouble{Step: stepFetch, Message: err.Error()}
+	if spec.SQL != nil && spec.SQL.Redact(err).Error() != whole.Message {
+		whole.Unquoted = spec.SQL.Redact(err).Error()
+	}
 	if o.Unfinished, o.Waiting = true, o.before.Waiting; len(spec.Feeds) == 1 {
 		whole.Feed = spec.Feeds[0]
 	}

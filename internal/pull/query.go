@@ -63,7 +63,8 @@ func (p *Puller) query(ctx context.Context, o *Outcome) (err error) {
 	}
 	defer s.rows.Close()
 	s.known, s.finish = last.Known, func() error {
-		if s.sent == 0 && !f.Snapshot || last.Digest != nil && *last.Digest == s.digest {
+		// A delivery that the feed expects is made even so, or it would count as missing.
+		if (s.sent == 0 && !f.Snapshot || last.Digest != nil && *last.Digest == s.digest) && !f.OwesSince(time.Unix(last.Time, 0), at) {
 			return errNothingNew
 		}
 		// From here on the hub may have these rows even if this process dies.

@@ -124,7 +124,9 @@ func (t *topic) round(ctx context.Context, o *Outcome) error {
 				return err
 			}
 		}
-		load, err = t.send(ctx, Delivery{Feed: t.spec().Feeds[0], Name: t.Name + ".jsonl", Body: bytes.NewReader(lines), Time: after.At, Modified: after.At})
+		load, err = t.send(ctx, Delivery{
+			Feed: t.spec().Feeds[0], Name: t.Name + ".jsonl", Body: bytes.NewReader(lines), Time: after.At, Modified: after.At, Streamed: true,
+		})
 		if err != nil {
 			return err
 		}
@@ -202,4 +204,3 @@ func (t *topic) describe() string {
 	}
 	return fmt.Sprintf("offsets %s, lag %d", strings.Join(offsets, " "), lag)
 }
-

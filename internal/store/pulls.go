@@ -31,7 +31,11 @@ type PullWait struct {
 }
 
 // A PullTrouble is something for which an alert stands. File is blank if it is the whole pull's.
-type PullTrouble struct{ File, Feed, Step, Message string }
+type PullTrouble struct {
+	File, Feed, Step, Message string
+	// Unquoted, unless blank, stands in outside the hub for a message that can quote the data.
+	Unquoted string
+}
 
 type pullState struct {
 	Name  string `gorm:"primaryKey"`

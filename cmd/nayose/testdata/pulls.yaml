@@ -33,6 +33,10 @@ feeds:
     <<: *rows
     files: all_{date}.jsonl
     snapshot: true
+  expected_rows:
+    <<: *rows
+    files: expected.jsonl
+    expect: {schedule: "0 0 29 2 *"}
   messages:
     <<: *items
     files: messages_{date}.jsonl
