@@ -39,6 +39,8 @@ type Row struct {
 	Faults []Fault
 	// Skip names the rule by which the row is no data, such as "header" or "trailer".
 	Skip string
+	// Test says that its sender marked it as not meant for real.
+	Test bool
 }
 
 // A Place locates a row in its file.

@@ -145,6 +145,9 @@ func TestThePortTakesEachIDocOnce(t *testing.T) {
 		h.server.expect(http.StatusForbidden, http.MethodPost, "/api/v1/idoc", h.token("viewer", "role=viewer"), machinePacket(sound))
 		h.checkSites("b", "c", "d", "moved")
 
+		test := machinePacket(sound, strings.Replace(machineIDoc(7, 16, "x"), "<DIRECT>", "<TEST>X</TEST><DIRECT>", 1))
+		wantSaid(t, h.fail("load", putFile(t, t.TempDir()+"/ZVMMAS_20260324.xml", []byte(test))), "refused", "IDoc 2 is a test IDoc")
+
 		if kept := h.run("load", "raw", "3"); strings.Count(kept, "<IDOC ") != 1 || !strings.Contains(kept, fresh) {
 			t.Errorf("of a packet with one new IDoc, the hub keeps %s", kept)
 		}

@@ -178,7 +178,7 @@ func (r *reader) Next() (*connectors.Row, error) {
 	}
 	switch {
 	case err == nil:
-		r.row.Raw = r.in.marked()
+		r.row.Raw, r.row.Test = r.in.marked(), r.doc.isTest()
 		return &r.row, nil
 	case errors.Is(err, io.EOF):
 		r.err = io.EOF
@@ -196,6 +196,8 @@ func (r *reader) checkType() error {
 	}
 	return nil
 }
+
+func (d *document) isTest() bool { return len(d.segments[0].value("TEST")) > 0 }
 
 // types returns the IDoc's basic type with and without its version, its extension and its message type.
 func (d *document) types() []string {

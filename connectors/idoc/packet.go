@@ -77,7 +77,7 @@ func (d *document) head() Head {
 	control := func(name string) string { return string(d.segments[0].value(name)) }
 	h := Head{
 		Number: control("DOCNUM"), Client: control("MANDT"), Sender: control("SNDPRN"), Receiver: control("RCVPRN"), Message: control("MESTYP"),
-		Test: control("TEST") != "", types: d.types(),
+		Test: d.isTest(), types: d.types(),
 	}
 	content := make([]byte, 0, 2*len(d.text))
 	for _, typ := range h.types {

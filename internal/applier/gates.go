@@ -13,17 +13,18 @@ import (
 const maxHistory = 2000
 
 // checkGates refuses a delivery that cannot be right, and holds one that is unusual unless a person has released it.
-// It makes no query unless a gate needs the feed's history, and a push has none.
-func (c *Commit) checkGates(d *Delivery, released bool) (err error) {
+// It makes no query unless a gate needs the feed's history, and a push to a port has none. Deliveries that come in a crowd
+// share the looking.
+func (c *Commit) checkGates(d *Delivery, crowd int, released bool) (err error) {
 	var verdict feed.Verdict
 	if load := &d.Load; !d.Single {
 		verdict, err = d.Feed.Judge(feed.Candidate{
 			Past: feed.Past{File: load.File, Hash: load.Hash, SourceTime: load.SourceTime}, Control: d.Control, Account: &d.Account,
 			History: func() ([]feed.Past, error) {
-				if d.Pushed {
+				if d.Pushed && d.Feed.Port != nil {
 					return nil, nil
 				}
-				return c.Tx.StandingLoads(load.Feed, 0, load.SourceTime, maxHistory)
+				return c.Tx.StandingLoads(load.Feed, 0, load.SourceTime, maxHistory/crowd)
 			},
 		}, time.Now())
 	}

@@ -73,6 +73,9 @@ func (w *work) ingest(run []*Delivery) error {
 	return w.store(all, run...)
 }
 
+// fewRows is the most that an upload has and is still one of a stream, and not a file.
+const fewRows = 1000
+
 // changes gives a delivery's rows to their records, counts them, and returns those that must be stored.
 func (d *Delivery) changes(records []*record, undone map[model.LoadID]bool) []feed.Change {
 	claim := d.claim
@@ -91,8 +94,8 @@ func (d *Delivery) changes(records []*record, undone map[model.LoadID]bool) []fe
 			if !undone[last.Load] {
 				d.Load.Unchanged += entry.Rows
 			}
-			// A claim that repeats is read for every fold, which costs more than storing one row again.
-			if !d.Single && !d.Pushed {
+			// A claim that repeats is read for every fold, which costs more than storing a push's few rows again.
+			if !d.Single && (!d.Pushed || len(d.Records.Entries) > fewRows) {
 				claim.Repeated.Add(uint32(r.ID))
 				continue
 			}

@@ -35,7 +35,7 @@ func (c *Commit) Load(released bool, deliveries ...*Delivery) error {
 			return refuse("load %d cannot share a revision with the others", run[0].Load.ID)
 		}
 		for _, d := range run {
-			if err := c.checkGates(d, released); err != nil {
+			if err := c.checkGates(d, len(run), released); err != nil {
 				return err
 			}
 			d.Load.Revision = c.Tx.Head.Revision

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math/big"
 	"slices"
 	"strconv"
 	"strings"
@@ -146,27 +147,15 @@ func (f *Feed) CheckSums(file, text string, account *Account) error {
 	if f.totals == nil {
 		return nil
 	}
-	name, found := f.ControlName(file), f.control.FindStringSubmatch(controlLine(text))
-	if found == nil {
-		return fmt.Errorf("its control file %s is not of the form %s", name, f.Control.Line)
-	}
-	var figures []string
-	for i, part := range f.control.SubexpNames() {
-		if part == "sum" {
-			figures = append(figures, found[i])
-		}
+	name := f.ControlName(file)
+	figures, err := f.statedSums(name, text)
+	if err != nil {
+		return err
 	}
 	var doubt error
-	for i, figure := range figures {
+	for i, stated := range figures {
 		spec, sum := f.Control.Sums[i], sumAt(account.Tally.Controls, i)
-		n, err := notation.ReadNumber(figure, f.totals[i].mark, f.totals[i].places)
-		if err != nil {
-			return fmt.Errorf("the control sum of %s in %s: %w", spec.Field, name, err)
-		}
-		if !strings.ContainsAny(figure, ".,") {
-			n.Scale = int32(spec.Decimals)
-		}
-		stated, summed := fraction(n.Units, int(n.Scale)), sum.total()
+		summed := sum.total()
 		if stated.Cmp(summed) == 0 {
 			continue
 		}
@@ -181,4 +170,43 @@ func (f *Feed) CheckSums(file, text string, account *Account) error {
 		})
 	}
 	return doubt
+}
+
+func (f *Feed) statedSums(name, text string) (sums []*big.Rat, _ error) {
+	found := f.control.FindStringSubmatch(controlLine(text))
+	if found == nil {
+		return nil, fmt.Errorf("its control file %s is not of the form %s", name, f.Control.Line)
+	}
+	for at, part := range f.control.SubexpNames() {
+		if part != "sum" {
+			continue
+		}
+		spec, total := f.Control.Sums[len(sums)], f.totals[len(sums)]
+		n, err := notation.ReadNumber(found[at], total.mark, total.places)
+		if err != nil {
+			return nil, fmt.Errorf("the control sum of %s in %s: %w", spec.Field, name, err)
+		}
+		if !strings.ContainsAny(found[at], ".,") {
+			n.Scale = int32(spec.Decimals)
+		}
+		sums = append(sums, fraction(n.Units, int(n.Scale)))
+	}
+	return sums, nil
+}
+
+// CheckSumsAgain compares the totals of a file that is sent again with those under which it was applied. It quotes none,
+// since whoever sends it now need not be allowed to read it.
+func (f *Feed) CheckSumsAgain(file, text, first string) error {
+	if f.totals == nil {
+		return nil
+	}
+	name := f.ControlName(file)
+	now, err := f.statedSums(name, text)
+	was, _ := f.statedSums(name, first) // It may have come before the feed had totals.
+	for i := range min(len(now), len(was)) {
+		if now[i].Cmp(was[i]) != 0 {
+			return fmt.Errorf("the control sum of %s in %s is not the one with which the same file came before; the two are from different runs", f.Control.Sums[i].Field, name)
+		}
+	}
+	return err
 }

@@ -2,6 +2,7 @@ package feed
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/nayose-mdm/nayose/connectors/endpoint"
 	"github.com/nayose-mdm/nayose/domain/model"
@@ -33,6 +34,14 @@ func (f *Feed) checkPort() error {
 		return model.At(p.Acknowledge.Check(), "acknowledge")
 	}
 	return nil
+}
+
+// checkReal keeps a file from bringing in what the feed's port would refuse as a test.
+func (f *Feed) checkReal(account *Account) error {
+	if f.Port == nil || account.FirstTest == "" {
+		return nil
+	}
+	return fmt.Errorf("%s is a test IDoc; clear the test flag in the partner profile, or send the file to a test hub", account.FirstTest)
 }
 
 // Groups reports whether several of the feed's loads can share a revision, since none changes what it does not name.

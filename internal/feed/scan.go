@@ -23,6 +23,8 @@ type Account struct {
 	// Corrected holds the signatures of the faults that corrections answered.
 	Corrected []string
 	Tally     Tally
+	// FirstTest is the place of the first row that its sender marked as a test, if any.
+	FirstTest string
 }
 
 // A Quarantined row is one that could not be taken.
@@ -126,7 +128,9 @@ func (s *scanner) scan(from rows, most int64) (more bool, err error) {
 			s.pass(row)
 			continue
 		}
-		s.Records++
+		if s.Records++; row.Test && s.FirstTest == "" {
+			s.FirstTest = row.Place.String()
+		}
 		err = s.try(row)
 		if s.Tally.record(s.Feed, s.in); err != nil {
 			if err := s.mend(row, err); err != nil {

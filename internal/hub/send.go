@@ -2,6 +2,7 @@ package hub
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -131,7 +132,7 @@ func (c *Caller) Send(ctx context.Context, u Upload) (*Load, error) {
 	// The same bytes under a control file that disowns them are still a fault of the sender's.
 	count, err := f.ControlCount(receipt.File, u.Control, time.Unix(receipt.SourceTime, 0))
 	if err == nil {
-		err = f.CheckCount(receipt.File, count, load.records)
+		err = cmp.Or(f.CheckCount(receipt.File, count, load.records), f.CheckSumsAgain(receipt.File, u.Control, stored.Control))
 	}
 	load.Repeat = true
 	return load, invalid(err)
