@@ -32,13 +32,21 @@ func (h *Hub) acknowledge(ctx context.Context, name string) error {
 		return err
 	}
 	defer sap.Close()
+	// However many stay open, going through them in vain takes no more than a tenth of the time.
+	var inVain time.Duration
 	for after := (store.IDoc{}); ; {
+		began, news := time.Now(), false
 		open, err := h.store.Inbox.OpenIDocs(ctx, name, after, idoc.MaxConfirmations)
 		if err == nil && len(open) > 0 {
-			after, err = open[len(open)-1], h.confirm(ctx, sap, port, open)
+			after = open[len(open)-1]
+			news, err = h.confirm(ctx, sap, port, open)
+		}
+		if !news {
+			inVain += time.Since(began)
 		}
 		if err == nil && len(open) < idoc.MaxConfirmations {
-			after, err = store.IDoc{}, pause(ctx, time.Second)
+			err = pause(ctx, max(time.Second, 10*inVain))
+			after, inVain = store.IDoc{}, 0
 		}
 		if err != nil {
 			return err
@@ -46,19 +54,19 @@ func (h *Hub) acknowledge(ctx context.Context, name string) error {
 	}
 }
 
-func (h *Hub) confirm(ctx context.Context, sap *endpoint.Endpoint, port *feed.Port, open []store.IDoc) error {
+func (h *Hub) confirm(ctx context.Context, sap *endpoint.Endpoint, port *feed.Port, open []store.IDoc) (news bool, err error) {
 	confirmations, told, zone, err := h.confirmations(ctx, open)
 	if len(told) == 0 || err != nil {
-		return err
+		return false, err
 	}
 	body, err := idoc.Audit(idoc.Partners{Sender: port.Sender, Client: port.Client, Receiver: port.Receiver}, time.Now().In(zone), confirmations)
 	if err != nil {
-		return err
+		return false, err
 	}
 	if _, err := sap.Post(ctx, http.Header{"Content-Type": {"text/xml; charset=utf-8"}}, body); err != nil {
-		return err
+		return false, err
 	}
-	return h.store.Inbox.NoteConfirmed(told)
+	return true, h.store.Inbox.NoteConfirmed(told)
 }
 
 // confirmations returns what is new of some open IDocs, and those IDocs as they stand once it has been told.

@@ -86,19 +86,12 @@ func (h *Hub) tell(ctx context.Context, channel string) error {
 // alertsKept is how long a resolved alert stays.
 const alertsKept = 90 * 24 * time.Hour
 
-// pruneAlerts also ends the alert of a failing channel that has been removed, which nothing else would.
 func (h *Hub) pruneAlerts(ctx context.Context, _ string) error {
 	stored, err := h.inForce(ctx)
 	if err != nil {
 		return err
 	}
 	channels := channelNames(stored.Config)
-	failing, err := h.store.Inbox.Alerts(ctx, store.AlertFilter{Step: dutyAlert})
-	for _, a := range failing {
-		if !slices.ContainsFunc(channels, func(name string) bool { return dutyTopic(dutyAlert, name) == a.Topic }) {
-			h.resolve(ctx, a.Topic)
-		}
-	}
 	for err == nil {
 		if err = h.store.Inbox.PruneAlerts(ctx, channels, time.Now().Add(-alertsKept)); err == nil {
 			select {

@@ -22,6 +22,7 @@ func (h *Hub) loadDuties() []duty {
 		{kind: "dispatch", work: h.dispatch, standing: once, everywhere: true},
 		// A job that waits for a place to decode in holds a worker, so there are enough for every feed to have one.
 		{kind: loadJob, work: h.workLoad, workers: 100},
+		{kind: "calm", work: h.resolveCalm, standing: once},
 		{kind: "acts", work: h.keepEnacting, standing: once},
 		{kind: "acknowledge", work: h.acknowledge, standing: acknowledging, blame: blameFeed},
 	}
@@ -54,7 +55,15 @@ func (h *Hub) workLoad(ctx context.Context, key string) error {
 	if err != nil {
 		return jobs.Final(err)
 	}
-	return h.bring(ctx, model.LoadID(id), true)
+	if err := h.bring(ctx, model.LoadID(id), true); err != nil {
+		return err
+	}
+	// The feed's next file need not wait for a survey.
+	receipt, err := h.store.Inbox.Receipt(ctx, model.LoadID(id))
+	if receipt != nil {
+		h.arrivals.add(receipt.Feed)
+	}
+	return err
 }
 
 // arrivals are the feeds that this process has received a delivery of, and not yet looked at.

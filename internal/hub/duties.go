@@ -21,6 +21,8 @@ type duty struct {
 	standing func(*config.Config) []string
 	// everywhere lets standing work run in every process at once.
 	everywhere bool
+	// stalled, if set, reports whether standing work is still in the trouble of its last failure, though it runs.
+	stalled func(ctx context.Context, key string) bool
 	// blame, if set, adds to the alert of a failure what the key stands for.
 	blame func(cfg *config.Config, key string, alert *Alert)
 }

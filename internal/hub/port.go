@@ -68,7 +68,7 @@ func (c *Caller) PushIDocs(ctx context.Context, in io.Reader) (pushed Pushed, er
 		pushed.IDocs, err = c.keepPacket(ctx, f, packet)
 	}
 	if refusal, is := errors.AsType[*Error](err); is && (refusal.Problem == Invalid || refusal.Problem == Conflict) {
-		alert := Alert{Topic: "port " + c.subject.Name, Step: stepReceive, Message: "IDocs from " + c.subject.Name + " are refused", Detail: err.Error()}
+		alert := Alert{Topic: dutyTopic(topicPort, c.subject.Name), Step: stepReceive, Message: "IDocs from " + c.subject.Name + " are refused", Detail: err.Error()}
 		if f != nil {
 			blameFeed(d.config, f.Name, &alert)
 		}

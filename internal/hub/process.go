@@ -289,6 +289,7 @@ func (h *Hub) settle(ctx context.Context, attempts []*attempt) (failure error) {
 			h.resolve(ctx, loadObject(a.ID))
 		}
 	}
+	h.alertQuarantined(ctx, attempts)
 	return failure
 }
 

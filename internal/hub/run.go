@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -26,11 +27,11 @@ func (h *Hub) Run(ctx context.Context) {
 	var running sync.WaitGroup
 	defer running.Wait()
 	running.Go(func() {
-		h.persist(ctx, duty{kind: "jobs", work: func(ctx context.Context, _ string) error {
+		h.persist(ctx, duty{kind: "jobs", everywhere: true, work: func(ctx context.Context, _ string) error {
 			return h.jobs.Run(ctx, workers, func(ctx context.Context, job jobs.Name) error { return h.perform(ctx, duties[job.Kind], job.Key) })
 		}}, "")
 	})
-	h.persist(ctx, duty{kind: "configuration", work: func(ctx context.Context, _ string) error {
+	h.persist(ctx, duty{kind: "configuration", everywhere: true, work: func(ctx context.Context, _ string) error {
 		for ctx.Err() == nil {
 			if err := h.stand(ctx, duties); err != nil {
 				return err
@@ -54,8 +55,12 @@ func (h *Hub) stand(ctx context.Context, duties map[string]duty) error {
 		if d.standing == nil {
 			continue
 		}
-		for _, key := range d.standing(stored.Config) {
-			running.Go(func() { h.persist(ctx, h.singly(d), key) })
+		keys := d.standing(stored.Config)
+		for _, key := range keys {
+			running.Go(func() { h.persist(ctx, d, key) })
+		}
+		if err := h.resolveRemoved(ctx, d.kind, keys); err != nil {
+			return err
 		}
 	}
 	for store.Wait(ctx, nil) == nil {
@@ -91,15 +96,49 @@ func (h *Hub) singly(d duty) duty {
 // one call to another system.
 const recovered = 45 * time.Second
 
+// recovering makes a duty end its alert once it has been working for long enough.
+func (h *Hub) recovering(d duty) duty {
+	work := d.work
+	d.work = func(ctx context.Context, key string) error {
+		working, stop := context.WithCancel(ctx)
+		defer stop()
+		go func() {
+			for pause(working, recovered) == nil {
+				if d.stalled != nil && d.stalled(working, key) {
+					continue
+				}
+				// The one process that does a duty also ends the alerts of those that failed while they waited for it.
+				if h.resolve(working, dutyTopic(d.kind, key)); d.everywhere {
+					return
+				}
+			}
+		}()
+		return work(ctx, key)
+	}
+	return d
+}
+
+// resolveRemoved ends the alerts of standing work that has left the configuration, which nothing else would.
+func (h *Hub) resolveRemoved(ctx context.Context, kind string, keys []string) error {
+	open, err := h.store.Inbox.Alerts(ctx, store.AlertFilter{Step: kind})
+	for _, a := range open {
+		if key, keyed := strings.CutPrefix(a.Topic, kind+" "); keyed && !slices.Contains(keys, key) {
+			h.resolve(ctx, a.Topic)
+		}
+	}
+	return err
+}
+
 // maxStandingBackOff is short, since a backlog grows while standing work waits.
 const maxStandingBackOff = 15 * time.Second
 
 // persist does standing work until ctx ends.
 func (h *Hub) persist(ctx context.Context, d duty, key string) {
+	d = h.singly(h.recovering(d))
 	for failures := 1; ctx.Err() == nil; failures++ {
-		well := time.AfterFunc(recovered, func() { h.resolve(ctx, dutyTopic(d.kind, key)) })
+		began := time.Now()
 		_ = h.perform(ctx, d, key) // It has raised the alert.
-		if !well.Stop() {
+		if time.Since(began) > recovered {
 			failures = 1
 		}
 		_ = pause(ctx, min(jobs.BackOff(failures), maxStandingBackOff))

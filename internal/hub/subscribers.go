@@ -36,7 +36,10 @@ func subscriberNames(cfg *config.Config) []string {
 }
 
 func (h *Hub) subscriberDuties() []duty {
-	return []duty{{kind: "publish", work: h.publish, standing: subscriberNames}}
+	return []duty{{kind: "publish", work: h.publish, standing: subscriberNames, stalled: func(ctx context.Context, name string) bool {
+		at, err := publish.Read(ctx, h.store.Inbox, name)
+		return err != nil || at.Trouble != nil
+	}}}
 }
 
 // publish sends one subscriber its events for as long as the configuration stands.

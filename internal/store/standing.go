@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"math"
 
 	"github.com/nayose-mdm/nayose/internal/feed"
@@ -24,4 +25,14 @@ func (t *Tx) FirstLoad(name string) (*Load, error) {
 // LastLoad returns the standing load of a feed that came last, or nil.
 func (t *Tx) LastLoad(name string) (*Load, error) {
 	return first[Load](t.db.Where("feed = ? AND NOT undone", name).Order("id DESC"))
+}
+
+// newestReceipts is how far back ReceivedAfter looks: over ten seconds of the fastest stream.
+const newestReceipts = 50_000
+
+// ReceivedAfter reports whether one of the newest deliveries came after a time, for a feed or from a sender.
+func (i Inbox) ReceivedAfter(ctx context.Context, at int64, name, sender string) (came bool, err error) {
+	err = i.signIns.WithContext(ctx).Raw(`SELECT EXISTS (SELECT 1 FROM receipts WHERE id > (SELECT max(id) FROM receipts) - ?
+		AND received_at > ? AND (feed = ? OR sender = ?))`, newestReceipts, at, name, sender).Scan(&came).Error
+	return came, err
 }
