@@ -28,7 +28,7 @@ func TestAPullThatIsKilledTakesEachFileOnce(t *testing.T) {
 	}
 	h.serve()
 	waitUntil(t, "every file is applied", func() bool { return len(strings.Fields(h.itemNames())) == files })
-	if loads := h.run("load", "list", "--limit", "1000"); strings.Count(loads, "counted_") != files || strings.Count(loads, "applied") != files {
+	if loads := h.run("load", "list", "--limit", "1000"); strings.Count(loads, "counted_") != files || strings.Count(loads, "1 applied") != files {
 		t.Errorf("the loads are:\n%s", loads)
 	}
 }
