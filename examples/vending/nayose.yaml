@@ -592,6 +592,10 @@ policies:
     allow: [read, load, report, close, steward, operate, audit, raw]
     narrow_by: [bottler, branch]
 
+  - name: Prometheus reads metrics
+    subject: {role: [monitor]}
+    allow: [monitor]
+
   - name: staff read what is not sensitive
     subject: {role: [viewer, steward, finance, auditor, erp]}
     allow: [read]
