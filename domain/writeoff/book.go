@@ -67,45 +67,63 @@ type Entry struct {
 // feed allows it. Of several with one ID and day, the newest stands.
 type Book struct {
 	all []*Entry
-	// newest has the position of the line that an ID names, and others those of any more that have it.
-	newest map[model.Reference]int
+	// first has the position of the first line that came with an ID, and others those of any more that have it.
+	first  map[model.Reference]int
 	others map[model.Reference][]int
 }
 
 // NewBook returns an empty book.
 func NewBook() *Book {
-	return &Book{newest: map[model.Reference]int{}, others: map[model.Reference][]int{}}
+	return &Book{first: map[model.Reference]int{}, others: map[model.Reference][]int{}}
 }
 
 // Add enters a line, in any order and any number of times.
 func (b *Book) Add(e *Entry) {
 	id := e.ID.Canonical()
-	first, known := b.newest[id]
+	first, known := b.first[id]
 	if !known {
-		b.newest[id], b.all = len(b.all), append(b.all, e)
+		b.first[id], b.all = len(b.all), append(b.all, e)
 		return
 	}
-	positions := append([]int{first}, b.others[id]...)
-	if i := slices.IndexFunc(positions, func(i int) bool { return b.all[i].Date == e.Date }); i < 0 {
-		positions, b.all = append(positions, len(b.all)), append(b.all, e)
-	} else if old := b.all[positions[i]]; e.Recency > old.Recency || e.Recency == old.Recency && old.Kind.Effect == "" && e.Kind.Effect != "" {
-		b.all[positions[i]] = e
+	for _, i := range append([]int{first}, b.others[id]...) {
+		if old := b.all[i]; old.Date == e.Date {
+			if e.Recency > old.Recency || e.Recency == old.Recency && old.Kind.Effect == "" && e.Kind.Effect != "" {
+				b.all[i] = e
+			}
+			return
+		}
 	}
-	slices.SortFunc(positions, func(i, j int) int {
-		return cmp.Or(cmp.Compare(b.all[j].Recency, b.all[i].Recency), cmp.Compare(b.all[j].Date, b.all[i].Date))
-	})
-	if b.newest[id] = positions[0]; len(positions) > 1 {
-		b.others[id] = positions[1:]
-	}
+	b.others[id], b.all = append(b.others[id], len(b.all)), append(b.all, e)
 }
 
-// Line returns the newest line that has an ID, or nil.
-func (b *Book) Line(id model.Reference) *Entry {
-	if i, known := b.newest[id.Canonical()]; known {
-		return b.all[i]
+// With returns the lines that have an ID, in no order.
+func (b *Book) With(id model.Reference) (lines []*Entry) {
+	id = id.Canonical()
+	if first, known := b.first[id]; known {
+		lines = append(lines, b.all[first])
+		for _, i := range b.others[id] {
+			lines = append(lines, b.all[i])
+		}
 	}
-	return nil
+	return lines
 }
+
+// Named returns the line that one of some day means by an ID, or nil. Of several that is the last up to that day or,
+// failing that, the first after it.
+func (b *Book) Named(id model.Reference, day model.Date) (named *Entry) {
+	if id.Key == "" {
+		return nil
+	}
+	for _, e := range b.With(id) {
+		if named == nil || named.Date < e.Date && e.Date <= day || day < named.Date && e.Date < named.Date {
+			named = e
+		}
+	}
+	return named
+}
+
+// Len counts the lines.
+func (b *Book) Len() int { return len(b.all) }
 
 // Lines returns the lines that stand, in no order.
 func (b *Book) Lines() []*Entry { return slices.Clone(b.all) }

@@ -32,19 +32,19 @@ type Valuer struct {
 	stock    *model.MovementType
 	masters  Masters
 	decimals int32
-	// twins and reversals find, for a line's canonical ID, the lines that name it.
-	twins, reversals map[model.Reference][]*Entry
+	// twins and reversals find, for a line, the lines that name it.
+	twins, reversals map[*Entry][]*Entry
 }
 
 // NewValuer takes a book that holds, beside the lines to be valued, their originals, the twins of both, and the
 // reversals of all those.
 func NewValuer(book *Book, stock *model.MovementType, masters Masters, decimals int32) *Valuer {
-	v := &Valuer{book, stock, masters, decimals, map[model.Reference][]*Entry{}, map[model.Reference][]*Entry{}}
+	v := &Valuer{book, stock, masters, decimals, map[*Entry][]*Entry{}, map[*Entry][]*Entry{}}
 	for _, e := range book.all {
-		if twin := e.Twin.Canonical(); twin.Key != "" && twin != e.ID.Canonical() {
+		if twin := book.Named(e.Twin, e.Date); twin != nil && twin != e {
 			v.twins[twin] = append(v.twins[twin], e)
 		}
-		if original := e.Reverses.Canonical(); original.Key != "" && e.Kind.Effect == model.Reversal {
+		if original := book.Named(e.Reverses, e.Date); original != nil && e.Kind.Effect == model.Reversal {
 			v.reversals[original] = append(v.reversals[original], e)
 		}
 	}
@@ -59,7 +59,7 @@ func (v *Valuer) line(e *Entry, reversedBy []*Entry) (Line, bool) {
 	line := Line{Booking: v.booking(e), ProductKey: e.Product.Key, Booked: e.Quantity, InCases: e.InCases, Note: e.Note}
 	var original *Entry
 	if e.Kind.Effect == model.Reversal && e.Reverses.Key != "" {
-		if line.Reverses, original = e.Reverses.Key, v.book.Line(e.Reverses); original == nil || original == e || slices.Contains(reversedBy, original) {
+		if line.Reverses, original = e.Reverses.Key, v.book.Named(e.Reverses, e.Date); original == nil || original == e || slices.Contains(reversedBy, original) {
 			line.Problems, original = append(line.Problems, OriginalMissing), nil
 		}
 	}
@@ -82,7 +82,7 @@ func (v *Valuer) line(e *Entry, reversedBy []*Entry) (Line, bool) {
 }
 
 func (v *Valuer) twin(e *Entry) *Entry {
-	if twins := v.twins[e.ID.Canonical()]; len(twins) > 0 {
+	if twins := v.twins[e]; len(twins) > 0 {
 		return slices.MinFunc(twins, compareEntries)
 	}
 	return nil
@@ -146,15 +146,15 @@ func (v *Valuer) reverse(line *Line, original *Entry, reversedBy []*Entry) bool 
 		line.Problems = append(line.Problems, OriginalUnvalued)
 	case twin != nil && v.twin(reversedBy[len(reversedBy)-1]) == nil:
 		// The original never counted, so neither does this; only a reversal of the twin takes the amount back.
-		if theirs := v.reversals[twin.ID.Canonical()]; len(theirs) == 0 {
+		if theirs := v.reversals[twin]; len(theirs) == 0 {
 			line.Twin, line.Problems = twin.ID.Key, append(line.Problems, TwinNotReversed)
 		} else {
 			line.Twin = slices.MinFunc(theirs, compareEntries).ID.Key
 		}
 	}
 	counting := 0
-	for _, reversal := range v.reversals[original.ID.Canonical()] {
-		if v.twin(reversal) == nil && len(v.reversals[reversal.ID.Canonical()]) == 0 {
+	for _, reversal := range v.reversals[original] {
+		if v.twin(reversal) == nil && len(v.reversals[reversal]) == 0 {
 			counting++
 		}
 	}

@@ -76,7 +76,8 @@ func TestValuation(t *testing.T) {
 		"both twins reversed":        {"h loss 3 february; s loss 3 twin=h february; i undo 3 reverses=h; t unloss 3 reverses=s", "i loss -3 - duplicate []; t loss -3 -8 valued []"},
 		"only the duplicate is":      {"h loss 3 february; s loss 3 twin=h february; i undo 3 reverses=h", "i loss -3 - duplicate [twin_not_reversed]"},
 		"a newer issue of a line":    {"a loss 6 newer; a loss 3", "a loss 6 200 valued []"},
-		"one ID on two days":         {"a loss 3; a loss 6 newer february; b undo 1 reverses=a", "a loss 3 100 valued []; b loss -6 -15 valued []"},
+		"one ID on two days":         {"a loss 3; a loss 6 newer february; b undo 1 reverses=a", "a loss 3 100 valued []; b loss -3 -100 valued []"},
+		"a twin of one of the two":   {"h loss 3; h loss 6 february; s loss 6 twin=h february", "h loss 3 100 valued []"},
 		"a twin that was superseded": {"h loss 3; s loss 3 twin=h february; s loss 3 newer february", "h loss 3 100 valued []"},
 	} {
 		book := writeoff.NewBook()

@@ -67,6 +67,9 @@ func (r *Reading) Draft(bottler string, month model.Date) (d *Draft, err error) 
 		return d, nil
 	}
 	chart.Post(d.Report)
+	if d.Ties, err = r.Ties(d.Report, Bottlers{bottler}); err != nil {
+		return nil, err
+	}
 	if d.Journal, err = chart.Journal(d.Report, bottler); err != nil {
 		return nil, Refusal{err}
 	}
@@ -85,7 +88,7 @@ func (all Closings) CheckReference(journal *writeoff.Journal) error {
 func (d *Draft) Freeze(blobs blob.Folder, terms writeoff.Closing) (c *store.Closing, err error) {
 	c = &store.Closing{ID: terms.ID, Bottler: d.bottler, Month: d.Period.From, Terms: terms, Journal: d.Journal, Basis: store.ClosedBasis{
 		Revision: d.Revision, RevisedAt: d.RevisedAt, Configuration: d.Configuration, Currency: d.Currency, Decimals: d.Decimals,
-		Reasons: d.Reasons, Figures: d.Figures(), First: d.first,
+		Reasons: d.Reasons, Figures: d.Figures(), First: d.first, Ties: d.Ties,
 	}}
 	for _, a := range d.Adjustments {
 		if month := writeoff.MonthOf(a.Line().Date).From; !slices.Contains(c.Basis.Adjusts, month) {

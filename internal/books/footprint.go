@@ -18,7 +18,7 @@ type footprint struct {
 	// Days are the period's and those of the lines that bear on it, and Mark is the ledger's for the lines of those days.
 	Days map[model.Date]bool
 	Mark int64
-	// Missing are the originals that no load held.
+	// Missing are the IDs under which a new line of any day would count: originals that no load held, and IDs that recur.
 	Missing []model.Reference
 	// Named are the golden records that lines named, and Routed the machines whose own routes were read.
 	Named, Routed *roaring.Bitmap
@@ -43,8 +43,11 @@ func newFootprint(d *drawing, entries []*writeoff.Entry) *footprint {
 		if !d.period.Holds(e.Date) {
 			f.Days[e.Date] = true
 		}
-		if e.Reverses.Key != "" && d.stock.book.Line(e.Reverses) == nil {
+		if e.Reverses.Key != "" && d.stock.book.With(e.Reverses) == nil || d.stock.recurs(e.Reverses) {
 			f.Missing = append(f.Missing, e.Reverses)
+		}
+		if d.stock.recurs(e.Twin) {
+			f.Missing = append(f.Missing, e.Twin)
 		}
 	}
 	f.Mark = f.markOn(d.stock, d.scrap)
@@ -53,7 +56,8 @@ func newFootprint(d *drawing, entries []*writeoff.Entry) *footprint {
 
 func (f *footprint) markOn(stock, scrap *shelf) (mark int64) {
 	for _, lines := range slices.Concat(stock.lines, scrap.lines) {
-		mark += lines.Only(func(part *store.Part) bool { return f.Days[part.Day] }).Mark
+		own := lines.Only(func(part *store.Part) bool { return f.Days[part.Day] })
+		mark += own.Mark + own.Doubt
 	}
 	return mark
 }
@@ -126,7 +130,7 @@ func (r *Reading) dropByMovements(months footprints, then *state) error {
 	}
 	err := found.draw(isNew, ledger.LineID, missing)
 	months.drop(func(f *footprint) bool {
-		return slices.ContainsFunc(f.Missing, func(id model.Reference) bool { return found.book.Line(id) != nil })
+		return slices.ContainsFunc(f.Missing, func(id model.Reference) bool { return found.book.With(id) != nil })
 	})
 	return err
 }

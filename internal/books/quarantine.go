@@ -1,6 +1,7 @@
 package books
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -59,7 +60,7 @@ func listed(gaps []gap) (rows []writeoff.QuarantinedRow) {
 }
 
 // unfilled returns the gaps whose lines no newer load holds.
-func (s *shelf) unfilled(gaps []gap) ([]gap, error) {
+func (s *shelf) unfilled(cfg *config.Config, gaps []gap) ([]gap, error) {
 	var ids []model.Reference
 	for _, g := range gaps {
 		if g.key.Key != "" {
@@ -68,8 +69,8 @@ func (s *shelf) unfilled(gaps []gap) ([]gap, error) {
 	}
 	err := s.draw(func(part store.Part) bool { return ids != nil && s.recency[part.LoadID] > s.recency[gaps[0].Load] }, ledger.LineID, ids)
 	return slices.DeleteFunc(gaps, func(g gap) bool {
-		line := s.book.Line(g.key)
-		return line != nil && line.Recency > s.recency[g.Load]
+		near := ledger.Near(cfg.Feeds[g.load.Feed], cmp.Or(g.Date, dayOf(cfg, g.load)))
+		return slices.ContainsFunc(s.book.With(g.key), func(line *writeoff.Entry) bool { return line.Recency > s.recency[g.Load] && near.Holds(line.Date) })
 	}), err
 }
 

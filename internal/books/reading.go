@@ -110,23 +110,3 @@ func (r *Reading) readState() (*state, error) {
 	s.Key = fmt.Sprintf("%x", hash.Sum(nil))
 	return s, err
 }
-
-// Balances returns the ERP's ledger balances that are dated in a period, in the order of their dates.
-func (r *Reading) Balances(period model.Period) (balances []writeoff.Balance, err error) {
-	s, err := openShelf(r.ctx, r.tx, r.cfg, r.ledger, r.cfg.Spec.WriteOff.Balances)
-	if err == nil {
-		err = s.draw(func(part store.Part) bool { return period.Holds(part.Day) }, "", nil)
-	}
-	if err != nil {
-		return nil, err
-	}
-	entries := s.book.Lines()
-	slices.SortFunc(entries, func(a, b *writeoff.Entry) int {
-		return slices.Compare([]int64{int64(a.Date), int64(a.Recency), a.Row}, []int64{int64(b.Date), int64(b.Recency), b.Row})
-	})
-	for _, e := range entries {
-		e.Balance.Source, e.Balance.Day = e.ID.Source, e.Date
-		balances = append(balances, *e.Balance)
-	}
-	return balances, nil
-}

@@ -134,6 +134,48 @@ func (s *shelf) drawPeriod(period model.Period) error {
 
 // drawRelated enters the lines, of any month, that decide how the period's are valued.
 func (s *shelf) drawRelated() error {
+	for {
+		if err := s.drawLinked(); err != nil {
+			return err
+		}
+		lines := s.book.Len()
+		if err := s.drawNamesakes(); err != nil || s.book.Len() == lines {
+			return err
+		}
+	}
+}
+
+// recurs reports whether several lines can stand under an ID.
+func (s *shelf) recurs(id model.Reference) bool {
+	return id.Key != "" && slices.ContainsFunc(s.feeds, func(f *feed.Feed) bool { return f.Source == id.Source && f.Reach() != feed.Everywhen })
+}
+
+// drawNamesakes enters the lines that a reversal or a twin could mean rather than the one in the book, being nearer.
+func (s *shelf) drawNamesakes() error {
+	var ids []model.Reference
+	days := model.Period{From: model.LastDate}
+	for _, e := range s.book.Lines() {
+		for _, id := range [...]model.Reference{e.Reverses, e.Twin} {
+			if !s.recurs(id) {
+				continue
+			}
+			switch named := s.book.Named(id, e.Date); {
+			case named == nil || named.Date == e.Date:
+			case named.Date < e.Date:
+				ids, days = append(ids, id), model.Period{From: min(days.From, named.Date), To: max(days.To, e.Date)}
+			default:
+				ids, days = append(ids, id), model.Period{To: max(days.To, named.Date)}
+			}
+		}
+	}
+	if ids == nil {
+		return nil
+	}
+	return s.draw(func(part store.Part) bool { return days.Holds(part.Day) }, ledger.LineID, ids)
+}
+
+// drawLinked enters the originals of the book's lines, the twins of both, and the reversals of those.
+func (s *shelf) drawLinked() error {
 	asked := map[model.Reference]bool{}
 	if err := s.drawOriginals(asked); err != nil {
 		return err
@@ -160,7 +202,7 @@ func (s *shelf) drawOriginals(asked map[model.Reference]bool) error {
 		var missing []model.Reference
 		for _, e := range s.book.Lines() {
 			if original := e.Reverses.Canonical(); e.Kind.Effect == model.Reversal && original.Key != "" && !asked[original] {
-				if asked[original] = true; s.book.Line(original) == nil {
+				if asked[original] = true; s.book.With(original) == nil {
 					missing = append(missing, e.Reverses)
 				}
 			}
@@ -172,7 +214,7 @@ func (s *shelf) drawOriginals(asked map[model.Reference]bool) error {
 			if err := s.draw(func(part store.Part) bool { return part.WriteOff == writeOff }, ledger.LineID, missing); err != nil {
 				return err
 			}
-			missing = slices.DeleteFunc(missing, func(id model.Reference) bool { return s.book.Line(id) != nil })
+			missing = slices.DeleteFunc(missing, func(id model.Reference) bool { return s.book.With(id) != nil })
 		}
 	}
 }

@@ -174,7 +174,7 @@ func (s *shelf) account(tx *store.Tx, cfg *config.Config, r *writeoff.Report, ta
 		count.NoWriteOff += tallies[load.ID].noWriteOff
 		r.Loads = append(r.Loads, count)
 	}
-	all, err := s.unfilled(all)
+	all, err := s.unfilled(cfg, all)
 	r.Quarantined = append(r.Quarantined, listed(all)...)
 	return err
 }

@@ -319,7 +319,7 @@ func (r *Reader) linesOf(ctx context.Context, f *feed.Feed, read []*feed.Feed, d
 		slices.Equal(r.sight(rec.Live.Source, nil), r.sight(rec.Final.Source, nil)) {
 		return r.Counting(ctx, r.Tx, r.Config, f, days)
 	}
-	return r.Ledger.Standing(r.Tx, r.Config, f, days)
+	return r.Ledger.Side(r.Tx, r.Config, f, days)
 }
 
 func noLines(fields []*field) string {

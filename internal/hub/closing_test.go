@@ -91,7 +91,7 @@ func someDay(t *rapid.T) string {
 
 func (w *twinBooks) book(t *rapid.T) {
 	source := pick(t, "source", "slips", "erp")
-	text := "id,date,kind,route,machine,product,quantity,reverses,twin,posted\n"
+	text := stockHeader
 	for _, id := range rapid.SliceOfNDistinct(rapid.IntRange(1, 9), 1, 4, rapid.ID).Draw(t, "ids") {
 		kind, reverses, twin := pick(t, "kind", "expired", "expired", "gain", "reversal", "sale"), "", pick(t, "twin", "", "", "1", "2", "3", "4")
 		if kind == "reversal" {
@@ -208,7 +208,6 @@ func TestClosedFiguresAndAdjustmentsEqualAFreshValuation(t *testing.T) {
 
 // A closed month that is valued again must be read, so with its files gone a report fails if and only if it is.
 func TestOnlyATouchedClosedMonthIsValuedAgain(t *testing.T) {
-	const header = "id,date,kind,route,machine,product,quantity,reverses,twin,posted\n"
 	data := t.TempDir()
 	reopen := func() *hub.Hub {
 		h := must(hub.Open(ctx, hub.Options{Data: data, Config: booksConfig}))
@@ -229,14 +228,14 @@ func TestOnlyATouchedClosedMonthIsValuedAgain(t *testing.T) {
 	load("routes", "id,from,bottler,branch\nr1,20250101,east,a\n")
 	load("costs", "id,from,cost\np1,20250101,50\n")
 	load("machines", "id,from,serial,route\nm1,20250101,x,r1\n")
-	load("slips", header+"1,20260110,expired,r1,m1,p1,1,,,\n2,20260210,expired,r1,m1,p1,1,,,\n")
+	load("slips", stockHeader+"1,20260110,expired,r1,m1,p1,1,,,\n2,20260210,expired,r1,m1,p1,1,,,\n")
 	closeMonth(h, "2026-01", "east")
 	closeMonth(h, "2026-02", "east")
 	must(0, march())
 	must(0, os.RemoveAll(filepath.Join(data, "closed/month=2026-01")))
 
-	load("slips", header+"3,20260310,expired,r1,m1,p1,1,,,\n4,20260310,reversal,r1,m1,p1,1,1,,\n")
-	load("erp", header+"1,20260311,expired,r1,m1,p1,1,,2,\n")
+	load("slips", stockHeader+"3,20260310,expired,r1,m1,p1,1,,,\n4,20260310,reversal,r1,m1,p1,1,1,,\n")
+	load("erp", stockHeader+"1,20260311,expired,r1,m1,p1,1,,2,\n")
 	load("costs", "id,from,cost\np1,20260201,60\np2,20250101,1\n")
 	load("plants", "product,branch,from,cost\np1,a,20260301,70\n")
 	load("machines", "id,from,serial,route\nm1,20260301,x,r2\nm2,20250101,y,r1\n")
@@ -253,14 +252,13 @@ func TestOnlyATouchedClosedMonthIsValuedAgain(t *testing.T) {
 }
 
 func TestPlantCostsAndTiesToTheERP(t *testing.T) {
-	const header = "id,date,kind,route,machine,product,quantity,reverses,twin,posted\n"
 	h := open(t, booksConfig, "")
 	for name, text := range map[string]string{
 		"routes":   "id,from,bottler,branch\nr1,20250101,east,a\nr2,20250101,east,b\n",
 		"costs":    "id,from,cost\np1,20250101,50\n",
 		"plants":   "product,branch,from,cost\np1,b,20260115,70\n",
-		"slips":    header + "1,20260110,expired,r2,,p1,1,,,\n2,20260120,expired,r2,,p1,1,,,\n",
-		"erp":      header + "1,20260120,expired,r1,,p1,2,,,100\n2,20260120,expired,r2,,p1,2,,,141\n3,20260120,gain,r1,,p1,1,,,50\n",
+		"slips":    stockHeader + "1,20260110,expired,r2,,p1,1,,,\n2,20260120,expired,r2,,p1,1,,,\n",
+		"erp":      stockHeader + "1,20260120,expired,r1,,p1,2,,,100\n2,20260120,expired,r2,,p1,2,,,141\n3,20260120,gain,r1,,p1,1,,,50\n",
 		"balances": "date,bottler,account,centre,amount\n20260131,east,loss,A,50\n20260131,east,loss,B,141\n20260131,east,rent,A,9\n",
 	} {
 		send(h.Owner("first"), &file{name: name + "_20260131.csv", text: text})

@@ -7,6 +7,7 @@ import (
 	"github.com/nayose-mdm/nayose/domain/access"
 	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/domain/reconcile"
+	"github.com/nayose-mdm/nayose/internal/books"
 	"github.com/nayose-mdm/nayose/internal/config"
 	"github.com/nayose-mdm/nayose/internal/store"
 )
@@ -101,19 +102,19 @@ func (v *View) placeMachines(entity *config.Entity, source string, keys []string
 			return err
 		}
 	}
-	onRoute := map[*store.Version]reconcile.Place{}
+	onRoute := map[model.Reference]reconcile.Place{}
 	for _, key := range references {
 		var place reconcile.Place
 		machine, route := machines[key], routes[routeOf[key]]
-		switch known, has := onRoute[route]; {
+		switch known, has := onRoute[routeOf[key]]; {
 		case has:
 			place = known
 		case route != nil:
 			routeEntity := v.config.Entity(entity.Follows.To)
-			place = reconcile.Place{Route: partyOf(v.record(routeEntity, route), day), Scope: scopeOn(routeEntity, route, day)}
-			onRoute[route] = place
+			place = reconcile.Place{Route: partyOf(v.record(routeEntity, route), day), Scope: books.ScopeOn(routeEntity, route, routeOf[key], day)}
+			onRoute[routeOf[key]] = place
 		case machine != nil && entity.Follows == nil:
-			place.Scope = entity.OwnScope(machine.Members, day)
+			place.Scope = books.ScopeOn(entity, machine, key, day)
 		}
 		if place.MachineKey = key.Key; named {
 			record := v.record(entity, machine)
@@ -124,13 +125,6 @@ func (v *View) placeMachines(entity *config.Entity, source string, keys []string
 		places[key.Key] = place
 	}
 	return nil
-}
-
-func scopeOn(entity *config.Entity, golden *store.Version, day model.Date) model.Scope {
-	if entity.Follows != nil {
-		return golden.Scope
-	}
-	return entity.OwnScope(golden.Members, day)
 }
 
 func partyOf(record *Record, day model.Date) reconcile.Party {

@@ -80,7 +80,7 @@ func (h *Hub) markFinal(ctx context.Context, name string, last finalMark) (final
 	if err != nil || tx.Head.Revision == last.revision || stored.Config.Reconciliations[name] == nil {
 		return last, err
 	}
-	lines, err := h.ledger.Standing(tx, stored.Config, stored.Config.Reconciliations[name].Final, model.Period{})
+	lines, err := h.ledger.Side(tx, stored.Config, stored.Config.Reconciliations[name].Final, model.Period{})
 	if err != nil {
 		return last, err
 	}

@@ -120,14 +120,14 @@ func (v *View) writeOffs(request ReportRequest, options reportOptions) (*writeof
 	if err == nil && r.Open {
 		r.Unapplied, err = v.unapplied(span.Period)
 	}
+	if err == nil && options.compared && span.WholeMonths() && request.Selection == (writeoff.Selection{Bottler: request.Bottler}) {
+		err = v.tie(r, reading, bottlers)
+	}
 	if err == nil {
 		err = v.confine(r)
 	}
 	if err == nil {
 		err = v.narrow(r, request.Selection)
-	}
-	if err == nil && options.compared {
-		err = v.tie(r, reading, bottlers)
 	}
 	if err != nil {
 		return nil, refusedByBooks(err)
@@ -199,21 +199,18 @@ func (v *View) checkScope(wanted model.Scope) error {
 	return nil
 }
 
-// tie compares the report with the ERP's balances, for the whole months and bottlers of which the subject sees all.
+// tie compares a report from all sources with the ERP's balances, for the bottlers of which the subject sees all of both.
 func (v *View) tie(r *writeoff.Report, reading *books.Reading, bottlers books.Bottlers) error {
-	spec := v.config.Spec.WriteOff
-	if spec.Balances == "" || !r.WholeMonths() || r.Selection != (writeoff.Selection{Bottler: r.Selection.Bottler}) {
-		return nil
-	}
-	balances, err := reading.Balances(r.Period)
-	shown := map[sight]bool{}
-	r.Ties = spec.Journal.Tie(r, slices.DeleteFunc(balances, func(b writeoff.Balance) bool {
-		s := sight{spec.Balances, b.Source, model.Scope{Bottler: b.Bottler}}
-		if _, known := shown[s]; !known {
-			shown[s] = (bottlers == nil || slices.Contains(bottlers, b.Bottler)) && v.seesEveryLine(s.scope) && v.sees(s)
-		}
-		return !shown[s]
-	}))
+	ties, err := reading.Ties(r, bottlers)
+	hidden := map[model.Scope]bool{}
+	r.Ties = slices.DeleteFunc(ties, func(t writeoff.Tie) bool {
+		scope := model.Scope{Bottler: t.Bottler}
+		return remembered(hidden, scope, func() bool {
+			return !v.seesEveryLine(scope) || slices.ContainsFunc(v.config.Sources, func(source string) bool {
+				return !v.sees(sight{v.config.Spec.WriteOff.Balances, source, scope})
+			})
+		})
+	})
 	return err
 }
 

@@ -24,8 +24,8 @@ type Lines struct {
 	AtMost int64
 	Days   []model.Date
 	// Mark changes when the lines may have, and not when they are compacted. It learns of a repeat on another day only
-	// once that has been checked.
-	Mark int64
+	// once that has been checked. Until then Doubt, which also changes with checking, stands for the lines that may be one.
+	Mark, Doubt int64
 
 	own   *stack
 	parts []*store.ListedPart
@@ -50,6 +50,19 @@ type threat struct {
 // Newer is in the source's time, so neither the order of arrival nor any undo and redo leaves a trace. A zero end of
 // the days is open. The result needs the transaction no longer, and is safe for concurrent use.
 func (l *Ledger) Standing(tx *store.Tx, cfg *config.Config, f *feed.Feed, days model.Period) (*Lines, error) {
+	return l.standing(tx, f, Kin(cfg, f), days)
+}
+
+// Side is Standing for a feed by itself. If the feed is reconciled with another of its source, that one displaces none
+// of its lines, since both are to be compared.
+func (l *Ledger) Side(tx *store.Tx, cfg *config.Config, f *feed.Feed, days model.Period) (*Lines, error) {
+	rec := cfg.ReconciliationOf(f)
+	return l.standing(tx, f, slices.DeleteFunc(Kin(cfg, f), func(kin *feed.Feed) bool {
+		return rec != nil && kin != f && cfg.ReconciliationOf(kin) == rec
+	}), days)
+}
+
+func (l *Ledger) standing(tx *store.Tx, f *feed.Feed, rivals []*feed.Feed, days model.Period) (*Lines, error) {
 	all := &Lines{Feed: f, own: l.newStack(tx, f), threats: map[*store.ListedPart][]threat{}}
 	var err error
 	if all.parts, err = all.own.live(days); err != nil {
@@ -60,7 +73,7 @@ func (l *Ledger) Standing(tx *store.Tx, cfg *config.Config, f *feed.Feed, days m
 		return nil, err
 	}
 	heaps := pileUp(all.parts)
-	for _, kin := range Kin(cfg, f) {
+	for _, kin := range rivals {
 		other := all.own
 		if kin != f {
 			other = l.newStack(tx, kin)
@@ -70,16 +83,6 @@ func (l *Ledger) Standing(tx *store.Tx, cfg *config.Config, f *feed.Feed, days m
 		}
 	}
 	return all.Only(func(*store.Part) bool { return true }), nil
-}
-
-// Alone returns the lines as if the source had no other feed, so that none is displaced by another feed's.
-func (all *Lines) Alone() *Lines {
-	alone := *all
-	alone.threats = map[*store.ListedPart][]threat{}
-	for p, threats := range all.threats {
-		alone.threats[p], _ = split(threats, func(t threat) bool { return t.stack == all.own })
-	}
-	return alone.Only(func(*store.Part) bool { return true })
 }
 
 // Only returns the lines that are in the wanted parts. Those of other parts still displace them.
@@ -103,7 +106,7 @@ func (all *Lines) Only(wanted func(*store.Part) bool) *Lines {
 			rivals[t.stack] = append(rivals[t.stack], t.heap.parts...)
 		}
 	}
-	some.Days, some.Mark = slices.Compact(some.Days), some.Mark+some.markOfThreats()
+	some.Days, some.Mark, some.Doubt = slices.Compact(some.Days), some.Mark+some.markOfThreats(true), some.markOfThreats(false)
 	contested, safe := split(some.parts, func(p *store.ListedPart) bool { return len(all.threats[p]) > 0 })
 	if some.SQL = all.own.relation(safe); len(contested) == 0 {
 		return some
@@ -120,11 +123,11 @@ func (all *Lines) Only(wanted func(*store.Part) bool) *Lines {
 	return some
 }
 
-func (all *Lines) markOfThreats() (mark int64) {
+func (all *Lines) markOfThreats(sure bool) (mark int64) {
 	seen := map[*heap]bool{}
 	for _, p := range all.parts {
 		for _, t := range all.threats[p] {
-			if t.sure && !seen[t.heap] {
+			if t.sure == sure && !seen[t.heap] {
 				seen[t.heap] = true
 				for _, rival := range t.heap.parts {
 					mark += 3 * t.stack.mark(rival)
@@ -167,6 +170,9 @@ func sameLine(other string, reach int) string {
 	}
 	return same + fmt.Sprintf(` AND %s."first day" <= x.line_date AND %[1]s."last day" >= x.line_date`, other)
 }
+
+// Near returns the days on which a line would repeat one of a feed's with its ID.
+func Near(f *feed.Feed, day model.Date) model.Period { return around(day, f.Reach()) }
 
 // around returns the days within reach of one.
 func around(day model.Date, reach int) model.Period {

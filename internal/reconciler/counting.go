@@ -18,9 +18,9 @@ import (
 // reversals, or failing those the live ones. A feed that is not reconciled with another of its type loses no line.
 //
 // It needs no run, and is never stale. Results only spare it the keys that are known to match. Only SQL differs from what
-// Standing gives, so Only and Alone would bring the other lines back.
+// Side gives, so Only would bring the other lines back.
 func (r *Reconciler) Counting(ctx context.Context, tx *store.Tx, cfg *config.Config, f *feed.Feed, period model.Period) (*ledger.Lines, error) {
-	lines, err := r.ledger.Standing(tx, cfg, f, period)
+	lines, err := r.ledger.Side(tx, cfg, f, period)
 	rec := cfg.ReconciliationOf(f)
 	if err != nil || rec == nil || rec.Live.Type != rec.Final.Type || len(lines.Days) == 0 {
 		return lines, err
@@ -34,7 +34,7 @@ func (r *Reconciler) Counting(ctx context.Context, tx *store.Tx, cfg *config.Con
 	const earlier = " AND NOT y.reversal AND (y.line_date < x.line_date OR y.line_date = x.line_date AND y.line_id < x.line_id)"
 	// unbeaten returns the lines of a relation that no line of a side outranks.
 	unbeaten := func(relation string, side reconcile.Side, outranks string) (string, error) {
-		rivals, err := r.ledger.Standing(tx, cfg, rec.Feed(side), near)
+		rivals, err := r.ledger.Side(tx, cfg, rec.Feed(side), near)
 		if err != nil {
 			return "", err
 		}

@@ -71,7 +71,7 @@ func (r *Reconciler) survey(ctx context.Context, tx *store.Tx, cfg *config.Confi
 	var all [2]*ledger.Lines
 	for i, side := range sides {
 		var err error
-		if all[i], err = r.ledger.Standing(tx, cfg, rec.Feed(side), widen(period, s.reach())); err != nil {
+		if all[i], err = r.ledger.Side(tx, cfg, rec.Feed(side), widen(period, s.reach())); err != nil {
 			return nil, err
 		}
 		for _, date := range all[i].Days {

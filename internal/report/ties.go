@@ -63,8 +63,8 @@ func (b *book) ledgerTable() table[writeoff.Tie] {
 	}
 	return table[tie]{
 		name: b.say("Ledger", "元帳照合"), title: b.say("Our figures against the ERP's ledger", "ERP元帳残高との照合"),
-		note: b.say("Our figures hold adjustments. Until a month's journal is posted, the difference is the journal. The balances are the newest loaded, also for a closed month.",
-			"本システムの金額は過月修正を含みます。仕訳の転記前は、仕訳額が差異となります。元帳残高は締め後も最新の取込分を表示します。"),
+		note: b.say("Our figures hold adjustments. Until a month's journal is posted, the difference is the journal. A closed month keeps the balances that it was closed with, and the next month ties it again.",
+			"本システムの金額は過月修正を含みます。仕訳の転記前は、仕訳額が差異となります。締め済みの月は締め時点の残高を保持し、翌月に改めて照合します。"),
 		leading: 3, records: b.report.Ties, totals: []labelled[tie]{{b.total(), sums}},
 		columns: []column[tie]{
 			shown(b.say("Month", "対象月"), func(t *tie) cell { return month(t.Month) }),

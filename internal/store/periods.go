@@ -45,6 +45,8 @@ type ClosedBasis struct {
 	Adjusts []model.Date
 	// First marks a bottler's first close.
 	First bool
+	// Ties compare the month, and the closed one before it, with the ERP's ledger as it was then.
+	Ties []writeoff.Tie
 }
 
 // Closings returns all closings, in the order of month and bottler.
