@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -18,6 +19,7 @@ import (
 
 	"github.com/nayose-mdm/nayose/connectors"
 	"github.com/nayose-mdm/nayose/connectors/places"
+	"github.com/nayose-mdm/nayose/testenv/testdb"
 	"github.com/nayose-mdm/nayose/testenv/testserver"
 )
 
@@ -49,16 +51,14 @@ func noise() []byte {
 	return content
 }
 
-// minIO needs a server of the tester's, and skips even in CI.
-func minIO(t *testing.T) places.Spec {
-	address := os.Getenv("NAYOSE_TEST_S3")
-	if address == "" {
-		t.Skip("needs NAYOSE_TEST_S3, the address of a store with the bucket test, and NAYOSE_TEST_S3_KEY and NAYOSE_TEST_S3_SECRET")
+func testBucket(t *testing.T) places.Spec {
+	address, err := url.Parse(testdb.Bucket(t))
+	if err != nil {
+		t.Fatal(err)
 	}
-	t.Setenv("AWS_EC2_METADATA_DISABLED", "true")
 	return places.Spec{Bucket: &places.Bucket{
-		URL: "s3://test/" + rand.Text(), Endpoint: address,
-		AccessKey: &connectors.Secret{Env: "NAYOSE_TEST_S3_KEY"}, SecretKey: &connectors.Secret{Env: "NAYOSE_TEST_S3_SECRET"},
+		URL: "s3://" + address.Host + address.Path, Endpoint: address.Query().Get("endpoint"),
+		AccessKey: &connectors.Secret{Env: "AWS_ACCESS_KEY_ID"}, SecretKey: &connectors.Secret{Env: "AWS_SECRET_ACCESS_KEY"},
 	}}
 }
 
@@ -69,7 +69,7 @@ func TestEveryPlace(t *testing.T) {
 			return places.Spec{Bucket: &places.Bucket{URL: "file://" + t.TempDir()}}
 		},
 		"sftp": func(t *testing.T) places.Spec { return places.Spec{SFTP: testserver.SSHD(t)} },
-		"s3":   minIO,
+		"s3":   testBucket,
 	} {
 		t.Run(name, func(t *testing.T) {
 			ctx, place, content := t.Context(), open(t, spec(t)), noise()
