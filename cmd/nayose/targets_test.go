@@ -170,3 +170,24 @@ func TestATargetDeliversBySFTP(t *testing.T) {
 		t.Errorf("the server has %v", files)
 	}
 }
+
+func TestIDocsOfOnesOwnTypeAreWrittenByTheirLayout(t *testing.T) {
+	t.Parallel()
+	h, out := newHub(t, ""), t.TempDir()
+	h.configure(fmt.Sprintf(`
+targets:
+  sap_machines:
+    feed: sap_machines
+    subject: {role: [finance]}
+    format: {idoc: {type: ZVMMAS, layouts: [%q]}}
+    to: {folder: %q}
+    idoc_control: {IDOCTYP: ZVMMAS01, MESTYP: ZVMMAS, SNDPOR: NAYOSE, SNDPRN: NAYOSE, RCVPRN: PRDCLNT100}
+`, testenv.Root("examples/vending/layouts/ZVMMAS01.xsd"), out))
+	h.run("load", putFile(t, t.TempDir()+"/ZVMMAS_20260324.xml", []byte(machinePacket(machineIDoc(1, 11, "駅前")))))
+	h.run("act", "pin", "machine/sap:11", "site=港", "--reason", "test")
+	h.run("target", "run", "sap_machines")
+	file := glob(t, out, "ZVMMAS_*.xml")[0]
+	wantSaid(t, string(readFile(t, file)), "<Z1VMLOC", "<NAME1>港</NAME1>", "<SERGE>HK0000011</SERGE>")
+	h.run("load", file)
+	wantSaid(t, h.run("target", "run", "sap_machines"), "nothing to send")
+}

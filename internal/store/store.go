@@ -26,7 +26,7 @@ type Store struct {
 	// Committed is raised by each revision that this process makes.
 	Committed Signal
 	grouper   grouper
-	// jobs is River's pool, and locks holds a connection for each of PostgreSQL's locks.
+	// jobs is River's pool, and locks has the connection that holds PostgreSQL's locks.
 	jobs, locks *gorm.DB
 	tryLock     func(ctx context.Context, name string) (*Lock, error)
 }
