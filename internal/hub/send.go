@@ -126,7 +126,7 @@ func (c *Caller) Send(ctx context.Context, u Upload) (*Load, error) {
 		return nil, err
 	}
 	load, err := c.Load(ctx, stored.ID)
-	if err != nil || load.Revision == 0 {
+	if err != nil || load.Revision == 0 || stored.Fresh {
 		return load, err
 	}
 	// The same bytes under a control file that disowns them are still a fault of the sender's.

@@ -35,6 +35,8 @@ type Receipt struct {
 	// Step is the one at which it last failed, if it is pending and has Failures.
 	Step     string
 	Failures int
+	// Fresh says that Receive has just made it pending, so it is no repeat however soon it is applied.
+	Fresh bool `gorm:"-"`
 }
 
 // An Arrival is all that commits with a receipt.
@@ -84,7 +86,7 @@ func (i Inbox) Receive(a Arrival) (stored *Receipt, err error) {
 }
 
 func (g *group) receive(r Receipt) (*Receipt, error) {
-	r.Status, r.ReceivedAt = Pending, time.Now().Unix()
+	r.Status, r.ReceivedAt, r.Fresh = Pending, time.Now().Unix(), true
 	where, args := "feed = ? AND source_time = ? AND hash = ? AND request = ''", []any{r.Feed, r.SourceTime, r.Hash}
 	if r.Request != "" {
 		where, args = "request = ? AND request <> ''", []any{r.Request}
