@@ -105,21 +105,33 @@ func keyList(record *hub.Record) string {
 
 func (p *place) verifyCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "verify", Short: "Rebuild golden state aside from the kept files, and compare", Args: cobra.NoArgs,
-		RunE: p.asOwner(func(cmd *cobra.Command, _ []string, owner *hub.Caller) error {
-			verdict, err := owner.Verify(cmd.Context())
-			if err != nil {
-				return err
+		Use: "verify [BACKUP]", Short: "Rebuild golden state aside from the kept files, and compare", Args: cobra.MaximumNArgs(1),
+		Long: "Rebuild golden state aside from the kept files, and compare.\n\n" +
+			"Given a backup, restore that into a temporary folder and verify it there, touching no hub.",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 1 {
+				return p.verifyBackup(cmd, args[0])
 			}
-			for _, difference := range verdict.Examples {
-				fmt.Fprintln(cmd.OutOrStdout(), plain(difference))
-			}
-			if verdict.Differences > 0 {
-				return fmt.Errorf("the hub is not as a rebuild would be: %s", counted(verdict.Differences, "difference"))
-			}
-			fmt.Fprintf(cmd.OutOrStdout(), "No difference: %s, %s in %s, %s.\n", counted(verdict.Loads, "load"),
-				counted(verdict.Records, "source record"), counted(verdict.Goldens, "golden record"), counted(verdict.Parts, "ledger part"))
-			return nil
-		}),
+			return p.asOwner(func(cmd *cobra.Command, _ []string, owner *hub.Caller) error { return verifyHub(cmd, owner) })(cmd, args)
+		},
 	}
+}
+
+func verifyHub(cmd *cobra.Command, owner *hub.Caller) error {
+	verdict, err := owner.Verify(cmd.Context())
+	if err != nil {
+		return err
+	}
+	for _, difference := range verdict.Examples {
+		fmt.Fprintln(cmd.OutOrStdout(), plain(difference))
+	}
+	if verdict.Differences > 0 {
+		return fmt.Errorf("the hub is not as a rebuild would be: %s", counted(verdict.Differences, "difference"))
+	}
+	fmt.Fprintf(cmd.OutOrStdout(), "No difference: %s, %s in %s, %s.\n", counted(verdict.Loads, "load"),
+		counted(verdict.Records, "source record"), counted(verdict.Goldens, "golden record"), counted(verdict.Parts, "ledger part"))
+	if verdict.Dropped > 0 {
+		fmt.Fprintf(cmd.OutOrStdout(), "Retention has removed the files of %s, whose lines were counted in the ledger.\n", counted(verdict.Dropped, "load"))
+	}
+	return nil
 }

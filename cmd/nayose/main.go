@@ -55,6 +55,7 @@ func rootCommand(log *logging) *cobra.Command {
 		}},
 		{"Connect it", slices.Concat(at.pullCommands(), at.subscriberCommands(), at.targetCommands(), at.alertCommands())},
 		{"Guard it", []*cobra.Command{at.tokenCommand(), at.policyCommand(), at.auditCommand()}},
+		{"Keep it safe", at.backupCommands()},
 		{"Read it", []*cobra.Command{
 			at.exportCommand(), at.reportCommand(), at.showCommand(), at.historyCommand(), at.explainCommand(), at.qualityCommand(),
 		}},

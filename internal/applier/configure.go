@@ -22,8 +22,16 @@ func (c *Commit) Configure(next *config.Config) error {
 	}
 	var changed []string
 	for _, name := range old.FeedNames() {
-		if sameEngine && next.ReadsAlike(old, name) {
-			continue
+		if next.ReadsAlike(old, name) {
+			if sameEngine {
+				continue
+			}
+			// The ledger's lines stand for files that are gone, or the hub could never take a new engine.
+			if lacks, err := c.lacksFiles(name); err != nil {
+				return err
+			} else if lacks {
+				continue
+			}
 		}
 		if err := c.forget(name); err != nil {
 			return err

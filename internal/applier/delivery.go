@@ -190,7 +190,7 @@ func (c *Commit) readAgain(load *store.Load) (*Delivery, error) {
 		return nil, err
 	}
 	if err := d.Read(c.ctx, c.blobs, c.Trial); err != nil {
-		return nil, Unreadable{load, err}
+		return nil, Unreadable{load, c.explainAbsence(load, err)}
 	}
 	if load.Quarantined != d.Load.Quarantined {
 		c.Rereads = append(c.Rereads, Reread{load.ID, load.File, load.Quarantined, d.Load.Quarantined})

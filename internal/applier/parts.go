@@ -104,7 +104,7 @@ func verifyLedger(c *Commit, verdict *Verdict) error {
 		}
 		verdict.Parts += parts
 		for _, load := range loads {
-			if taken := load.Applied + load.Unchanged; !load.Undone && intact(c.blobs, load, verdict) && held[load.ID] != taken {
+			if taken := load.Applied + load.Unchanged; !load.Undone && c.intact(load, verdict) && held[load.ID] != taken {
 				verdict.differ("the ledger holds %d of the %d movements of load %d", held[load.ID], taken, load.ID)
 			}
 		}

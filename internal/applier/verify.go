@@ -2,6 +2,7 @@ package applier
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -18,6 +19,8 @@ import (
 // A Verdict is what Verify found.
 type Verdict struct {
 	Loads, Records, Goldens, Parts int
+	// Dropped counts the loads of movements whose files retention has removed, so that only their parts were checked.
+	Dropped int
 	// Differences counts them all, and Examples describes the first few.
 	Differences int
 	Examples    []string
@@ -98,7 +101,7 @@ func (b *rebuild) readFeed(name string) error {
 		return err
 	}
 	for _, load := range loads {
-		if load.Undone || !intact(b.blobs, load, b.Verdict) {
+		if load.Undone || !b.intact(load, b.Verdict) {
 			continue
 		}
 		d, err := b.readAgain(load)
@@ -138,11 +141,14 @@ func (b *rebuild) readFeed(name string) error {
 	return nil
 }
 
-// intact reports whether a load's kept file still has the bytes that came.
-func intact(blobs blob.Folder, load *store.Load, verdict *Verdict) bool {
+// intact reports whether a load's kept file still has the bytes that came, unless retention has removed it.
+func (c *Commit) intact(load *store.Load, verdict *Verdict) bool {
 	verdict.Loads++
-	err := blobs.Check(load.Hash)
-	if err != nil {
+	err := c.explainAbsence(load, c.blobs.Check(load.Hash))
+	if errors.Is(err, errDropped) {
+		verdict.Dropped++
+		return true
+	} else if err != nil {
 		verdict.differ("the kept file of load %d, %s: %v", load.ID, load.File, err)
 	}
 	return err == nil

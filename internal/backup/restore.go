@@ -59,11 +59,16 @@ func parseName(name string) (table, key string, err error) {
 	return "", key, nil
 }
 
-// Restore fills an empty hub, and passes it to settle in the newest format before anyone can open it. On an error the
-// hub is left empty. If even that fails, or the process is killed, it stays shut until a restore has finished.
-func (f *File) Restore(ctx context.Context, s *store.Store, blobs blob.Folder, settle func(*store.Restoration) error) error {
+// Restore fills an empty hub. It calls vacate once the hub has been found empty, and settle when it is in the newest format
+// and nobody can yet open it. On an error the hub is left empty. If even that fails, or the process is killed, it stays
+// shut until a restore has finished.
+func (f *File) Restore(ctx context.Context, s *store.Store, blobs blob.Folder, vacate func(), settle func(*store.Restoration) error) error {
 	r, err := s.Restore(ctx, f.Format, f.Tables, func() error {
-		return eachBlob(ctx, blobs, func(e blob.Entry) error { return fmt.Errorf("%s exists: %w", blobs.Path(e.Key), store.ErrNotEmpty) })
+		err := eachBlob(ctx, blobs, func(e blob.Entry) error { return fmt.Errorf("%s exists: %w", blobs.Path(e.Key), store.ErrNotEmpty) })
+		if err == nil {
+			vacate()
+		}
+		return err
 	})
 	if err != nil {
 		return err

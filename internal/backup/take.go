@@ -124,6 +124,9 @@ func (c *copying) addBlobs(ctx context.Context) error {
 }
 
 func (c *copying) addBlob(ctx context.Context, key string) error {
+	if slices.ContainsFunc(remade, func(folder string) bool { return strings.HasPrefix(key, folder) }) {
+		return nil
+	}
 	content, err := c.blobs.Get(key)
 	if errors.Is(err, fs.ErrNotExist) {
 		// A load has abandoned it since it was listed.

@@ -82,7 +82,7 @@ func (r *Reading) dropTouched(months footprints, then *state) error {
 	switch {
 	case then.Key == r.state.Key || len(months) == 0:
 		return nil
-	case then.Configuration != r.state.Configuration || then.Revision > r.state.Revision:
+	case then.Configuration != r.state.Configuration || then.Revision > r.state.Revision || then.LastVersion < r.tx.Head.HorizonVersion:
 		clear(months)
 		return nil
 	}

@@ -124,7 +124,7 @@ func (c *Config) compile(doc document, read connectors.ReadFile) (err error) {
 		return model.At(err, "sign_in")
 	}
 	for _, compile := range []func(document, connectors.ReadFile) error{
-		c.compilePulls, c.compileSubscribers, c.compileTargets, c.compileAlerts, c.compileReconciliations, c.compileConsole,
+		c.compilePulls, c.compileSubscribers, c.compileTargets, c.compileAlerts, c.compileReconciliations, c.checkRetention, c.compileConsole,
 	} {
 		if err := compile(doc, read); err != nil {
 			return err

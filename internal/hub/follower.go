@@ -94,6 +94,15 @@ func (f *follower) align(now lens, place *publish.Place) error {
 	if place.Epoch == 0 {
 		return f.begin(now, place)
 	}
+	err := f.refocus(now, place)
+	if err == nil && place.Stranded(now.tx.Head) {
+		place.StartSnapshot(now.tx.Head)
+	}
+	return err
+}
+
+// refocus puts the present lens in the place of the last, with a sweep if anything looks different through it.
+func (f *follower) refocus(now lens, place *publish.Place) error {
 	then, err := f.through(now, place.Lens())
 	if err != nil {
 		return err
@@ -109,7 +118,7 @@ func (f *follower) align(now lens, place *publish.Place) error {
 
 // begin sets a place at the revision that added the subscriber, so that it misses nothing while no hub is serving.
 func (f *follower) begin(now lens, place *publish.Place) error {
-	*place = publish.Place{Epoch: 1, Lenses: []publish.Lens{{Configuration: f.configuration}}}
+	*place = publish.Place{Epoch: max(1, now.tx.Head.Restored), Horizon: now.tx.Head.HorizonVersion, Lenses: []publish.Lens{{Configuration: f.configuration}}}
 	if f.spec.Start == config.StartHistory {
 		return nil
 	}
@@ -174,6 +183,10 @@ func (l lens) changes(place *publish.Place) (page publish.Page, err error) {
 	}
 	previous, err := l.lastChanged(before)
 	for i, e := range events {
+		if previous[i] <= l.tx.Head.HorizonVersion {
+			// The version of the last event that the subscriber had may be gone, and a later one would look like a gap.
+			previous[i] = 0
+		}
 		m := publish.Message{
 			ID: fmt.Sprintf("%d-%d", place.Epoch, e.number), Kind: e.Kind, Subject: e.ID, Time: e.At, Revision: e.Revision,
 			Replayed: e.number <= place.Replayed, Mark: place.Mark,

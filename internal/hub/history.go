@@ -212,7 +212,7 @@ func (v *View) events(versions []*store.Version) (events []Event, err error) {
 		// Only a trial's own revision has no row.
 		by := cmp.Or(revisions[version.Revision], &store.Revision{})
 		e := Event{
-			Cursor: changeCursor(version.Number, sight), Kind: string(version.Kind), Entity: version.Entity, ID: version.ID.Format(version.Entity),
+			Cursor: v.changeCursor(version.Number, sight), Kind: string(version.Kind), Entity: version.Entity, ID: version.ID.Format(version.Entity),
 			Commit: Commit{version.Revision, moment(by.CommittedAt, v.config.Zone), by.Cause, by.Loads, by.ActID, by.Actor},
 			Before: records[version.Previous], After: records[version.Number], number: version.Number,
 		}
@@ -236,6 +236,9 @@ func (v *View) events(versions []*store.Version) (events []Event, err error) {
 		}
 		for _, id := range version.Related {
 			e.Related = append(e.Related, id.Format(version.Entity))
+		}
+		if version.Number <= v.tx.Head.HorizonVersion {
+			e.abridge()
 		}
 		events = append(events, e)
 	}

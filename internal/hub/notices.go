@@ -63,6 +63,10 @@ func (v *View) Notices(cursor string, limit int) (notices []Notice, next string,
 		if err != nil {
 			return nil, "", false, err
 		}
+		if len(stored) == 0 {
+			// Their numbers leap when a hub is restored.
+			after = last
+		}
 		// A notice that is newer than the view could be of a machine, or under a policy, that the view does not know.
 		if newer := slices.IndexFunc(stored, func(n *store.Notice) bool { return n.Revision > v.tx.Head.Revision }); newer >= 0 {
 			stored, round = stored[:newer], mostRounds

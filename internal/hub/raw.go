@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"maps"
 	"slices"
 
@@ -103,6 +104,8 @@ func (c *Caller) RawFile(ctx context.Context, id model.LoadID) (*RawFile, error)
 	switch {
 	case errors.Is(err, secret.ErrMissing):
 		return nil, tokenised(id)
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, cmp.Or(c.hub.droppedFile(ctx, load), err)
 	case err != nil:
 		return nil, err
 	case raw.Sealed:

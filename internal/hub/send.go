@@ -150,6 +150,12 @@ func (c *Caller) keep(ctx context.Context, f *feed.Feed, a *store.Arrival, body 
 	}
 	if !inline {
 		a.Hash, a.Size, err = c.hub.blobs.Keep(body, f.Tokenises())
+		a.Kept = func() error {
+			if !c.hub.blobs.Keeps(a.Hash) {
+				return errors.New("retention removed an old file with the same bytes just as these came; send them again")
+			}
+			return nil
+		}
 		return c.hub.unkept(ctx, f.Name, err)
 	}
 	packed := bytes.NewBuffer([]byte{})

@@ -234,6 +234,9 @@ func (c *Caller) ReplaySubscriber(ctx context.Context, name string, from model.R
 		if _, err := now.At(from); err != nil {
 			return "", err
 		}
+		if horizon := now.tx.Head.Horizon; from <= horizon {
+			return "", fail(Invalid, "retention has removed the events up to revision %d; replay from a later one, or send a snapshot", horizon)
+		}
 		if place.Sweep != nil {
 			return "", fail(Conflict, "%s is being sent a snapshot, or the effect of a change of policy; replay when that has ended", name)
 		}
@@ -254,8 +257,7 @@ func (c *Caller) SnapshotSubscriber(ctx context.Context, name string) error {
 	return c.moveSubscriber(ctx, name, eventSnapshotSubscriber, func(now lens, place *publish.Place) (string, error) {
 		head := now.tx.Head
 		detail := fmt.Sprintf("at revision %d, in place of %d changes", head.Revision, max(head.LastVersion-place.Version, 0))
-		place.StartSweep(head.Configuration, head.LastVersion, true)
-		place.Version, place.Trouble = head.LastVersion, nil
+		place.StartSnapshot(head)
 		return detail, nil
 	})
 }

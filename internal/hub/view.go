@@ -39,6 +39,9 @@ func (v *View) At(revision model.Revision) (*View, error) {
 	if revision == v.revision {
 		return v, nil
 	}
+	if err := v.checkKept(revision); err != nil {
+		return nil, err
+	}
 	v.mutex.Lock()
 	defer v.mutex.Unlock()
 	revisions, err := v.tx.Revisions(revision)

@@ -124,6 +124,13 @@ func (w *writeBack) prepare(ctx context.Context, stored *store.Configuration) er
 		return err
 	}
 	head, now, state := v.tx.Head, time.Now(), w.state
+	_, _, lost, err := v.tx.OutgoingAfter(w.Name)
+	if err != nil {
+		v.Close()
+		return err
+	}
+	// What the system was last told is then unknown.
+	w.run.Every = w.run.Every || lost
 	var draft *target.Draft
 	// Only a new version, configuration or day can change what a system should have. A full file is made regardless,
 	// unless one has just been caught up on.
@@ -221,7 +228,7 @@ func (w *writeBack) commit(ctx context.Context, draft *target.Draft, stored *sto
 	if tx.Head.Configuration != stored.ID {
 		return fail(Conflict, "the configuration changed while %s ran; run it again", w.Name)
 	}
-	number, last, err := tx.LastOutgoing(w.Name)
+	number, last, _, err := tx.OutgoingAfter(w.Name)
 	if err != nil {
 		return err
 	}

@@ -30,6 +30,8 @@ type Place struct {
 	Sweep  *Sweep
 	// Replayed is the version that had been reached before a replay.
 	Replayed int64
+	// Horizon is the last version that retention had gone through when the subscriber began.
+	Horizon int64
 	// NoticesAfter is the last revision whose notices are not wanted.
 	NoticesAfter model.Revision
 	// Connected says that something may have been sent, and Records names the compacted topic that has had all of it.
@@ -74,6 +76,18 @@ func (p *Place) StartSweep(configuration model.Revision, reach int64, whole bool
 	p.Lenses[len(p.Lenses)-2].Reach = max(reach, p.Version, p.Replayed)
 	p.Sweep = &Sweep{Whole: whole || p.Sweep != nil && p.Sweep.Whole, Started: time.Now().Truncate(time.Second)}
 	p.Epoch, p.Swept, p.Replayed, p.Skip = p.Epoch+1, 0, 0, ""
+}
+
+// StartSnapshot has every record stated as it is at a head, in an epoch beyond any that a restore has lost.
+func (p *Place) StartSnapshot(head store.Head) {
+	p.StartSweep(head.Configuration, head.LastVersion, true)
+	p.Epoch, p.Version, p.Trouble = max(p.Epoch, head.Restored), head.LastVersion, nil
+}
+
+// Stranded reports whether events cannot go on from the place: the subscriber may have had some that a restore has lost,
+// or retention has removed some that it has not had.
+func (p *Place) Stranded(head store.Head) bool {
+	return p.Epoch < head.Restored || p.Version < head.HorizonVersion && p.Horizon != head.HorizonVersion
 }
 
 // A Standing is a subscriber's place as it was read at one turn.

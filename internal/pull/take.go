@@ -114,7 +114,11 @@ func (f *files) discard(ctx context.Context, hash string) {
 	if hash == "" {
 		return
 	}
-	if used, err := f.Store.Inbox.NamesBytes(ctx, hash); err == nil && !used {
+	if used, err := f.Store.Inbox.NamesBytes(ctx, hash); err != nil || used {
+		return
+	}
+	// Bytes that a backup may need only take room.
+	if busy, _ := f.Store.BackingUp(ctx); !busy {
 		f.Blobs.Discard(hash)
 	}
 }

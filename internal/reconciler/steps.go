@@ -45,7 +45,11 @@ func (r *Reconciler) openJournal(ctx context.Context, name string, report func(S
 	return j, err
 }
 
+// remove leaves a step to a later run while a backup may need its file.
 func (j *journal) remove(step *store.ReconciliationStep) error {
+	if busy, err := j.store.BackingUp(j.ctx); busy {
+		return err
+	}
 	j.blobs.Remove(step.Path)
 	return j.store.Inbox.DropStep(j.ctx, step)
 }

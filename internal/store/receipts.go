@@ -44,6 +44,8 @@ type Arrival struct {
 	Receipt
 	// Small, unless nil, is the delivery's bytes.
 	Small *SmallFile
+	// Kept, for bytes in the blob store, returns an error unless they are still there.
+	Kept func() error
 	// IDocs are those that it holds, if it came through the port.
 	IDocs []IDoc
 	// Entry, if set, makes its entry of the audit log from the stored receipt.
@@ -64,6 +66,9 @@ func (i Inbox) Receive(a Arrival) (stored *Receipt, err error) {
 	var known Resent
 	err = i.together(func(g *group) (err error) {
 		if known, err = g.knownIDocs(a.IDocs); known != nil || err != nil {
+			return err
+		}
+		if err := g.takeBack(&a); err != nil {
 			return err
 		}
 		if stored, err = g.receive(a.Receipt); err != nil {

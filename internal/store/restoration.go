@@ -184,7 +184,7 @@ func (r *Restoration) Branch(now time.Time, last map[string]int64) error {
 	return errors.Join(errs...)
 }
 
-// leapPerMillisecond is more notices, or IDocs, than a hub makes in one. The numbers fit an IDoc's 16 digits until 2255.
+// leapPerMillisecond is more notices, or IDocs, than a hub makes in one.
 const leapPerMillisecond = 1000
 
 // Finish lets the hub be opened.

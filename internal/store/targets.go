@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"time"
 
 	"gorm.io/gorm/clause"
 
@@ -36,6 +37,19 @@ func (t *Tx) LastOutgoing(name string) (number, record int64, err error) {
 	err = t.db.Raw(`SELECT (SELECT coalesce(max(number), 0) FROM outgoing_files WHERE target = ?),
 		(SELECT coalesce(max(last_record), 0) FROM outgoing_files)`, name).Row().Scan(&number, &record)
 	return number, record, err
+}
+
+// OutgoingAfter returns the numbers that a target's next file and next record follow. Those are LastOutgoing's, unless a
+// restore has lost files that the target may have had, and none has been made since.
+func (t *Tx) OutgoingAfter(name string) (number, record int64, lost bool, err error) {
+	if number, record, err = t.LastOutgoing(name); err != nil || t.Head.Restored == 0 {
+		return number, record, false, err
+	}
+	// The offset keeps these IDocs' numbers apart from those of acknowledgements, which are the clock's.
+	const offset = 4e15
+	var had int64
+	err = t.db.Raw("SELECT coalesce(max(number), ?) FROM last_files WHERE target = ?", time.UnixMilli(t.Head.Restored).Unix(), name).Row().Scan(&had)
+	return max(number, had), max(record, offset+t.Head.Restored*leapPerMillisecond), had > number, err
 }
 
 // AddOutgoing stores a file, and reports false if the target has had one of its name.

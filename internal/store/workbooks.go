@@ -54,3 +54,9 @@ func (i Inbox) Workbooks(ctx context.Context, sight string, before int64, limit 
 	}
 	return all[*Workbook](query)
 }
+
+// WorkbooksThatAre returns the IDs of the workbooks that have one of some statuses.
+func (i Inbox) WorkbooksThatAre(ctx context.Context, statuses ...string) (ids []int64, err error) {
+	err = i.db.WithContext(ctx).Raw("SELECT id FROM workbooks WHERE status IN ? ORDER BY id", statuses).Scan(&ids).Error
+	return ids, err
+}
