@@ -3,6 +3,7 @@ package writeoff
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 	"sync"
 
@@ -99,7 +100,7 @@ func (r *Report) Totals() Totals {
 	totals := Totals{Loads: map[model.LoadID]Total{}}
 	var summing sync.WaitGroup
 	summing.Go(func() { totals.Routes = subtotals(r.groups(ByRoute)) })
-	summing.Go(func() { totals.Products = subtotals(largestFirst(r.groups(ByProduct))) })
+	summing.Go(func() { totals.Products = subtotals(largest(r.groups(ByProduct), math.MaxInt)) })
 	summing.Go(func() { totals.Branches = subtotals(r.groups(ByBranch)) })
 	loads := map[model.LoadID]*sum{}
 	for _, line := range slices.Concat(r.Lines, r.Scrapped) {
@@ -135,9 +136,9 @@ func rollUp(parts []Subtotal) (all Total, bottlers []Subtotal) {
 
 // Breakdown returns up to limit subtotals from an offset on, the largest amount first, and how many there are.
 func (r *Report) Breakdown(by Dimension, offset, limit int) (page []Subtotal, all int) {
-	groups := largestFirst(r.groups(by))
+	groups := r.groups(by)
 	offset = min(offset, len(groups))
-	return subtotals(groups[offset:min(offset+limit, len(groups))]), len(groups)
+	return subtotals(largest(groups, offset+limit)[offset:]), len(groups)
 }
 
 // A Dimension is a way to group lines.
@@ -189,6 +190,8 @@ type group struct {
 	sum
 	// party is the first line's, until another line's has more keys.
 	party *Party
+	// namesake is the next group that has the same name.
+	namesake *group
 }
 
 // meet takes in the keys that the party has on another line.
@@ -207,7 +210,7 @@ func (g *group) meet(party *Party) {
 
 // groups sums the report one way, in the order of names.
 func (r *Report) groups(by Dimension) (groups []*group) {
-	known := map[groupKey]*group{}
+	known := map[string]*group{}
 	of := func(l *Line) *group {
 		party, booked := by.party(l)
 		key := groupKey{scope: by.scope(l)}
@@ -216,11 +219,15 @@ func (r *Report) groups(by Dimension) (groups []*group) {
 		} else if booked != "" {
 			key.source, key.name = l.Source, booked
 		}
-		g := known[key]
-		if g == nil {
-			g = &group{groupKey: key, party: party}
-			known[key], groups = g, append(groups, g)
+		name := cmp.Or(key.name, key.scope.Branch, key.scope.Bottler)
+		first := known[name]
+		for g := first; g != nil; g = g.namesake {
+			if g.groupKey == key {
+				return g
+			}
 		}
+		g := &group{groupKey: key, party: party, namesake: first}
+		known[name], groups = g, append(groups, g)
 		return g
 	}
 	counts := func(l *Line) bool { return by != ByProduct || l.Asset == nil }
@@ -253,9 +260,25 @@ func (r *Report) groups(by Dimension) (groups []*group) {
 	return groups
 }
 
-func largestFirst(groups []*group) []*group {
-	slices.SortStableFunc(groups, func(a, b *group) int { return b.amount.compare(&a.amount) })
-	return groups
+// largest returns up to n groups, the largest amount first and equal ones in their order, without sorting the others.
+func largest(groups []*group, n int) (top []*group) {
+	var least *group
+	trim := func() {
+		slices.SortStableFunc(top, func(a, b *group) int { return b.amount.compare(&a.amount) })
+		if len(top) > n && n > 0 {
+			least = top[n-1]
+		}
+		top = top[:min(n, len(top))]
+	}
+	for _, g := range groups {
+		if least == nil || g.amount.compare(&least.amount) > 0 {
+			if top = append(top, g); len(top)/2 > n {
+				trim()
+			}
+		}
+	}
+	trim()
+	return top
 }
 
 func compareGroups(a, b *group) int {

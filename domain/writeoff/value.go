@@ -34,12 +34,44 @@ type Valuer struct {
 	decimals int32
 	// twins and reversals find, for a line, the lines that name it.
 	twins, reversals map[*Entry][]*Entry
+	figures          map[factors]figures
+}
+
+// factors are all that a line's figures follow from. Lines whose numbers are the very same values share their figures,
+// which saves most of a month's arithmetic and memory.
+type factors struct {
+	booked, caseSize, cost, per decimal.Decimal
+	negative, inCases           bool
+}
+
+type figures struct{ quantity, amount decimal.NullDecimal }
+
+func (v *Valuer) figure(of factors) figures {
+	f, known := v.figures[of]
+	if known {
+		return f
+	}
+	quantity := of.booked
+	if of.negative {
+		quantity = quantity.Neg()
+	}
+	if !of.inCases {
+		f.quantity = decimal.NewNullDecimal(quantity)
+	} else if of.caseSize.IsPositive() {
+		f.quantity = decimal.NewNullDecimal(quantity.Mul(of.caseSize))
+	}
+	if f.quantity.Valid && of.per.IsPositive() {
+		// The one division and the one rounding, halves away from zero.
+		f.amount = decimal.NewNullDecimal(f.quantity.Decimal.Mul(of.cost).DivRound(of.per, v.decimals))
+	}
+	v.figures[of] = f
+	return f
 }
 
 // NewValuer takes a book that holds, beside the lines to be valued, their originals, the twins of both, and the
 // reversals of all those.
 func NewValuer(book *Book, stock *model.MovementType, masters Masters, decimals int32) *Valuer {
-	v := &Valuer{book, stock, masters, decimals, map[*Entry][]*Entry{}, map[*Entry][]*Entry{}}
+	v := &Valuer{book, stock, masters, decimals, map[*Entry][]*Entry{}, map[*Entry][]*Entry{}, map[factors]figures{}}
 	for _, e := range book.all {
 		if twin := book.Named(e.Twin, e.Date); twin != nil && twin != e {
 			v.twins[twin] = append(v.twins[twin], e)
@@ -105,30 +137,23 @@ func (v *Valuer) booking(e *Entry) Booking {
 
 func (v *Valuer) valueOnItsDate(line *Line, e *Entry) {
 	line.Reason, line.Status = cmp.Or(e.Kind.Of, e.Kind.Name), Unvalued
-	quantity := e.Quantity
-	if reversesGain := e.Kind.Of != "" && v.stock.Kind(e.Kind.Of).Effect == model.Gain; e.Kind.Effect != model.Loss && !reversesGain {
-		quantity = quantity.Neg()
-	}
+	reversesGain := e.Kind.Of != "" && v.stock.Kind(e.Kind.Of).Effect == model.Gain
+	of := factors{booked: e.Quantity, negative: e.Kind.Effect != model.Loss && !reversesGain, inCases: e.InCases}
 	terms := v.masters.Product(e.Product, line.Scope.Branch, e.Date)
 	if terms != nil {
-		line.Product = terms.Party
+		line.Product, of.caseSize, of.cost, of.per = terms.Party, terms.CaseSize, terms.Cost, terms.Per
 	}
-	if !e.InCases {
-		line.Quantity = decimal.NewNullDecimal(quantity)
-	} else if terms != nil && terms.CaseSize.IsPositive() {
-		line.Quantity = decimal.NewNullDecimal(quantity.Mul(terms.CaseSize))
-	}
+	f := v.figure(of)
+	line.Quantity, line.Amount = f.quantity, f.amount
 	switch {
 	case terms == nil:
 		line.Problems = append(line.Problems, UnknownProduct)
 	case !line.Quantity.Valid:
 		line.Problems = append(line.Problems, NoCaseSize)
-	case !terms.Per.IsPositive():
+	case !line.Amount.Valid:
 		line.Problems = append(line.Problems, NoCost)
 	default:
 		line.Status, line.Cost, line.CostPer, line.CostSource = Valued, terms.Cost, terms.Per, terms.CostSource
-		// The one division and the one rounding, halves away from zero.
-		line.Amount = decimal.NewNullDecimal(line.Quantity.Decimal.Mul(terms.Cost).DivRound(terms.Per, v.decimals))
 	}
 }
 

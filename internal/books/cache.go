@@ -4,11 +4,12 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/nayose-mdm/nayose/domain/model"
 )
 
-// cachedLines bounds the cache. It holds a month of 500,000 lines, the one before and one more, in about a gigabyte.
+// cachedLines bounds the cache. It holds a month of 500,000 lines, the one before and one more, in under two gigabytes.
 const cachedLines = 1_600_000
 
 // A Cache keeps lines that were valued or read, each under a key that names all that they depend on. They are from all
@@ -20,6 +21,9 @@ type Cache struct {
 	// state is that of the newest revision that was read.
 	state   *state
 	valuing chan struct{}
+	// wanted has the periods that reports have had valued, the last at the time asked.
+	wanted []model.Period
+	asked  time.Time
 }
 
 type cached struct {
@@ -45,7 +49,7 @@ func (c *Cache) put(key string, value any, lines int) {
 	const overhead = 1000
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	c.entries = append(c.entries, cached{key, value, lines + overhead})
+	c.entries = append(slices.DeleteFunc(c.entries, func(e cached) bool { return e.key == key }), cached{key, value, lines + overhead})
 	for i, held := len(c.entries)-2, lines; i >= 0; i-- {
 		if held += c.entries[i].lines; held > cachedLines {
 			c.entries = slices.Delete(c.entries, 0, i+1)
@@ -84,4 +88,24 @@ func (c *Cache) keepState(s *state) {
 	if c.state == nil || c.state.Revision < s.Revision {
 		c.state = s
 	}
+}
+
+// The last few periods that were asked for are worth keeping warm, for as long as a weekend lasts.
+const warmPeriods, warmFor = 3, 72 * time.Hour
+
+func (c *Cache) want(periods []model.Period) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.wanted = append(slices.DeleteFunc(c.wanted, func(p model.Period) bool { return slices.Contains(periods, p) }), periods...)
+	c.wanted, c.asked = c.wanted[max(len(c.wanted)-warmPeriods, 0):], time.Now()
+}
+
+// Wanted returns the periods that the next report is likely to need, for Reading.Warm, or nil.
+func (c *Cache) Wanted() []model.Period {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if len(c.wanted) == 0 || time.Since(c.asked) > warmFor {
+		return nil
+	}
+	return slices.Clone(c.wanted)
 }

@@ -20,8 +20,10 @@ type directory struct {
 
 type listing struct {
 	id model.GoldenID
-	// Version is nil if the record's values are not needed, for a month's machines would fill gigabytes.
+	// Version has all the record's values if whole is set. Otherwise it is nil, or has those of a name that changes, for
+	// a month's machines would fill gigabytes.
 	*store.Version
+	whole bool
 	// party serves every day. It is nil if the record's name or one of its keys holds only for a time.
 	party *writeoff.Party
 	// steady says that none of the record's values has a start or an end.
@@ -37,7 +39,7 @@ func (d *directory) read(tx *store.Tx, keys []model.Reference, values bool) erro
 	var unasked []model.Reference
 	var ids []model.GoldenID
 	want := func(id model.GoldenID) {
-		if l := d.goldens[id]; l == nil || values && l.Version == nil {
+		if l := d.goldens[id]; l == nil || values && !l.whole {
 			ids = append(ids, id)
 		}
 	}
@@ -61,11 +63,17 @@ func (d *directory) read(tx *store.Tx, keys []model.Reference, values bool) erro
 	if err != nil {
 		return err
 	}
-	return tx.Goldens(ids, func(v *store.Version) { d.goldens[v.ID] = d.list(v, values) })
+	var only []string
+	if !values {
+		for _, attribute := range survivingWith(d.entity, d.entity.Attributes[d.entity.Title].Name) {
+			only = append(only, attribute.Name)
+		}
+	}
+	return tx.GoldensWith(only, ids, func(v *store.Version) { d.goldens[v.ID] = d.list(v, values) })
 }
 
 func (d *directory) list(v *store.Version, values bool) *listing {
-	l := &listing{id: v.ID, Version: v}
+	l := &listing{id: v.ID, Version: v, whole: values}
 	timely := slices.ContainsFunc(v.Members, func(m *model.SourceRecord) bool { return m.Valid != model.Period{} })
 	if !timely && !d.entity.Attributes[d.entity.Title].Dated {
 		if l.party = d.party(l, model.LastDate); !values {
@@ -122,4 +130,17 @@ func (d *directory) scope(l *listing, key model.Reference, day model.Date) model
 		return own
 	}
 	return d.entity.OwnScope(l.Members, day)
+}
+
+// survivingWith returns some attributes, and those that survive together with them.
+func survivingWith(entity *config.Entity, names ...string) (attributes model.Attributes) {
+	for i, attribute := range entity.Attributes {
+		if slices.ContainsFunc(names, func(name string) bool {
+			j := entity.Attributes.Index(name)
+			return j == i || j >= 0 && entity.Survival.Together(i, j)
+		}) {
+			attributes = append(attributes, attribute)
+		}
+	}
+	return attributes
 }

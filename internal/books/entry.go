@@ -19,7 +19,15 @@ func converter(f *feed.Feed) func(*model.Movement) *writeoff.Entry {
 			})
 		}
 		number := func(into func(*writeoff.Entry) *decimal.Decimal) {
-			steps = append(steps, func(e *writeoff.Entry, cells []model.Cell) { *into(e) = shortest(cells[i].Units, places) })
+			known := map[int64]decimal.Decimal{}
+			steps = append(steps, func(e *writeoff.Entry, cells []model.Cell) {
+				n, ok := known[cells[i].Units]
+				if !ok {
+					n = shortest(cells[i].Units, places)
+					known[cells[i].Units] = n
+				}
+				*into(e) = n
+			})
 		}
 		text := func(into func(*writeoff.Entry) *string) {
 			steps = append(steps, func(e *writeoff.Entry, cells []model.Cell) { *into(e) = cells[i].Text })

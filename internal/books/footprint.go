@@ -136,9 +136,20 @@ func (r *Reading) dropByMovements(months footprints, then *state) error {
 }
 
 func (r *Reading) dropByMasters(months footprints, after int64) error {
+	if len(months) == 0 {
+		return nil
+	}
+	return r.eachChange(after, func(w *watch, was, now *store.Version) bool {
+		months.drop(w.touches(was, now))
+		return len(months) > 0
+	})
+}
+
+// eachChange passes the watched records' versions that follow a number to take, in order, while that returns true.
+func (r *Reading) eachChange(after int64, take func(w *watch, was, now *store.Version) bool) error {
 	const page = 4096
 	watched := r.masters.watched()
-	for after < r.state.LastVersion && len(months) > 0 {
+	for after < r.state.LastVersion {
 		var versions []*store.Version
 		var numbers []int64
 		start := after
@@ -155,7 +166,9 @@ func (r *Reading) dropByMasters(months footprints, after int64) error {
 			return err
 		}
 		for _, v := range versions {
-			months.drop(watched[v.Entity].touches(previous[v.Previous], v))
+			if !take(watched[v.Entity], previous[v.Previous], v) {
+				return nil
+			}
 		}
 	}
 	return nil
@@ -164,7 +177,7 @@ func (r *Reading) dropByMasters(months footprints, after int64) error {
 // A watch knows which changes to one entity's records can alter a figure.
 type watch struct {
 	// attributes are those that are read, and those that survive together with them.
-	attributes []*model.Attribute
+	attributes model.Attributes
 	role       string
 	entity     *config.Entity
 }
@@ -175,16 +188,7 @@ const plantCost = "plant cost"
 func (m *masters) watched() map[string]*watch {
 	watched := map[string]*watch{}
 	add := func(role string, entity *config.Entity, names ...string) {
-		w := &watch{role: role, entity: entity}
-		for i, attribute := range entity.Attributes {
-			if slices.ContainsFunc(names, func(name string) bool {
-				j := entity.Attributes.Index(name)
-				return j == i || j >= 0 && entity.Survival.Together(i, j)
-			}) {
-				w.attributes = append(w.attributes, attribute)
-			}
-		}
-		watched[entity.Name] = w
+		watched[entity.Name] = &watch{survivingWith(entity, names...), role, entity}
 	}
 	add(writeoff.Machine, m.machines.entity, m.routeOf)
 	add(writeoff.Product, m.products.entity, writeoff.Cost, writeoff.CostPer, writeoff.UnitsPerCase)
@@ -266,7 +270,7 @@ func (w *watch) firstDifference(was, now *model.SourceRecord) model.Date {
 func (w *watch) firstPinned(was, now *model.SourceRecord) model.Date {
 	first := never
 	for _, pin := range slices.Concat(was.Pins, now.Pins) {
-		if slices.Contains(was.Pins, pin) != slices.Contains(now.Pins, pin) && model.Attributes(w.attributes).Named(pin.Attribute) != nil {
+		if slices.Contains(was.Pins, pin) != slices.Contains(now.Pins, pin) && w.attributes.Named(pin.Attribute) != nil {
 			first = min(first, pin.During.From)
 		}
 	}

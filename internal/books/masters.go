@@ -1,6 +1,7 @@
 package books
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/shopspring/decimal"
@@ -11,17 +12,29 @@ import (
 	"github.com/nayose-mdm/nayose/internal/store"
 )
 
-// masters implements writeoff.Masters, and notes in a footprint what it is asked.
+// masters are the golden records that a reading's lines name.
 type masters struct {
 	machines, products, routes *directory
 	// plantCosts is nil unless costs differ by plant. Its source records are in atPlant.
 	plantCosts *directory
 	atPlant    map[plant][]*model.SourceRecord
 	// routeOf is the machine's reference to its route, if it has one.
-	routeOf   string
+	routeOf string
+}
+
+// An inquiry implements writeoff.Masters, and notes in a footprint what it is asked. Several can share masters to which
+// nothing is being added.
+type inquiry struct {
+	*masters
+	footprint *footprint
 	terms     map[dated]*writeoff.Terms
 	scopes    map[datedKey]model.Scope
-	footprint *footprint
+	// numbers has one of each cost and case size, so that lines share what is worked out from them.
+	numbers map[string]decimal.Decimal
+}
+
+func (m *masters) inquire(f *footprint) *inquiry {
+	return &inquiry{m, f, map[dated]*writeoff.Terms{}, map[datedKey]model.Scope{}, map[string]decimal.Decimal{}}
 }
 
 type plant struct {
@@ -42,7 +55,7 @@ type datedKey struct {
 func newMasters(cfg *config.Config) *masters {
 	m := &masters{
 		machines: newDirectory(cfg.WriteOffEntity(writeoff.Machine)), products: newDirectory(cfg.WriteOffEntity(writeoff.Product)),
-		routes: newDirectory(cfg.WriteOffEntity(writeoff.Route)), terms: map[dated]*writeoff.Terms{}, scopes: map[datedKey]model.Scope{},
+		routes: newDirectory(cfg.WriteOffEntity(writeoff.Route)),
 	}
 	if entity := cfg.Entity(cfg.Spec.WriteOff.PlantCosts); entity != nil {
 		m.plantCosts = newDirectory(entity)
@@ -126,13 +139,13 @@ func (m *masters) readPlantCosts(tx *store.Tx) error {
 	return err
 }
 
-func (m *masters) find(d *directory, key model.Reference, day model.Date) *listing {
+func (m *inquiry) find(d *directory, key model.Reference, day model.Date) *listing {
 	l := d.find(key, day)
 	m.footprint.note(d.entity.Name, key, l, day)
 	return l
 }
 
-func (m *masters) Place(machineKey, routeKey model.Reference, day model.Date) (*writeoff.Party, *writeoff.Party, model.Scope) {
+func (m *inquiry) Place(machineKey, routeKey model.Reference, day model.Date) (*writeoff.Party, *writeoff.Party, model.Scope) {
 	machine, route := m.find(m.machines, machineKey, day), m.find(m.routes, routeKey, day)
 	owner, ownerKey := route, routeKey
 	if owner == nil && machine != nil {
@@ -145,7 +158,7 @@ func (m *masters) Place(machineKey, routeKey model.Reference, day model.Date) (*
 	return m.machines.party(machine, day), m.routes.party(route, day), m.scope(owner, ownerKey, day)
 }
 
-func (m *masters) scope(route *listing, key model.Reference, day model.Date) model.Scope {
+func (m *inquiry) scope(route *listing, key model.Reference, day model.Date) model.Scope {
 	if route == nil {
 		return model.Scope{}
 	}
@@ -161,7 +174,7 @@ func (m *masters) scope(route *listing, key model.Reference, day model.Date) mod
 	return scope
 }
 
-func (m *masters) Product(key model.Reference, branch string, day model.Date) *writeoff.Terms {
+func (m *inquiry) Product(key model.Reference, branch string, day model.Date) *writeoff.Terms {
 	product := m.find(m.products, key, day)
 	if product == nil {
 		return nil
@@ -180,6 +193,13 @@ func (m *masters) Product(key model.Reference, branch string, day model.Date) *w
 		terms.CostSource += "/" + branch
 	} else {
 		price(terms, entity, members, day)
+	}
+	for _, n := range []*decimal.Decimal{&terms.CaseSize, &terms.Cost, &terms.Per} {
+		spelt := fmt.Sprint(n.Coefficient(), n.Exponent())
+		if known, ok := m.numbers[spelt]; ok {
+			*n = known
+		}
+		m.numbers[spelt] = *n
 	}
 	m.terms[when] = terms
 	return terms

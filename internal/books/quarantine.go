@@ -61,17 +61,22 @@ func listed(gaps []gap) (rows []writeoff.QuarantinedRow) {
 
 // unfilled returns the gaps whose lines no newer load holds.
 func (s *shelf) unfilled(cfg *config.Config, gaps []gap) ([]gap, error) {
-	var ids []model.Reference
+	ids := map[model.LoadID][]model.Reference{}
 	for _, g := range gaps {
 		if g.key.Key != "" {
-			ids = append(ids, g.key)
+			ids[g.Load] = append(ids[g.Load], g.key)
 		}
 	}
-	err := s.draw(func(part store.Part) bool { return ids != nil && s.recency[part.LoadID] > s.recency[gaps[0].Load] }, ledger.LineID, ids)
+	// A load's own parts span its gaps' IDs, so one search for all would read a month's sales.
+	for load, own := range ids {
+		if err := s.draw(func(part store.Part) bool { return s.recency[part.LoadID] > s.recency[load] }, ledger.LineID, own); err != nil {
+			return nil, err
+		}
+	}
 	return slices.DeleteFunc(gaps, func(g gap) bool {
 		near := ledger.Near(cfg.Feeds[g.load.Feed], cmp.Or(g.Date, dayOf(cfg, g.load)))
 		return slices.ContainsFunc(s.book.With(g.key), func(line *writeoff.Entry) bool { return line.Recency > s.recency[g.Load] && near.Holds(line.Date) })
-	}), err
+	}), nil
 }
 
 // gaps returns the quarantined rows that may hold a dated value of the directory's entity, such as a cost or a branch,

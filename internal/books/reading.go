@@ -80,6 +80,8 @@ type state struct {
 	// Loads are the standing loads of stock.
 	Loads map[model.LoadID]loadState
 	Key   string
+	// Drawn is the part of Key that stands for the lines before they meet golden records.
+	Drawn string
 }
 
 // A loadState changes when the load's file is read again with another result.
@@ -99,11 +101,19 @@ func (r *Reading) readState() (*state, error) {
 		_, namesTwins := r.cfg.Feeds[load.Feed].Map[writeoff.Twin]
 		s.Loads[load.ID] = loadState{load.Revision, load.Total, load.Skipped, load.Quarantined, namesTwins}
 	}
-	fmt.Fprintln(hash, s.Configuration, s.LastVersion)
+	fmt.Fprintln(hash, s.Configuration)
 	for _, lines := range slices.Concat(r.stock.lines, r.scrap.lines) {
 		fmt.Fprintln(hash, lines.Mark)
 	}
-	loads, err := r.tx.LoadsOf(r.cfg.WriteOffFeeds()...)
+	for _, load := range slices.Concat(r.stock.loads, r.scrap.loads) {
+		fmt.Fprintln(hash, load.ID, load.Revision, load.Quarantined, load.Skipped)
+	}
+	s.Drawn = fmt.Sprintf("%x", hash.Sum(nil))
+	fmt.Fprintln(hash, s.LastVersion)
+	// Machines' loads, which come all day, matter only by the versions that they make.
+	loads, err := r.tx.LoadsOf(slices.DeleteFunc(r.cfg.WriteOffFeeds(), func(name string) bool {
+		return r.cfg.Feeds[name].Type != nil || r.cfg.Feeds[name].Entity == r.masters.machines.entity.Name
+	})...)
 	for _, load := range loads {
 		fmt.Fprintln(hash, load.ID, load.Undone, load.Quarantined, load.Skipped)
 	}

@@ -67,6 +67,7 @@ func (r *Reading) Report(span writeoff.Span, bottlers Bottlers, withPrior bool) 
 	if err != nil {
 		return nil, err
 	}
+	r.cache.want(periods)
 	report := &writeoff.Report{Span: span, Extract: bottlers != nil}
 	var closings Closings
 	for _, p := range pieces {

@@ -80,6 +80,9 @@ func (s *shelf) draw(wanted func(store.Part) bool, column string, keys []model.R
 		}
 	}
 	for _, all := range s.lines {
+		if _, mapped := all.Feed.Map[column]; !mapped && column != "" && column != ledger.LineID {
+			continue
+		}
 		filter, bounds := filterOf(all.Feed, column, keys)
 		lines := all.Only(func(p *store.Part) bool {
 			return (p.LoadID == 0 && shared[class(p)] || p.LoadID != 0 && wanted(*p)) && (column != ledger.LineID || p.MeetsAny(bounds))

@@ -1,7 +1,11 @@
 package books
 
 import (
+	"cmp"
 	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/domain/writeoff"
@@ -14,6 +18,9 @@ type valuation struct {
 	// Report has the lines, and the loads and quarantined rows that bear on them.
 	writeoff.Report
 	footprint *footprint
+	state     *state
+	// unread counts the quarantined rows that are movements. Those of master data follow them.
+	unread int
 }
 
 // A drawing is the lines of some days, and those that bear on them, on their way from the ledger.
@@ -21,8 +28,8 @@ type drawing struct {
 	period       model.Period
 	stock, scrap *shelf
 	// entries are the period's own stock lines, in order.
-	entries []*writeoff.Entry
-	done    chan error
+	entries   []*writeoff.Entry
+	footprint *footprint
 }
 
 // again returns the shelf with an empty book.
@@ -32,76 +39,110 @@ func (s *shelf) again() *shelf {
 	return &fresh
 }
 
-func (d *drawing) draw() error {
+func (d *drawing) lines() []*writeoff.Entry {
+	return append(d.stock.book.Lines(), d.scrap.book.Lines()...)
+}
+
+// draw fills the books. It gives read each line once, the period's own while it looks for the others.
+func (d *drawing) draw(read func([]*writeoff.Entry) error) error {
 	for _, s := range []*shelf{d.stock, d.scrap} {
 		if err := s.drawPeriod(d.period); err != nil {
 			return err
 		}
 	}
+	var reading errgroup.Group
+	own, all := d.stock.book.Lines(), d.lines()
+	reading.Go(func() error { return read(all) })
 	err := d.stock.drawRelated()
-	d.entries = d.stock.book.WriteOffs(d.period)
-	return err
+	var related []*writeoff.Entry
+	for i, e := range d.stock.book.Lines() {
+		if i >= len(own) || e != own[i] {
+			related = append(related, e)
+		}
+	}
+	d.entries, d.footprint = d.stock.book.WriteOffs(d.period), newFootprint(d, d.lines())
+	if err := cmp.Or(reading.Wait(), err); err != nil {
+		return err
+	}
+	return read(related)
 }
 
-// valuations values periods, each within one month, or takes them from the cache. Each is drawn from the ledger while
-// the one before is valued.
+// valuations values periods, each within one month, or takes them from the cache.
 func (r *Reading) valuations(periods ...model.Period) (map[model.Period]*valuation, error) {
 	found := map[model.Period]*valuation{}
-	key := func(p model.Period) string { return "valuation " + r.state.Key + " " + p.From.String() + p.To.String() }
-	missing := func() (drawings []*drawing) {
-		for _, period := range periods {
-			if known, ok := r.cache.get(key(period)).(*valuation); ok {
-				found[period] = known
-			} else if found[period] == nil {
-				drawings = append(drawings, &drawing{period: period, done: make(chan error, 1)})
-			}
-		}
-		return drawings
-	}
-	if missing() == nil {
-		return found, nil
+	missing, err := r.recall(found, periods)
+	if err != nil || missing == nil {
+		return found, err
 	}
 	release, err := r.cache.turn(r.ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer release()
-	drawings := missing()
-	if err := r.openShelves(); err != nil {
+	if missing, err = r.recall(found, missing); err != nil {
 		return nil, err
 	}
-	start := func(i int) {
-		if i < len(drawings) {
-			d := drawings[i]
-			d.stock, d.scrap = r.stock.again(), r.scrap.again()
-			go func() { d.done <- d.draw() }()
-		}
-	}
-	start(0)
-	for i, d := range drawings {
-		if err := <-d.done; err != nil {
-			return nil, err
-		}
-		start(i + 1)
-		v, err := r.value(d)
+	// A month is valued beside the one that it is compared with. More at once would only take more memory.
+	for pair := range slices.Chunk(missing, 2) {
+		valued, err := r.valueTogether(pair)
 		if err != nil {
 			return nil, err
 		}
-		found[d.period], drawings[i] = v, nil
-		r.cache.put(key(d.period), v, len(v.Lines))
-		r.advance()
+		for _, v := range valued {
+			found[v.Period] = v
+			r.keep(v)
+			r.advance()
+		}
 	}
 	return found, nil
 }
 
-func (r *Reading) value(d *drawing) (*valuation, error) {
-	spec, all := r.cfg.Spec.WriteOff, append(d.stock.book.Lines(), d.scrap.book.Lines()...)
-	if err := r.masters.read(r.tx, all); err != nil {
+func (r *Reading) valueTogether(periods []model.Period) ([]*valuation, error) {
+	if err := r.openShelves(); err != nil {
 		return nil, err
 	}
-	v := &valuation{footprint: newFootprint(d, all)}
-	v.Period, r.masters.footprint = d.period, v.footprint
-	valuer := writeoff.NewValuer(d.stock.book, r.cfg.Movements[spec.Stock], r.masters, spec.Decimals)
+	var working errgroup.Group
+	var transaction sync.Mutex
+	drawings, valued := make([]*drawing, len(periods)), make([]*valuation, len(periods))
+	for i, period := range periods {
+		drawings[i] = &drawing{period: period, stock: r.stock.again(), scrap: r.scrap.again()}
+		working.Go(func() error {
+			return drawings[i].draw(func(entries []*writeoff.Entry) error {
+				transaction.Lock()
+				defer transaction.Unlock()
+				return r.masters.read(r.tx, entries)
+			})
+		})
+	}
+	if err := working.Wait(); err != nil {
+		return nil, err
+	}
+	for i, d := range drawings {
+		working.Go(func() error {
+			v, tallies := r.value(d)
+			valued[i] = v
+			transaction.Lock()
+			defer transaction.Unlock()
+			return cmp.Or(d.stock.account(r.tx, r.cfg, &v.Report, tallies), d.scrap.account(r.tx, r.cfg, &v.Report, tallies))
+		})
+	}
+	if err := working.Wait(); err != nil {
+		return nil, err
+	}
+	for _, v := range valued {
+		v.unread = len(v.Quarantined)
+		if err := r.listMastersGaps(v); err != nil {
+			return nil, err
+		}
+	}
+	return valued, nil
+}
+
+// value only reads the masters, and leaves the transaction alone.
+func (r *Reading) value(d *drawing) (*valuation, map[model.LoadID]*tally) {
+	spec, v := r.cfg.Spec.WriteOff, &valuation{footprint: d.footprint, state: r.state}
+	v.Period = d.period
+	valuer := writeoff.NewValuer(d.stock.book, r.cfg.Movements[spec.Stock], r.masters.inquire(d.footprint), spec.Decimals)
 	tallies := map[model.LoadID]*tally{}
 	for _, load := range slices.Concat(d.stock.loads, d.scrap.loads) {
 		tallies[load.ID] = &tally{}
@@ -121,22 +162,23 @@ func (r *Reading) value(d *drawing) (*valuation, error) {
 		tallies[e.Load].standing++
 		v.Scrapped = append(v.Scrapped, new(valuer.Scrap(e)))
 	}
-	for _, s := range []*shelf{d.stock, d.scrap} {
-		if err := s.account(r.tx, r.cfg, &v.Report, tallies); err != nil {
-			return nil, err
-		}
-	}
+	return v, tallies
+}
+
+// listMastersGaps lists, after the quarantined movements, the quarantined rows of master data that may bear on the lines.
+func (r *Reading) listMastersGaps(v *valuation) error {
+	v.Quarantined = v.Quarantined[:v.unread:v.unread]
 	for _, directory := range []*directory{r.masters.products, r.masters.routes, r.masters.plantCosts} {
 		if directory == nil {
 			continue
 		}
-		gaps, err := directory.gaps(r.tx, r.cfg, d.period.To)
+		gaps, err := directory.gaps(r.tx, r.cfg, v.Period.To)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		v.Quarantined = append(v.Quarantined, listed(gaps)...)
 	}
-	return v, nil
+	return nil
 }
 
 // A tally counts a load's write-offs in the period that no newer load repeats, and those of them that reverse a sale.

@@ -17,7 +17,7 @@ import (
 )
 
 func (h *Hub) periodDuties() []duty {
-	return []duty{{kind: workbookJob, work: h.buildWorkbook, workers: 1}}
+	return []duty{{kind: workbookJob, work: h.buildWorkbook, workers: 1}, {kind: "write-offs", standing: once, everywhere: true, work: h.keepWarm}}
 }
 
 const (

@@ -178,6 +178,9 @@ func (l *screen) admit(line *writeoff.Line) *writeoff.Line {
 
 // show returns an admitted line as the subject may see it, or nil.
 func (l *screen) show(line *writeoff.Line) *writeoff.Line {
+	if len(l.versions) == 0 && line.Twin == "" {
+		return line
+	}
 	if l.terms.hidden(line.Product, line.Scope, l.versions) {
 		return nil
 	}

@@ -49,6 +49,10 @@ func serial[N ~int64](n N) cell { return cell{value: digits(n), format: asSerial
 func count(n int64) cell        { return cell{value: digits(n), format: asCount} }
 
 func number(n decimal.Decimal, f format) cell {
+	// The library would format even a small whole number as a big one, which takes several times as long.
+	if n.Exponent() == 0 && n.NumDigits() <= 18 {
+		return cell{value: digits(n.CoefficientInt64()), format: f}
+	}
 	c := cell{value: n.String(), format: f}
 	if f == asCount && strings.Contains(c.value, ".") {
 		c.format = asMeasure

@@ -27,6 +27,21 @@ var blankLine = line{Asset: &writeoff.Asset{}}
 
 func (b *book) lineTable() table[*line] {
 	lines, its := b.report.Lines, func(l *line) *booking { return &l.Booking }
+	// Lines share their costs, so each is divided and written out once.
+	type price struct{ unit, cost cell }
+	prices := map[[2]decimal.Decimal]price{}
+	for _, l := range lines {
+		key := [2]decimal.Decimal{l.Cost, l.CostPer}
+		if _, known := prices[key]; !known && l.Status == writeoff.Valued {
+			prices[key] = price{optional(l.UnitCost(), asPrice), number(l.Cost, asPrice)}
+		}
+	}
+	priceOf := func(l *line) price {
+		if l.Status != writeoff.Valued {
+			return price{cell{format: asPrice}, cell{format: asPrice}}
+		}
+		return prices[[2]decimal.Decimal{l.Cost, l.CostPer}]
+	}
 	return table[*line]{
 		name:  b.say("Lines", "明細"),
 		title: b.say("Stock write-off lines", "在庫廃棄・棚卸差異 明細"),
@@ -41,7 +56,7 @@ func (b *book) lineTable() table[*line] {
 				shown(b.say("Reason", "事由"), func(l *line) cell { return text(b.reason(l.Reason)) }),
 				shown(b.say("Status", "状態"), func(l *line) cell { return text(b.status(l.Status)) }),
 				shown(b.units(), func(l *line) cell { return optional(l.Quantity, asCount) }),
-				shown(b.say("Unit cost", "単価"), func(l *line) cell { return optional(l.UnitCost(), asPrice) }),
+				shown(b.say("Unit cost", "単価"), func(l *line) cell { return priceOf(l).unit }),
 				summed(b.say("Amount", "金額"), func(l *line) cell { return optional(l.Amount, asAmount) }),
 			},
 			partyColumns(b, b.product(), lines, func(l *line) (*party, string) { return l.Product, l.ProductKey }),
@@ -55,7 +70,7 @@ func (b *book) lineTable() table[*line] {
 					}
 					return text(b.say("units", "バラ"))
 				}),
-				shown(b.say("Price", "原価"), func(l *line) cell { return optional(ifValued(l, l.Cost), asPrice) }),
+				shown(b.say("Price", "原価"), func(l *line) cell { return priceOf(l).cost }),
 				shown(b.say("Price unit", "価格単位"), func(l *line) cell { return optional(ifValued(l, l.CostPer), asCount) }),
 				shown(b.say("Price from", "原価取得元"), func(l *line) cell { return text(l.CostSource) }),
 				shown(b.say("Reverses", "取消元伝票"), func(l *line) cell { return text(l.Reverses) }),

@@ -1,6 +1,8 @@
 package store
 
 import (
+	"slices"
+
 	"github.com/zeebo/xxh3"
 
 	"github.com/nayose-mdm/nayose/domain/model"
@@ -88,24 +90,30 @@ func (v *Version) decodeOutline(outline string) error {
 	return d.Err
 }
 
-func (v *Version) decodeBody(body string) error {
+// decodeBody reads the values of some attributes, or of all if those are nil.
+func (v *Version) decodeBody(body string, only []string) error {
 	d := &wire.Decoder{Rest: body}
 	for _, member := range v.Members {
-		decodeValues(d, member)
+		decodeValues(d, member, only)
 	}
 	decodeEchoes(d, v.Members)
 	return d.Err
 }
 
-func decodeValues(d *wire.Decoder, r *model.SourceRecord) {
-	r.Values = make([]model.Value, d.Len())
+func decodeValues(d *wire.Decoder, r *model.SourceRecord, only []string) {
+	values := d.Len()
+	if only == nil {
+		r.Values = make([]model.Value, 0, values)
+	}
 	var value model.Value
-	for i := range r.Values {
+	for range values {
 		value.Attribute, value.From, value.Text = d.Text(), model.Date(d.Int()), d.Text()
 		if d.Bool() {
 			value.Load, value.Changed = model.LoadID(d.Int()), d.Int()
 		}
-		r.Values[i] = value
+		if only == nil || slices.Contains(only, value.Attribute) {
+			r.Values = append(r.Values, value)
+		}
 	}
 	for range d.Len() {
 		r.Pins = append(r.Pins, model.Pin{Attribute: d.Text(), During: decodePeriod(d), Text: d.Text(), Act: model.ActID(d.Int())})

@@ -51,7 +51,9 @@ const (
 	selectVersions = "SELECT v.id, v.golden_id, v.revision, v.previous, v.outline, v.body, 0 FROM versions v WHERE "
 )
 
-func scanVersion(take func(*Version)) func(*sql.Rows) error {
+func scanVersion(take func(*Version)) func(*sql.Rows) error { return scanVersionWith(nil, take) }
+
+func scanVersionWith(attributes []string, take func(*Version)) func(*sql.Rows) error {
 	var golden, revision, anchor int64
 	var outline, body string
 	return func(rows *sql.Rows) error {
@@ -60,7 +62,7 @@ func scanVersion(take func(*Version)) func(*sql.Rows) error {
 			return err
 		}
 		v.ID, v.Revision, v.Anchor = model.GoldenID(golden), model.Revision(revision), model.RecordID(anchor)
-		if err := cmp.Or(v.decodeOutline(outline), v.decodeBody(body)); err != nil {
+		if err := cmp.Or(v.decodeOutline(outline), v.decodeBody(body, attributes)); err != nil {
 			return err
 		}
 		take(v)
@@ -76,7 +78,12 @@ func distinct(ids []model.GoldenID) []model.GoldenID {
 
 // Goldens passes the current versions of the given IDs, which may repeat, to take.
 func (t *Tx) Goldens(ids []model.GoldenID, take func(*Version)) error {
-	return t.GoldensAt(t.Head.Revision, ids, take)
+	return t.GoldensWith(nil, ids, take)
+}
+
+// GoldensWith is Goldens for a caller that needs the values of only some attributes. Nil stands for all.
+func (t *Tx) GoldensWith(attributes []string, ids []model.GoldenID, take func(*Version)) error {
+	return among(t, selectCurrent+"g.id IN (...)", nil, distinct(ids), appendID, scanVersionWith(attributes, take))
 }
 
 // Dormant passes to take the IDs without members that are anchored on the given records.
@@ -109,7 +116,7 @@ func (t *Tx) Census(entity string, withRetired bool) (map[model.Scope]int, error
 // GoldensAt passes the versions that the given IDs had at a revision to take.
 func (t *Tx) GoldensAt(revision model.Revision, ids []model.GoldenID, take func(*Version)) error {
 	if revision == t.Head.Revision {
-		return among(t, selectCurrent+"g.id IN (...)", nil, distinct(ids), appendID, scanVersion(take))
+		return t.Goldens(ids, take)
 	}
 	return among(t, selectVersions+`v.id IN (SELECT (SELECT h.id FROM versions h WHERE h.golden_id = g.id AND h.revision <= ?
 		ORDER BY h.revision DESC LIMIT 1) FROM goldens g WHERE g.id IN (...))`, []any{int64(revision)}, distinct(ids), appendID, scanVersion(take))
