@@ -5,6 +5,7 @@ package main
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -15,11 +16,12 @@ import (
 	"time"
 
 	"github.com/xuri/excelize/v2"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/nayose-mdm/nayose/internal/sample"
 )
 
-// BenchmarkMonth loads February and March a day at a time, each of 14 million movements on 560,000 machines, and times
+// BenchmarkMonth loads February's write-offs, and March's days of 14 million movements on 560,000 machines, and times
 // March's workbook of 500,000 lines, the console's pages and the close. To scale it down, set NAYOSE_BENCH_MACHINES,
 // NAYOSE_BENCH_MOVEMENTS (a machine a day) and NAYOSE_BENCH_WRITEOFFS (a day). NAYOSE_BENCH_KEEP names a folder in which
 // to leave the hub.
@@ -28,14 +30,23 @@ func BenchmarkMonth(b *testing.B) {
 	setting := func(name, otherwise string) int { return must(strconv.Atoi(cmp.Or(os.Getenv(name), otherwise))) }
 	dir, h := b.TempDir(), newHub(b, os.Getenv("NAYOSE_BENCH_DATABASE"))
 	h.data = cmp.Or(os.Getenv("NAYOSE_BENCH_KEEP"), b.TempDir())
+	// A day is loaded while the next is written.
+	var loading errgroup.Group
+	loading.SetLimit(1)
 	made := must(sample.Write(dir, sample.Options{
 		Machines: setting("NAYOSE_BENCH_MACHINES", "560000"), Movements: setting("NAYOSE_BENCH_MOVEMENTS", "25"),
 		WriteOffs: setting("NAYOSE_BENCH_WRITEOFFS", "0"), Days: 36, DaysBefore: 28, Seed: uint64(time.Now().YearDay()),
 		EachDay: func(path string) error {
-			h.run("load", path)
-			return cmp.Or(os.Remove(path), os.Remove(strings.TrimSuffix(path, ".dat")+".ctrl"), dropRawFiles(h.data))
+			loading.Go(func() error {
+				if out, err := h.command("load", path).CombinedOutput(); err != nil {
+					return fmt.Errorf("%w: %s", err, out)
+				}
+				return cmp.Or(os.Remove(path), os.Remove(strings.TrimSuffix(path, ".dat")+".ctrl"), dropRawFiles(h.data))
+			})
+			return nil
 		},
 	}))
+	must(0, loading.Wait())
 	h.run("load", filepath.Join(dir, "files"))
 	b.ReportMetric(float64(made.WriteOffs), "lines")
 
@@ -62,6 +73,16 @@ func BenchmarkMonth(b *testing.B) {
 	} {
 		_, ms := page(path)
 		b.ReportMetric(ms, name+"-ms")
+	}
+	var first struct {
+		Items []struct{ Machine struct{ ID string } }
+	}
+	body, _ = page("lines?")
+	must(0, json.Unmarshal([]byte(body), &first))
+	h.run("act", "pin", first.Items[0].Machine.ID, "site=Renamed", "--reason", "a benchmark")
+	body, ms = page("lines?")
+	if b.ReportMetric(ms, "renamed-ms"); !strings.Contains(body, "Renamed") {
+		b.Error("the lines lack a machine's new name")
 	}
 	server.stop()
 

@@ -6,6 +6,25 @@ import (
 	"github.com/shopspring/decimal"
 )
 
+// Numbers holds one of each small decimal. A month's lines have few distinct ones, and are summed several times as fast
+// if they share them.
+type Numbers map[[2]int64]decimal.Decimal
+
+// Share replaces each number by the first that was written the same.
+func (known Numbers) Share(numbers ...*decimal.Decimal) {
+	for _, n := range numbers {
+		if n.IsZero() || n.NumDigits() > unitsDigits {
+			continue
+		}
+		key := [2]int64{n.CoefficientInt64(), int64(n.Exponent())}
+		if first, ok := known[key]; ok {
+			*n = first
+		} else {
+			known[key] = *n
+		}
+	}
+}
+
 // An exact is a running sum of decimals. Those of one scale are added as integers, which allocates nothing.
 type exact struct {
 	units    int64

@@ -210,7 +210,11 @@ func (g *group) meet(party *Party) {
 
 // groups sums the report one way, in the order of names.
 func (r *Report) groups(by Dimension) (groups []*group) {
-	known := map[string]*group{}
+	expected := 0
+	if by == ByMachine {
+		expected = len(r.Lines)
+	}
+	known := make(map[string]*group, expected)
 	of := func(l *Line) *group {
 		party, booked := by.party(l)
 		key := groupKey{scope: by.scope(l)}

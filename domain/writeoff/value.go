@@ -35,6 +35,7 @@ type Valuer struct {
 	// twins and reversals find, for a line, the lines that name it.
 	twins, reversals map[*Entry][]*Entry
 	figures          map[factors]figures
+	numbers          Numbers
 }
 
 // factors are all that a line's figures follow from. Lines whose numbers are the very same values share their figures,
@@ -64,6 +65,7 @@ func (v *Valuer) figure(of factors) figures {
 		// The one division and the one rounding, halves away from zero.
 		f.amount = decimal.NewNullDecimal(f.quantity.Decimal.Mul(of.cost).DivRound(of.per, v.decimals))
 	}
+	v.numbers.Share(&f.quantity.Decimal, &f.amount.Decimal)
 	v.figures[of] = f
 	return f
 }
@@ -71,7 +73,7 @@ func (v *Valuer) figure(of factors) figures {
 // NewValuer takes a book that holds, beside the lines to be valued, their originals, the twins of both, and the
 // reversals of all those.
 func NewValuer(book *Book, stock *model.MovementType, masters Masters, decimals int32) *Valuer {
-	v := &Valuer{book, stock, masters, decimals, map[*Entry][]*Entry{}, map[*Entry][]*Entry{}, map[factors]figures{}}
+	v := &Valuer{book, stock, masters, decimals, map[*Entry][]*Entry{}, map[*Entry][]*Entry{}, map[factors]figures{}, Numbers{}}
 	for _, e := range book.all {
 		if twin := book.Named(e.Twin, e.Date); twin != nil && twin != e {
 			v.twins[twin] = append(v.twins[twin], e)

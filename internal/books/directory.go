@@ -13,9 +13,16 @@ import (
 // A directory is the golden records of one entity that a reading's lines name.
 type directory struct {
 	entity *config.Entity
-	// crosswalk has every key that was looked for, with no entries if it is unknown.
-	crosswalk store.Crosswalk
-	goldens   map[model.GoldenID]*listing
+	// keys has, in canonical form, every key that was looked for. An unknown one has no entries.
+	keys    map[model.Reference]*meanings
+	goldens map[model.GoldenID]*listing
+}
+
+// meanings are what one key has named.
+type meanings struct {
+	// always is the record that it names on every day, if there is one.
+	always  *listing
+	entries []model.CrosswalkEntry
 }
 
 type listing struct {
@@ -31,33 +38,43 @@ type listing struct {
 }
 
 func newDirectory(entity *config.Entity) *directory {
-	return &directory{entity, store.Crosswalk{}, map[model.GoldenID]*listing{}}
+	return &directory{entity, map[model.Reference]*meanings{}, map[model.GoldenID]*listing{}}
 }
 
 // read adds the records that some keys name, with or without their values.
 func (d *directory) read(tx *store.Tx, keys []model.Reference, values bool) error {
 	var unasked []model.Reference
 	var ids []model.GoldenID
-	want := func(id model.GoldenID) {
-		if l := d.goldens[id]; l == nil || values && !l.whole {
+	// want returns a record's listing, which is filled in last.
+	want := func(id model.GoldenID) *listing {
+		l := d.goldens[id]
+		if l == nil {
+			l = &listing{id: id}
+			d.goldens[id], ids = l, append(ids, id)
+		} else if values && !l.whole {
 			ids = append(ids, id)
 		}
+		return l
 	}
 	for _, key := range keys {
-		key = key.Canonical()
-		entries, asked := d.crosswalk[key]
-		if !asked && key.Key != "" {
-			d.crosswalk[key], unasked = nil, append(unasked, key)
-		} else if values {
-			for _, entry := range entries {
+		if key = key.Canonical(); key.Key == "" {
+			continue
+		}
+		if m := d.keys[key]; m == nil {
+			d.keys[key], unasked = &meanings{}, append(unasked, key)
+		} else if values && (m.always == nil || !m.always.whole) {
+			for _, entry := range m.entries {
 				want(entry.Golden)
 			}
 		}
 	}
 	err := tx.RecordsNamed(d.entity.Name, unasked, func(r store.Record) {
-		if key := (model.Reference{Source: r.Source, Key: r.Key}); r.Golden != 0 {
-			d.crosswalk[key] = append(d.crosswalk[key], r.Entry())
-			want(r.Golden)
+		m := d.keys[model.Reference{Source: r.Source, Key: r.Key}]
+		if m == nil || r.Golden == 0 {
+			return
+		}
+		if m.always, m.entries = want(r.Golden), append(m.entries, r.Entry()); len(m.entries) > 1 || r.From != 0 || r.To != 0 {
+			m.always = nil
 		}
 	})
 	if err != nil {
@@ -69,14 +86,14 @@ func (d *directory) read(tx *store.Tx, keys []model.Reference, values bool) erro
 			only = append(only, attribute.Name)
 		}
 	}
-	return tx.GoldensWith(only, ids, func(v *store.Version) { d.goldens[v.ID] = d.list(v, values) })
+	return tx.GoldensWith(only, ids, func(v *store.Version) { *d.goldens[v.ID] = d.list(v, values) })
 }
 
-func (d *directory) list(v *store.Version, values bool) *listing {
-	l := &listing{id: v.ID, Version: v, whole: values}
+func (d *directory) list(v *store.Version, values bool) listing {
+	l := listing{id: v.ID, Version: v, whole: values}
 	timely := slices.ContainsFunc(v.Members, func(m *model.SourceRecord) bool { return m.Valid != model.Period{} })
 	if !timely && !d.entity.Attributes[d.entity.Title].Dated {
-		if l.party = d.party(l, model.LastDate); !values {
+		if l.party = d.party(&l, model.LastDate); !values {
 			l.Version = nil
 			return l
 		}
@@ -89,7 +106,13 @@ func (d *directory) list(v *store.Version, values bool) *listing {
 
 // find returns what a key named on a day, or nil.
 func (d *directory) find(key model.Reference, day model.Date) *listing {
-	entry, _ := d.crosswalk.On(key, day)
+	m := d.keys[key.Canonical()]
+	if m == nil {
+		return nil
+	} else if m.always != nil {
+		return m.always
+	}
+	entry, _ := model.EntryOn(m.entries, day)
 	return d.goldens[entry.Golden]
 }
 

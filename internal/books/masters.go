@@ -1,7 +1,6 @@
 package books
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/shopspring/decimal"
@@ -29,12 +28,11 @@ type inquiry struct {
 	footprint *footprint
 	terms     map[dated]*writeoff.Terms
 	scopes    map[datedKey]model.Scope
-	// numbers has one of each cost and case size, so that lines share what is worked out from them.
-	numbers map[string]decimal.Decimal
+	numbers   writeoff.Numbers
 }
 
 func (m *masters) inquire(f *footprint) *inquiry {
-	return &inquiry{m, f, map[dated]*writeoff.Terms{}, map[datedKey]model.Scope{}, map[string]decimal.Decimal{}}
+	return &inquiry{m, f, map[dated]*writeoff.Terms{}, map[datedKey]model.Scope{}, writeoff.Numbers{}}
 }
 
 type plant struct {
@@ -194,13 +192,7 @@ func (m *inquiry) Product(key model.Reference, branch string, day model.Date) *w
 	} else {
 		price(terms, entity, members, day)
 	}
-	for _, n := range []*decimal.Decimal{&terms.CaseSize, &terms.Cost, &terms.Per} {
-		spelt := fmt.Sprint(n.Coefficient(), n.Exponent())
-		if known, ok := m.numbers[spelt]; ok {
-			*n = known
-		}
-		m.numbers[spelt] = *n
-	}
+	m.numbers.Share(&terms.CaseSize, &terms.Cost, &terms.Per)
 	m.terms[when] = terms
 	return terms
 }

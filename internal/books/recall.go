@@ -64,7 +64,7 @@ func (r *Reading) carry(old *valuation) (*valuation, error) {
 	err := r.eachChange(old.state.LastVersion, func(w *watch, was, now *store.Version) bool {
 		named := old.footprint.Named.Contains(uint32(now.ID))
 		if touched = w.touches(was, now)(old.footprint) || named && w.role != writeoff.Machine; named && !touched {
-			changed[now.ID.Format(now.Entity)] = machines.list(now, false)
+			changed[now.ID.Format(now.Entity)] = new(machines.list(now, false))
 		}
 		return !touched
 	})

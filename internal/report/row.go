@@ -48,6 +48,9 @@ func appendRow(xml []byte, n int, r row, styles *styles) []byte {
 func appendText(xml []byte, text string) []byte {
 	start := 0
 	for i, r := range text {
+		if '_' < r && r < utf8.RuneError || '&' < r && r < '<' {
+			continue
+		}
 		var escape string
 		switch {
 		case r == '<':

@@ -121,6 +121,9 @@ func (b *books) writeDay() {
 	defer b.hht.closeWithControl(b.today)
 
 	lines, bookings := b.options.handHeldLinesADay(), max(cmp.Or(b.options.WriteOffs, len(b.machines)/38), bookingCycle)
+	if b.options.DaysBefore > 0 && b.today < 0 {
+		lines = 0
+	}
 	for n := range bookings {
 		b.book(n)
 		for until := (n+1)*lines/bookings - len(b.hostReversals[b.today]); b.hht.records < until; {

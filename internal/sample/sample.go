@@ -30,7 +30,8 @@ type Options struct {
 	Movements int
 	// WriteOffs is the number of write-offs booked a day. Zero means one for 38 machines.
 	WriteOffs int
-	// DaysBefore adds earlier days, until so many lie before the month that the truth reports.
+	// DaysBefore adds earlier days, until so many lie before the month that the truth reports, and leaves all of
+	// those without sales.
 	DaysBefore int
 	// EachDay, if set, is given each day's hand-held file as soon as it is whole, and may remove it. The masters are
 	// written before the first.
