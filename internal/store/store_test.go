@@ -152,7 +152,7 @@ func TestOnlyTheOwnerReadsTheFiles(t *testing.T) {
 
 func TestADamagedVersionIsAnError(t *testing.T) {
 	v := version(1, "east")
-	for blob, decode := range map[string]func(string) error{string(appendOutline(nil, v)): new(Version).decodeOutline, string(appendBody(nil, v)): v.decodeBody} {
+	for blob, decode := range map[string]func(string) error{string(appendOutline(nil, v)): new(Version).decodeOutline, string(appendBody(nil, v)): func(body string) error { return v.decodeBody(body, nil) }} {
 		for end := range len(blob) {
 			if decode(blob[:end]) == nil {
 				t.Fatalf("the first %d of %d bytes decoded", end, len(blob))
