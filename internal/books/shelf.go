@@ -87,15 +87,25 @@ func (s *shelf) draw(wanted func(store.Part) bool, column string, keys []model.R
 		lines := all.Only(func(p *store.Part) bool {
 			return (p.LoadID == 0 && shared[class(p)] || p.LoadID != 0 && wanted(*p)) && (column != ledger.LineID || p.MeetsAny(bounds))
 		})
+		searches := []*ledger.Lines{lines}
+		if column == ledger.LineID {
+			// Of a sale that is found by its ID, it matters only that it is one, and whose twin.
+			sales := lines.Only(func(p *store.Part) bool { return !p.WriteOff }).Bare(writeoff.Twin)
+			searches = []*ledger.Lines{lines.Only(func(p *store.Part) bool { return p.WriteOff }), sales}
+		} else if column != "" {
+			searches[0] = lines.Having(column)
+		}
 		convert := converter(all.Feed)
-		err := s.ledger.Read(s.ctx, lines, filter, func(load model.LoadID, m *model.Movement) {
-			e := convert(m)
-			e.Load, e.Recency = load, s.recency[load]
-			e.File = s.loads[e.Recency].File
-			s.book.Add(e)
-		})
-		if err != nil {
-			return err
+		for _, lines := range searches {
+			err := s.ledger.Read(s.ctx, lines, filter, func(load model.LoadID, m *model.Movement) {
+				e := convert(m)
+				e.Load, e.Recency = load, s.recency[load]
+				e.File = s.loads[e.Recency].File
+				s.book.Add(e)
+			})
+			if err != nil {
+				return err
+			}
 		}
 	}
 	return nil
