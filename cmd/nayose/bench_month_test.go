@@ -30,6 +30,9 @@ func BenchmarkMonth(b *testing.B) {
 	setting := func(name, otherwise string) int { return must(strconv.Atoi(cmp.Or(os.Getenv(name), otherwise))) }
 	dir, h := b.TempDir(), newHub(b, os.Getenv("NAYOSE_BENCH_DATABASE"))
 	h.data = cmp.Or(os.Getenv("NAYOSE_BENCH_KEEP"), b.TempDir())
+	// March's files are a thousand times the size of February's, which would otherwise hold them.
+	const files = "    files: HHT_{date}*.dat\n"
+	h.configure("", files, files+"    gates: {volume: {max: 0}}\n")
 	// A day is loaded while the next is written.
 	var loading errgroup.Group
 	loading.SetLimit(1)
