@@ -9,8 +9,9 @@ import (
 	"github.com/nayose-mdm/nayose/domain/model"
 )
 
-// cachedLines bounds the cache. It holds a month of 500,000 lines, the one before and one more, in under two gigabytes.
-const cachedLines = 1_600_000
+// cachedLines bounds the cache. It holds a month of 500,000 lines and the one before, both as they are now and as they
+// were closed, which a report needs at once while bottlers are closing.
+const cachedLines = 2_200_000
 
 // A Cache keeps lines that were valued or read, each under a key that names all that they depend on. They are from all
 // sources: a subject's view is applied to what comes out. The zero Cache is ready, and safe for concurrent use.

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/domain/writeoff"
 	"github.com/nayose-mdm/nayose/internal/store"
@@ -63,18 +65,17 @@ func (r *Reading) Report(span writeoff.Span, bottlers Bottlers, withPrior bool) 
 			periods = append(periods, p.Period)
 		}
 	}
+	thawing := r.thaw(slices.Concat(pieces, before))
 	valuations, err := r.valuations(periods...)
-	if err != nil {
+	thawed, failure := thawing()
+	if err := cmp.Or(err, failure); err != nil {
 		return nil, err
 	}
 	r.cache.want(periods)
 	report := &writeoff.Report{Span: span, Extract: bottlers != nil}
 	var closings Closings
 	for _, p := range pieces {
-		open, err := r.gather(report, p, bottlers, valuations[p.Period])
-		if err != nil {
-			return nil, err
-		}
+		open := p.gather(report, bottlers, thawed, valuations[p.Period])
 		if closings = append(closings, p.closings...); open {
 			report.Open = true
 			addOmissions(report, valuations[p.Period])
@@ -87,28 +88,41 @@ func (r *Reading) Report(span writeoff.Span, bottlers Bottlers, withPrior bool) 
 		report.Prior = &writeoff.Report{Span: span.Before()}
 	}
 	for _, p := range before {
-		if _, err := r.gather(report.Prior, p, bottlers, valuations[p.Period]); err != nil {
-			return nil, err
-		}
+		p.gather(report.Prior, bottlers, thawed, valuations[p.Period])
 	}
 	return report, r.addBasis(report, closings)
 }
 
-// gather adds a piece's lines to a report, and says whether the piece is still open to any picked bottler.
-func (r *Reading) gather(report *writeoff.Report, p piece, bottlers Bottlers, v *valuation) (open bool, err error) {
-	for _, bottler := range slices.Sorted(maps.Keys(p.frozen)) {
-		frozen, err := r.frozen(p.frozen[bottler])
-		if err != nil {
-			return false, err
+// thaw starts to read the pieces' files, two at a time, and returns the function that waits for their content.
+func (r *Reading) thaw(pieces []piece) func() (map[store.ClosedFile]*frozen, error) {
+	var reading errgroup.Group
+	thawed, turns := map[store.ClosedFile]*frozen{}, make(chan struct{}, 2)
+	for _, p := range pieces {
+		for _, file := range p.frozen {
+			content := new(frozen)
+			thawed[file] = content
+			reading.Go(func() (err error) {
+				turns <- struct{}{}
+				*content, err = r.frozen(file)
+				<-turns
+				return err
+			})
 		}
-		for _, line := range frozen.lines {
+	}
+	return func() (map[store.ClosedFile]*frozen, error) { return thawed, reading.Wait() }
+}
+
+// gather adds a piece's lines to a report, and says whether the piece is still open to any picked bottler.
+func (p piece) gather(report *writeoff.Report, bottlers Bottlers, thawed map[store.ClosedFile]*frozen, v *valuation) (open bool) {
+	for _, bottler := range slices.Sorted(maps.Keys(p.frozen)) {
+		for _, line := range thawed[p.frozen[bottler]].lines {
 			if p.Holds(line.Date) {
 				report.Add(line)
 			}
 		}
 	}
 	if !p.live {
-		return false, nil
+		return false
 	}
 	open = len(p.frozen) == 0 || bottlers != nil
 	report.Lines = slices.Grow(report.Lines, len(v.Lines))
@@ -120,7 +134,7 @@ func (r *Reading) gather(report *writeoff.Report, p piece, bottlers Bottlers, v 
 			}
 		}
 	}
-	return open, nil
+	return open
 }
 
 // addOmissions adds a valuation's control counts and quarantined rows to those of the months before it.
