@@ -52,16 +52,16 @@ const periodCookie = "period"
 // period returns the one that is asked for, which it remembers, or else the one that was last, or else this month.
 func (p *page) period() (writeoff.Span, error) {
 	if asked := p.query("period"); asked != "" {
-		span, err := p.view.WriteOffSpan(asked)
+		span, err := p.view.ParseSpan(asked)
 		if err == nil {
 			p.setCookie(periodCookie, span.Name, 0)
 		}
 		return span, err
 	}
-	if span, err := p.view.WriteOffSpan(cookieOf(p.c.Request, periodCookie)); err == nil {
+	if span, err := p.view.ParseSpan(cookieOf(p.c.Request, periodCookie)); err == nil {
 		return span, nil
 	}
-	return p.view.WriteOffSpan("")
+	return p.view.ParseSpan("")
 }
 
 func (p *page) reportRequest(period string) hub.ReportRequest {

@@ -1145,7 +1145,7 @@ func (p *page) reversalPage(load *hub.Load, action string, effects *hub.Effects)
 						return templ_7745c5c3_Err
 					}
 				} else {
-					templ_7745c5c3_Err = submit(action, "danger", p.T("Undo the load", "取り消す")).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = submit(action, "danger", p.T("Undo the load", "取込を取り消す")).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -1168,9 +1168,9 @@ func (p *page) reversalPage(load *hub.Load, action string, effects *hub.Effects)
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var54 string
-				templ_7745c5c3_Var54, templ_7745c5c3_Err = templ.JoinStringErrs(p.T("Cancel", "キャンセル"))
+				templ_7745c5c3_Var54, templ_7745c5c3_Err = templ.JoinStringErrs(p.T("Cancel", "戻る"))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `load.templ`, Line: 207, Col: 82}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `load.templ`, Line: 207, Col: 73}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var54))
 				if templ_7745c5c3_Err != nil {
@@ -1240,7 +1240,7 @@ func (p *page) effects(effects *hub.Effects) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			for _, n := range effects.Counts {
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 62, "<li class=\"stack close\"><p>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 62, "<li class=\"stack close\"><p class=\"row middle\">")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -23,7 +23,7 @@ var checks = glossary{
 	"required": {"Has a value", "必須", plain},
 	"pattern":  {"Fits its pattern", "書式", plain},
 	"range":    {"Is within range", "範囲", plain},
-	"jan":      {"Is a valid JAN", "JAN コードの検査数字", plain},
+	"jan":      {"Is a valid JAN", "チェックデジット", plain},
 	"dangling": {"Names a known record", "参照先の存在", plain},
 }
 
@@ -76,8 +76,12 @@ func showQuality(p *page) (templ.Component, error) {
 func (p *page) checkMarks(scores []hub.Score, source string) (marks []mark) {
 	for _, s := range scores {
 		if s.Source == source {
+			text := share(s.Passed, s.Checked)
+			if s.Passed < s.Checked {
+				text = p.T("%s fail · %s", "不備 %s件・%s", count(s.Checked-s.Passed), text)
+			}
 			marks = append(marks, mark{
-				p.checkName(s), p.T("%s · %s fail", "%s・不備 %s件", share(s.Passed, s.Checked), count(s.Checked-s.Passed)), float64(s.Passed) / float64(s.Checked),
+				p.checkName(s), text, float64(s.Passed) / float64(s.Checked),
 				passTone(s.Passed, s.Checked), link(failuresPath, "entity", s.Entity, "source", s.Source, "attribute", s.Attribute, "check", s.Check),
 			})
 		}
@@ -134,7 +138,7 @@ func (p *page) qualityPage(scores hub.Figure[[]hub.Score], sources []string) tem
 					var templ_7745c5c3_Var4 string
 					templ_7745c5c3_Var4, templ_7745c5c3_Err = templruntime.NewAttributeExpression(qualityTab.path).ResolveURL(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `quality.templ`, Line: 83, Col: 44}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `quality.templ`, Line: 87, Col: 44}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var4)
 					if templ_7745c5c3_Err != nil {
@@ -147,7 +151,7 @@ func (p *page) qualityPage(scores hub.Figure[[]hub.Score], sources []string) tem
 					var templ_7745c5c3_Var5 string
 					templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(p.T("All sources", "すべての連携元"))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `quality.templ`, Line: 83, Col: 92}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `quality.templ`, Line: 87, Col: 92}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
 					if templ_7745c5c3_Err != nil {
@@ -392,7 +396,7 @@ func (p *page) failuresPage(scores hub.Figure[[]hub.Score], score hub.Score, mat
 						var templ_7745c5c3_Var12 string
 						templ_7745c5c3_Var12, templ_7745c5c3_Err = templ.JoinStringErrs(m.Entry.Key)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `quality.templ`, Line: 152, Col: 30}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `quality.templ`, Line: 156, Col: 30}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var12))
 						if templ_7745c5c3_Err != nil {
@@ -405,7 +409,7 @@ func (p *page) failuresPage(scores hub.Figure[[]hub.Score], score hub.Score, mat
 						var templ_7745c5c3_Var13 string
 						templ_7745c5c3_Var13, templ_7745c5c3_Err = templ.JoinStringErrs(p.brief(a, p.failing(m, a)))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `quality.templ`, Line: 153, Col: 40}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `quality.templ`, Line: 157, Col: 40}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var13))
 						if templ_7745c5c3_Err != nil {
@@ -418,7 +422,7 @@ func (p *page) failuresPage(scores hub.Figure[[]hub.Score], score hub.Score, mat
 						var templ_7745c5c3_Var14 string
 						templ_7745c5c3_Var14, templ_7745c5c3_Err = templ.JoinStringErrs(p.brief(a, m.Value(a.Name, 0).Text))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `quality.templ`, Line: 154, Col: 48}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `quality.templ`, Line: 158, Col: 48}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var14))
 						if templ_7745c5c3_Err != nil {

@@ -166,6 +166,16 @@ func (t targets) find(v *hub.View, day model.Date) error {
 	return nil
 }
 
+// titles returns a value with each reference that names a record replaced by that record's title.
+func (t targets) titles(a *model.Attribute, text string) string {
+	return strings.Join(shape.Each(members(text), func(member string) string {
+		if r := t[a.To][member]; r != nil {
+			return cmp.Or(r.Title(), r.ID)
+		}
+		return member
+	}), model.ListSeparator)
+}
+
 func members(list string) []string { return strings.Split(list, model.ListSeparator) }
 
 // written returns a value that is no reference as people write it.

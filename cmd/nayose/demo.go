@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	_ "embed"
 	"errors"
 	"fmt"
 	"io"
@@ -18,6 +19,11 @@ import (
 	"github.com/nayose-mdm/nayose/internal/hub"
 	"github.com/nayose-mdm/nayose/internal/sample"
 )
+
+// doubtfulMachines are made up to give a steward work: three pairs to review, and a row to correct.
+//
+//go:embed demo.jsonl
+var doubtfulMachines []byte
 
 func demoCommand() *cobra.Command {
 	var address string
@@ -49,6 +55,9 @@ func demo(ctx context.Context, out, log io.Writer, listener net.Listener) (err e
 	}
 	made, err := sample.Write(dir, sample.Options{Machines: 600, Days: 38, Seed: 1, Payments: 600})
 	if err := errors.Join(err, os.CopyFS(dir, vending.Files)); err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(dir, "files", "sap", "ZVMMAS_20260402.jsonl"), doubtfulMachines, 0o644); err != nil {
 		return err
 	}
 	fmt.Fprintf(out, "Made a synthetic delivery from SAP, a mainframe and spreadsheets in %s\n", filepath.Join(dir, "files"))

@@ -1,7 +1,9 @@
 package hub
 
 import (
+	"cmp"
 	"errors"
+	"time"
 
 	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/domain/writeoff"
@@ -13,12 +15,14 @@ func (v *View) Reports() bool { return v.reporter() == nil }
 // MayClose reports whether the subject may ask for and approve the close of a bottler's months.
 func (v *View) MayClose(bottler string) bool { return v.mayClose(bottler) == nil }
 
-// WriteOffSpan reads a period as reports do. A blank one is this month.
-func (v *View) WriteOffSpan(period string) (writeoff.Span, error) {
-	if period == "" {
-		period = writeoff.MonthName(v.today)
+// ParseSpan reads a period as reports do. A blank one is this month.
+func (v *View) ParseSpan(period string) (writeoff.Span, error) {
+	firstMonth := time.January
+	if spec := v.config.Spec.WriteOff; spec != nil {
+		firstMonth = spec.YearStart()
 	}
-	return v.span(period)
+	span, err := writeoff.ParseSpan(cmp.Or(period, writeoff.MonthName(v.today)), firstMonth)
+	return span, invalid(err)
 }
 
 // Currency returns the code and the decimal places of write-offs' amounts, which are zero if the hub has no report.

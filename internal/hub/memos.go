@@ -27,7 +27,7 @@ type Figure[T any] struct {
 }
 
 const (
-	// figureWait is how long a request waits for a figure that has been that quick before.
+	// figureWait is how quick a figure must have been for a request to wait for it, and half of how long that waits.
 	figureWait = 25 * time.Millisecond
 	// figureRest is how many times as long as it took a figure is left alone, so that a busy hub spends little on it.
 	figureRest = 10
@@ -67,7 +67,8 @@ type memo[T any] struct {
 	revision model.Revision
 	day      model.Date
 	took     time.Duration
-	rested   time.Time
+	// asked is when the work was last asked for, and rested when it may be again.
+	asked, rested time.Time
 	// done is closed when the work that is under way ends, and is nil while there is none.
 	done chan struct{}
 }
@@ -92,16 +93,17 @@ func figure[T any](v *View, name string, work func(*View) (T, error)) (Figure[T]
 	if behind() && m.done == nil && (m.took < figureWait || time.Now().After(m.rested)) {
 		select {
 		case all.waiting <- func(ctx context.Context) { m.refresh(ctx, caller, configuration, work) }:
-			m.done = make(chan struct{})
+			m.done, m.asked = make(chan struct{}), time.Now()
 		default:
 		}
 	}
-	// One request waits only once, however many figures it shows.
 	if done := m.done; done != nil && behind() && m.took < figureWait {
+		// A request waits only once, however many figures it shows, and not for work that has proved slow.
+		wait := 2*figureWait - max(time.Since(v.opened), time.Since(m.asked))
 		m.mutex.Unlock()
 		select {
 		case <-done:
-		case <-time.After(time.Until(v.opened.Add(2 * figureWait))):
+		case <-time.After(wait):
 		}
 		m.mutex.Lock()
 	}
