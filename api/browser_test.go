@@ -111,6 +111,14 @@ func (b *chromium) fill(selector, text string) {
 	b.do(chromedp.KeyEvent(text))
 }
 
+func (b *chromium) search(text string) {
+	b.Helper()
+	b.do(chromedp.KeyEvent("/"))
+	b.holds(`document.activeElement.id === "search"`)
+	b.fill("#search", text)
+	b.press("\r")
+}
+
 // signIn follows a link such as the demo prints.
 func (b *chromium) signIn(c client) {
 	b.Helper()
@@ -159,8 +167,7 @@ func TestAStewardsMorning(t *testing.T) {
 	b.fill("#rows [name=value]", "20")
 	b.press("\r")
 	b.sees(".stats", "Quarantined\n0")
-	b.do(chromedp.KeyEvent("/"))
-	b.press("sap:R2\r")
+	b.search("sap:R2")
 	b.follow(markup)
 	b.sees("#values", "Number\t20")
 	b.holds(`!document.getElementById("bold")`)
@@ -180,8 +187,7 @@ func TestAStewardsMorning(t *testing.T) {
 	b.sees("main", "2 done")
 	b.sees("main", "Nothing waits for review")
 
-	b.do(chromedp.KeyEvent("/"))
-	b.press("2\r")
+	b.search("2")
 	b.follow("Depot")
 	b.sees("#values thead", "000000000000000001")
 	b.sees("#values thead", "000000000000000002")

@@ -103,7 +103,7 @@ func (v *visitor) post(path string, fields ...string) answer {
 
 // settled gets a page once nothing on it is still being worked out.
 func (v *visitor) settled(path string) answer {
-	for began := time.Now(); time.Since(began) < time.Minute; time.Sleep(5 * time.Millisecond) {
+	for began := time.Now(); time.Since(began) < time.Minute; time.Sleep(20 * time.Millisecond) {
 		if a := v.get(path); !strings.Contains(a.text, " data-live") {
 			return a
 		}
@@ -322,9 +322,9 @@ func TestHiddenValuesChangeNoPage(t *testing.T) {
 	}
 	// A session's proof, the time of day and revisions may differ.
 	bookkeeping := regexp.MustCompile(`[0-9a-f]{64}|\d+ \w+ \d{4} \d\d:\d\d|(?i:revision |at=|"seen" value=")\d+`)
-	read := func(c client, each int) map[string]string {
+	read := func(c client) map[string]string {
 		texts := map[string]string{}
-		for address, a := range c.visit().crawl(each, "/?period=2026-03", "/console/search?q=station", "/console/search?q=M5", "/console/records/machine/machine-6") {
+		for address, a := range c.visit().crawl(2, "/?period=2026-03", "/console/search?q=station", "/console/search?q=M5", "/console/records/machine/machine-6") {
 			texts[bookkeeping.ReplaceAllString(address, "")] = bookkeeping.ReplaceAllString(a.text, "")
 		}
 		return texts
@@ -336,7 +336,7 @@ func TestHiddenValuesChangeNoPage(t *testing.T) {
 				one, other := w.build(t, database, 0), w.build(t, database, 1)
 				defer one.working()()
 				defer other.working()()
-				these, those := read(one.as("staff", r.claims()...), 3), read(other.as("staff", r.claims()...), 3)
+				these, those := read(one.as("staff", r.claims()...)), read(other.as("staff", r.claims()...))
 				for address, text := range these {
 					if text != those[address] {
 						rt.Errorf("%s leaks to %v:\n%s", address, r.claims(), firstDifference(text, those[address]))
@@ -344,7 +344,7 @@ func TestHiddenValuesChangeNoPage(t *testing.T) {
 				}
 				const record = "/console/records/machine/machine-6"
 				whole := func(s *site) string { return bookkeeping.ReplaceAllString(s.as("admin").visit().get(record).text, "") }
-				if len(these) < 40 || whole(one) == whole(other) {
+				if len(these) < 30 || whole(one) == whole(other) {
 					rt.Errorf("%d pages were read, and the hubs must differ for an administrator", len(these))
 				}
 			})

@@ -42,7 +42,7 @@ func labelShare(marks []mark) float64 {
 		// A character of three bytes is about twice as wide as one of one.
 		longest = max(longest, (len(m.label)+utf8.RuneCountInString(m.label))/2)
 	}
-	return min(0.06+0.014*float64(longest), 0.42)
+	return min(0.06+0.017*float64(longest), 0.44)
 }
 
 const barHeight = 28
