@@ -60,6 +60,9 @@ func (r *Reading) recall(found map[model.Period]*valuation, periods []model.Peri
 // carry returns what valuing the same lines again would, at the cost of what has changed since, if that is no more than
 // the names and keys of their machines. Otherwise it returns nil.
 func (r *Reading) carry(old *valuation) (*valuation, error) {
+	if old.state.LastVersion < r.tx.Head.HorizonVersion { // Some of the changes are no longer kept.
+		return nil, nil
+	}
 	machines, changed, touched := r.masters.machines, map[string]*listing{}, false
 	err := r.eachChange(old.state.LastVersion, func(w *watch, was, now *store.Version) bool {
 		named := old.footprint.Named.Contains(uint32(now.ID))
