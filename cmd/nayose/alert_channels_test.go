@@ -74,9 +74,9 @@ func (h *alertHook) told(state, step string) []postedAlert {
 	return slices.DeleteFunc(slices.Clone(h.alerts), func(a postedAlert) bool { return a.State != state || a.Step != step })
 }
 
-func (h *alertHook) await(t *testing.T, state, step string, n int) []postedAlert {
+func (h *alertHook) await(t *testing.T, state, step string) []postedAlert {
 	t.Helper()
-	waitUntil(t, "the webhook is told that an alert of "+step+" is "+state, func() bool { return len(h.told(state, step)) >= n })
+	waitUntil(t, "the webhook is told that an alert of "+step+" is "+state, func() bool { return len(h.told(state, step)) > 0 })
 	return h.told(state, step)
 }
 
@@ -131,6 +131,8 @@ func (*mailSession) Reset()                               {}
 func (*mailSession) Logout() error                        { return nil }
 func (*mailSession) Rcpt(string, *smtp.RcptOptions) error { return nil }
 func (*mailSession) AuthMechanisms() []string             { return []string{sasl.Plain} }
+
+var _ smtp.AuthSession = (*mailSession)(nil)
 
 func (s *mailSession) Auth(string) (sasl.Server, error) {
 	return sasl.NewPlainServer(func(_, user, password string) error {

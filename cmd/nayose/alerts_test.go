@@ -74,7 +74,7 @@ func TestALateDeliveryIsToldOnceAndResolved(t *testing.T) {
 		admin, viewer := h.token("admin", "role=admin"), h.token("viewer", "role=viewer")
 		server := h.serve()
 
-		late := hook.await(t, "raised", "expect", 1)[0]
+		late := hook.await(t, "raised", "expect")[0]
 		h.matches(fmt.Sprintln(late.Priority, late.Source, late.Feed, late.Message), "^high erp sites sites has no file for "+h.day(-1)+".*load 2, is dated "+h.day(0))
 		waitUntil(t, "mail comes", func() bool { return len(box.read()) > 0 })
 		h.matches(box.read()[0], "^Nayose: high alert raised for sites at the step expect\n(?s:.*)has no file(?s:.*)nayose alert show 1")
@@ -86,13 +86,13 @@ func TestALateDeliveryIsToldOnceAndResolved(t *testing.T) {
 		server.expect(http.StatusForbidden, "GET", "/api/v1/alerts", viewer, "")
 		server.expect(http.StatusForbidden, "POST", "/api/v1/alerts/1/acknowledge", viewer, "")
 
-		nagged.await(t, "reminder", "expect", 1)
+		nagged.await(t, "reminder", "expect")
 		h.matches(server.expect(http.StatusOK, "POST", "/api/v1/alerts/1/acknowledge", admin, "").body, `"state":"acknowledged".*"acknowledgedBy":"admin"`)
 		h.matches(h.run("audit", "list"), `admin .* acknowledge_alert +alert 1`)
 		server.stop()
 		server = h.serve()
 		h.run("load", h.file(-1, "1,20\n"))
-		hook.await(t, "resolved", "expect", 1)
+		hook.await(t, "resolved", "expect")
 		h.matches(server.expect(http.StatusOK, "GET", "/api/v1/alerts", admin, "").body, `"items":\[\]`)
 		h.matches(h.run("alert", "list", "--all"), `MESSAGE\n1 +resolved +high .* 1 +erp +sites +expect .*\n$`)
 		if server.stop(); len(hook.bodies) != 2 || len(others.bodies) != 0 {
@@ -108,7 +108,7 @@ func TestACommandsAlertsWaitForAServerAndKeepTheirQuotes(t *testing.T) {
 	h.matches(h.fail("load", h.file(-1, "1,10\n2,private\n")), "held: 1 of 2 rows.*private")
 	admin, operator := h.token("admin", "role=admin"), h.token("operator", "role=operator")
 	server := h.serve()
-	held := hook.await(t, "raised", "check", 1)[0]
+	held := hook.await(t, "raised", "check")[0]
 	h.matches(fmt.Sprintln(held.Priority, held.Source, held.Feed, held.Topic), "^normal erp sites load 1")
 	waitUntil(t, "mail comes", func() bool { return len(box.read()) > 0 })
 	outside := []string{hook.bodies[0], box.read()[0], server.log()}
@@ -121,7 +121,7 @@ func TestACommandsAlertsWaitForAServerAndKeepTheirQuotes(t *testing.T) {
 		t.Errorf("a value of the file got out:\n%s", all)
 	}
 	h.run("load", "discard", "1")
-	hook.await(t, "resolved", "check", 1)
+	hook.await(t, "resolved", "check")
 }
 
 // TestGatesSeeAllOfALargeFile needs the tallies of a file's parts, which are read at once, to add up.
@@ -166,14 +166,14 @@ func TestAChannelThatIsDownLosesNothing(t *testing.T) {
 	h.set(dailySites, "down: {"+down.channel()+"}", "up: {"+up.channel()+"}")
 	h.run("load", h.file(-1, "1,10\n"))
 	server := h.serve()
-	up.await(t, "raised", "expect", 1)
-	h.matches(up.await(t, "raised", "alert", 1)[0].Message, "the channel down cannot be told.*503")
+	up.await(t, "raised", "expect")
+	h.matches(up.await(t, "raised", "alert")[0].Message, "the channel down cannot be told.*503")
 	waitUntil(t, "the failure is counted", func() bool { return !strings.Contains(h.run("alert", "show", "2"), " 1\n") })
 	server.kill()
 	down.down.Store(false)
 	h.serve()
-	down.await(t, "raised", "expect", 1)
-	if up.await(t, "resolved", "alert", 1); len(up.told("raised", "alert")) > 2 {
+	down.await(t, "raised", "expect")
+	if up.await(t, "resolved", "alert"); len(up.told("raised", "alert")) > 2 {
 		t.Errorf("one failure was told as %v", up.told("raised", "alert")) // The kill can have it told twice.
 	}
 }
@@ -222,12 +222,12 @@ func TestAnAlertThatCannotBeStoredIsToldAndStoredLater(t *testing.T) {
 	defer inbox.Close()
 	must(inbox.Exec("CREATE TRIGGER no_room BEFORE INSERT ON alerts BEGIN SELECT RAISE(ABORT, 'database or disk is full'); END"))
 	server := h.serve()
-	hook.await(t, "raised", "expect", 1)
+	hook.await(t, "raised", "expect")
 	h.matches(server.log(), "sites has no file(?s:.*)disk is full")
 	must(inbox.Exec("DROP TRIGGER no_room"))
 	waitUntil(t, "it is stored", func() bool { return strings.Contains(h.run("alert", "list"), "has no file") })
 	h.run("load", h.file(0, "1,10\n"))
-	if hook.await(t, "resolved", "expect", 1); len(hook.told("raised", "expect")) != 1 {
+	if hook.await(t, "resolved", "expect"); len(hook.told("raised", "expect")) != 1 {
 		t.Errorf("it was told as %q", hook.bodies)
 	}
 }
@@ -254,11 +254,11 @@ func TestAlertsAreToldWhileTheDatabaseIsAway(t *testing.T) {
 		h.set(dailySites, "hook: {"+hook.channel()+"}")
 		h.run("load", h.file(-1, "1,10\n"))
 		h.serve()
-		hook.await(t, "raised", "expect", 1)
+		hook.await(t, "raised", "expect")
 		_ = relay.Close()
 		for near := range relayed.Range {
 			_ = near.(net.Conn).Close()
 		}
-		h.matches(hook.await(t, "raised", "schedule", 1)[0].Priority, "high")
+		h.matches(hook.await(t, "raised", "schedule")[0].Priority, "high")
 	})
 }

@@ -121,7 +121,7 @@ func (c *content) Read(p []byte) (int, error) {
 	}
 	n, err := c.message.UnverifiedBody.Read(p)
 	switch c.unpacked += int64(n); {
-	case err == io.EOF: //nolint:errorlint // One that is wrapped is a failure.
+	case err == io.EOF: // One that is wrapped is a failure.
 		c.err = cmp.Or(c.finish(), io.EOF)
 	case err != nil:
 		c.err = damaged(err)

@@ -167,7 +167,7 @@ func (r *Rows) start(s *Spec, from Mark) error {
 	if err != nil {
 		return err
 	}
-	if r.rows, err = statement.QueryContext(r.ctx, arguments...); err != nil {
+	if r.rows, err = statement.QueryContext(r.ctx, arguments...); err != nil { //nolint:rowserrcheck // They are checked as they are read.
 		return err
 	}
 	columns, err := r.rows.ColumnTypes()

@@ -1,9 +1,9 @@
 package feed
 
 import (
-"fmt"
-"io"
-"slices"
+	"fmt"
+	"io"
+	"slices"
 )
 
 // PourAtPace is PourMovements with the given rows read alone, workers and bytes in a run.

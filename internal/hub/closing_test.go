@@ -51,9 +51,9 @@ func textOf(file *hub.ReportFile) string {
 	return text.String()
 }
 
-func closeMonth(h *hub.Hub, month, bottler string) *hub.Close {
+func closeMonth(h *hub.Hub, month, bottler string) {
 	asked := must(h.Owner("first").AskToClose(ctx, hub.CloseRequest{Month: month, Bottler: bottler, Override: "a test"}))
-	return must(h.Owner("second").ApproveClose(ctx, asked.ID))
+	must(h.Owner("second").ApproveClose(ctx, asked.ID))
 }
 
 // booked sums a report's lines and adjustments by every dimension at once.

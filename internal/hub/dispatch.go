@@ -177,7 +177,7 @@ func (l *lane) drive(ctx context.Context) error {
 	}
 	var file *store.Receipt
 	began, groups := time.Now(), 0
-	clear, err := l.hub.advance(turn, l.feed, processing{}, func(r *store.Receipt) bool {
+	clear, err := l.hub.advance(turn, l.feed, func(r *store.Receipt) bool {
 		if !r.Pushed || r.Size > smallLoad || r.Failures > 0 {
 			file = r
 		}

@@ -201,4 +201,3 @@ func consuming(name string, err error) error {
 	}
 	return err
 }
-

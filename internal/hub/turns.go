@@ -84,8 +84,8 @@ func (h *Hub) nextInLine(ctx context.Context, name string) ([]*store.Receipt, er
 
 // advance applies a feed's pending deliveries in order, for as long as wanted says so of the oldest. It reports false if
 // it stopped at one that stays pending. The caller has the feed's turn.
-func (h *Hub) advance(ctx context.Context, feed string, how processing, wanted func(*store.Receipt) bool) (clear bool, err error) {
-	how.progress = func(load model.LoadID, bytes int64) { h.turns.read.Store(load, bytes) }
+func (h *Hub) advance(ctx context.Context, feed string, wanted func(*store.Receipt) bool) (clear bool, err error) {
+	how := processing{progress: func(load model.LoadID, bytes int64) { h.turns.read.Store(load, bytes) }}
 	for tried := model.LoadID(0); ; {
 		next, err := h.nextInLine(ctx, feed)
 		switch {
@@ -116,7 +116,7 @@ func (h *Hub) bring(ctx context.Context, id model.LoadID, eager bool) error {
 		return err
 	}
 	defer turn.Release()
-	_, err = h.advance(work, receipt.Feed, processing{}, func(r *store.Receipt) bool { return r.ID <= id && (eager || r.Failures == 0) })
+	_, err = h.advance(work, receipt.Feed, func(r *store.Receipt) bool { return r.ID <= id && (eager || r.Failures == 0) })
 	return err
 }
 
@@ -154,7 +154,7 @@ func (c *Caller) AwaitAll(ctx context.Context, ids []model.LoadID, progress Prog
 		}
 		defer turn.Release()
 		var own *store.Receipt
-		_, err = c.hub.advance(ctx, feed, processing{}, func(r *store.Receipt) bool {
+		_, err = c.hub.advance(ctx, feed, func(r *store.Receipt) bool {
 			if r.ID == id {
 				own = r
 			}
@@ -196,7 +196,7 @@ func (h *Hub) Resume(ctx context.Context) error {
 	for _, feed := range slices.SortedFunc(maps.Keys(backlogs), func(a, b string) int { return int(backlogs[a].Newest - backlogs[b].Newest) }) {
 		turn, err := h.tryTurn(ctx, feed)
 		if turn != nil {
-			_, err = h.advance(ctx, feed, processing{}, func(r *store.Receipt) bool { return r.ID <= backlogs[feed].Newest })
+			_, err = h.advance(ctx, feed, func(r *store.Receipt) bool { return r.ID <= backlogs[feed].Newest })
 			turn.Release()
 		}
 		errs = append(errs, err)

@@ -207,7 +207,7 @@ func (b *body) Read(p []byte) (int, error) {
 		return 0, errBody
 	}
 	n, err := b.in.Read(p)
-	if err != nil && err != io.EOF { //nolint:errorlint // One that is wrapped is a failure.
+	if err != nil && err != io.EOF { // One that is wrapped is a failure.
 		b.err, err = err, errBody
 	}
 	return n, err

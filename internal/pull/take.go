@@ -244,7 +244,7 @@ func (d *download) Read(p []byte) (int, error) {
 	if d.read += int64(n); d.read > d.file.Size {
 		return n, stillness
 	}
-	if err != io.EOF { //nolint:errorlint // One that is wrapped is a failure.
+	if err != io.EOF { // One that is wrapped is a failure.
 		return n, cmp.Or(err, d.ctx.Err())
 	}
 	switch err := unchanged(d.ctx, d.place, d.file); {

@@ -145,7 +145,7 @@ func scanReceipt(take func(*Receipt)) func(*sql.Rows) error {
 // read runs a query that every push needs past gorm, and without the context that SQLite's driver would watch with a
 // goroutine. Both databases take $1 for an argument.
 func (i Inbox) read(ctx context.Context, scan func(*sql.Rows) error, query string, args ...any) error {
-	rows, err := i.signIns.ConnPool.QueryContext(context.WithoutCancel(ctx), query, args...) //nolint:rowserrcheck // each does.
+	rows, err := i.signIns.ConnPool.QueryContext(context.WithoutCancel(ctx), query, args...)
 	return each(rows, err, scan)
 }
 

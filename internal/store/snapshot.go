@@ -133,7 +133,7 @@ func (n *Snapshot) Close() {
 
 // query goes without a context, which SQLite's driver would watch for every row. The transaction has one.
 func (n *Snapshot) query(schema, query string, scan func(*sql.Rows) error) error {
-	rows, err := n.txs[schema].Query(query) //nolint:rowserrcheck // each does.
+	rows, err := n.txs[schema].Query(query)
 	return each(rows, err, scan)
 }
 

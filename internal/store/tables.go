@@ -39,7 +39,7 @@ func tablesOf(ctx context.Context, format Format) (tables []Table, err error) {
 			return nil, err
 		}
 		rows, err := db.QueryContext(ctx, `SELECT m.name, m.sql LIKE '%AUTOINCREMENT%', c.name, c.type FROM sqlite_master m, pragma_table_info(m.name) c
-			WHERE m.type = 'table' AND m.name NOT IN ('sqlite_sequence', ?) ORDER BY m.name, c.cid`, migrationsTable(schema)) //nolint:rowserrcheck // each does.
+			WHERE m.type = 'table' AND m.name NOT IN ('sqlite_sequence', ?) ORDER BY m.name, c.cid`, migrationsTable(schema))
 		err = each(rows, err, func(rows *sql.Rows) error {
 			table, column := Table{Schema: schema}, Column{}
 			err := rows.Scan(&table.Name, &table.Serial, &column.Name, &column.Type)
