@@ -51,8 +51,12 @@ func (u *Upkeep) Sweep(ctx context.Context, grace time.Duration) error {
 	if err != nil {
 		return err
 	}
+	backingUp, err := u.Store.BackingUp(ctx)
+	if err != nil {
+		return err
+	}
 	for key, since := range strays {
-		if time.Since(since) < grace {
+		if time.Since(since) < grace || backingUp {
 			u.Done.Waiting++
 		} else {
 			u.Ledger.blobs.Remove(key)
