@@ -127,6 +127,13 @@ func TestAKilledReconciliationGoesOnToTheTruth(t *testing.T) {
 		}
 		checkNoStepRepeats(t, steps)
 		h.checkReconciled(dir)
+		var lines, amount int
+		for _, row := range parseCSV(h, string(readFile(h, filepath.Join(dir, "expected/payment-totals.csv")))) {
+			lines, amount = lines+must(strconv.Atoi(row["winning_lines"])), amount+must(strconv.Atoi(row["winning_amount"]))
+		}
+		if sums := h.run("movements", "sum", "payment", "--measures", "count,amount", "--format", "csv"); !strings.Contains(sums, fmt.Sprintf("\n%d,%d", lines, amount)) {
+			t.Errorf("counted once, the payments are %d lines of %d, not %s", lines, amount, sums)
+		}
 		if notices := allPages[testNotice](h.serve(), "/notices", h.token("books", "role=finance")); len(notices) != 21 {
 			t.Errorf("%d notices for 21 corrections", len(notices))
 		}

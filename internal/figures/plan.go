@@ -154,6 +154,12 @@ func (p *plan) query(fields []*field, tests []test) (string, error) {
 	for _, t := range tests {
 		where = append(where, t.sql("("+t.field.sql(p)+")"))
 	}
+	from, err := p.joined()
+	return "SELECT " + strings.Join(list, ", ") + " FROM " + from + " WHERE " + strings.Join(where, " AND "), err
+}
+
+// joined returns the lines with all the joins that have been asked for.
+func (p *plan) joined() (string, error) {
 	own, _ := p.placing()
 	from, unplaced := p.lines+" x", p.lines+" x"
 	for _, j := range p.joins {
@@ -169,7 +175,7 @@ func (p *plan) query(fields []*field, tests []test) (string, error) {
 		}
 	}
 	joins, err := p.follow(unplaced)
-	return "SELECT " + strings.Join(list, ", ") + " FROM " + from + joins + " WHERE " + strings.Join(where, " AND "), err
+	return from + joins, err
 }
 
 // follow returns the joins that lead from the machines of some lines to their routes.

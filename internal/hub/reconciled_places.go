@@ -7,7 +7,6 @@ import (
 	"github.com/nayose-mdm/nayose/domain/access"
 	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/domain/reconcile"
-	"github.com/nayose-mdm/nayose/internal/books"
 	"github.com/nayose-mdm/nayose/internal/config"
 	"github.com/nayose-mdm/nayose/internal/store"
 )
@@ -48,42 +47,52 @@ func (d *door) seesAll(action access.Action, m matter) bool {
 
 // A chart has the places of some machines' keys on one day.
 type chart struct {
+	// places is empty unless names were wanted.
 	places map[string]reconcile.Place
-	// sees says whether the subject sees the payments of a scope.
-	sees map[model.Scope]bool
+	// seen has the keys whose payments the subject sees.
+	seen map[string]bool
 }
 
 // shows reports whether the subject sees a payment whose lines name these machines.
 func (c chart) shows(machines []string) bool {
-	return !slices.ContainsFunc(machines, func(key string) bool { return !c.sees[c.places[key].Scope] })
+	return !slices.ContainsFunc(machines, func(key string) bool { return !c.seen[key] })
 }
 
 // chart places the keys of a matter's machine. Scopes come from all sources; names, if wanted, from those that the
 // subject sees.
 func (v *View) chart(action access.Action, m matter, keys []string, day model.Date, named bool) (c chart, err error) {
-	c = chart{map[string]reconcile.Place{}, map[model.Scope]bool{unplaced: v.seesMatter(action, m, &unplaced)}}
+	c = chart{map[string]reconcile.Place{}, map[string]bool{}}
 	final := v.config.Feeds[m.feeds[1]]
 	attribute := final.Type.Attributes.Named(m.machine)
 	if attribute == nil || v.config.Entity(attribute.To) == nil {
+		sees := v.seesMatter(action, m, &unplaced)
+		for _, key := range keys {
+			c.seen[key] = sees
+		}
 		return c, nil
 	}
 	v.mutex.Lock()
 	defer v.mutex.Unlock()
+	sees := map[model.Scope]bool{}
+	err = v.movementReader(final.Type).Scopes(v.ctx, final, attribute, day, keys, func(key string, scope model.Scope) {
+		if !remembered(sees, scope, func() bool { return v.seesMatter(action, m, new(scope)) }) {
+			return
+		}
+		if c.seen[key] = true; named {
+			c.places[key] = reconcile.Place{MachineKey: key, Scope: scope}
+		}
+	})
 	// A fleet's records would not fit in memory at once.
-	for some := range slices.Chunk(slices.Compact(slices.Sorted(slices.Values(keys))), 20_000) {
-		if err := v.placeMachines(v.config.Entity(attribute.To), final.SourceOf(m.machine), some, day, named, c.places); err != nil {
-			return c, err
+	for some := range slices.Chunk(slices.Sorted(maps.Keys(c.places)), 20_000) {
+		if err == nil {
+			err = v.nameMachines(v.config.Entity(attribute.To), final.SourceOf(m.machine), some, day, c.places)
 		}
 	}
-	for _, place := range c.places {
-		if _, decided := c.sees[place.Scope]; !decided {
-			c.sees[place.Scope] = v.seesMatter(action, m, &place.Scope)
-		}
-	}
-	return c, nil
+	return c, err
 }
 
-func (v *View) placeMachines(entity *config.Entity, source string, keys []string, day model.Date, named bool, places map[string]reconcile.Place) error {
+// nameMachines gives some keys' places their machines and routes, as far as the subject sees them.
+func (v *View) nameMachines(entity *config.Entity, source string, keys []string, day model.Date, places map[string]reconcile.Place) error {
 	references := make([]model.Reference, len(keys))
 	for i, key := range keys {
 		references[i] = model.Reference{Source: source, Key: key}
@@ -92,39 +101,30 @@ func (v *View) placeMachines(entity *config.Entity, source string, keys []string
 	if err != nil {
 		return err
 	}
-	var routes map[model.Reference]*store.Version
-	routeOf := map[model.Reference]model.Reference{}
-	if entity.Follows != nil {
-		for key, machine := range machines {
-			routeOf[key] = model.ParseReference(entity.Text(machine.Members, entity.Follows.Name, day, nil))
+	routeOf := map[string]model.Reference{}
+	for key, machine := range machines {
+		place, record := places[key.Key], v.record(entity, machine)
+		place.Machine = partyOf(record, day)
+		if places[key.Key] = place; record == nil || entity.Follows == nil {
+			continue
 		}
-		if routes, err = v.goldensOn(entity.Follows.To, slices.Collect(maps.Values(routeOf)), day); err != nil {
-			return err
+		if route := record.Value(entity.Follows.Name, day).Text; route == entity.Text(machine.Members, entity.Follows.Name, day, nil) {
+			routeOf[key.Key] = model.ParseReference(route)
 		}
 	}
-	onRoute := map[model.Reference]reconcile.Place{}
-	for _, key := range references {
-		var place reconcile.Place
-		machine, route := machines[key], routes[routeOf[key]]
-		switch known, has := onRoute[routeOf[key]]; {
-		case has:
-			place = known
-		case route != nil:
-			routeEntity := v.config.Entity(entity.Follows.To)
-			place = reconcile.Place{Route: partyOf(v.record(routeEntity, route), day), Scope: books.ScopeOn(routeEntity, route, routeOf[key], day)}
-			onRoute[routeOf[key]] = place
-		case machine != nil && entity.Follows == nil:
-			place.Scope = books.ScopeOn(entity, machine, key, day)
-		}
-		if place.MachineKey = key.Key; named {
-			record := v.record(entity, machine)
-			if place.Machine = partyOf(record, day); record == nil || route != nil && record.Value(entity.Follows.Name, day).Text != routeOf[key].String() {
-				place.Route = reconcile.Party{}
-			}
-		}
-		places[key.Key] = place
+	if len(routeOf) == 0 {
+		return nil
 	}
-	return nil
+	routes, err := v.goldensOn(entity.Follows.To, slices.Collect(maps.Values(routeOf)), day)
+	parties := map[model.Reference]reconcile.Party{}
+	for key, route := range routeOf {
+		place := places[key]
+		place.Route = remembered(parties, route, func() reconcile.Party {
+			return partyOf(v.record(v.config.Entity(entity.Follows.To), routes[route]), day)
+		})
+		places[key] = place
+	}
+	return err
 }
 
 func partyOf(record *Record, day model.Date) reconcile.Party {
