@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -89,8 +90,9 @@ func (c *Caller) AskForWorkbook(ctx context.Context, request ReportRequest, lang
 	}
 	w := &store.Workbook{
 		Request: store.WorkbookRequest{Period: span.Name, Selection: request.Selection, Language: language}, Status: WorkbookQueued,
-		AskedBy: c.subject.Name, AskedAt: time.Now().Unix(), Claims: c.subject.Claims, Owner: c.owner, Sight: v.outlook(),
+		AskedBy: c.subject.Name, AskedAt: time.Now().Unix(), Claims: access.Claims{}, Owner: c.owner, Sight: v.outlook(),
 	}
+	maps.Copy(w.Claims, c.subject.Claims) // The owner has none, and the column takes no null.
 	recent, err := c.hub.store.Inbox.Workbooks(ctx, w.Sight, 0, MaxPage)
 	if err != nil {
 		return nil, err
