@@ -28,7 +28,9 @@ type cache struct {
 	room int64
 }
 
-func cachedKey(url string) string { return fmt.Sprintf("%s/%.16x", cacheFolder, sha256.Sum256([]byte(url))) }
+func cachedKey(url string) string {
+	return fmt.Sprintf("%s/%.16x", cacheFolder, sha256.Sum256([]byte(url)))
+}
 
 // pin returns the path of a blob in a reader's folder. Fetch gives a scratch file of it, if the cache has none.
 func (c *cache) pin(url, folder string, fetch func() (*os.File, int64, error)) (string, error) {

@@ -60,10 +60,14 @@ func (s *Session) Close() {
 }
 
 // Each calls scan for each row of a query whose result fits in memory. Scan must not use the session.
-func (s *Session) Each(query string, scan func(*sql.Rows) error) error { return s.engine.each(query, scan) }
+func (s *Session) Each(query string, scan func(*sql.Rows) error) error {
+	return s.engine.each(query, scan)
+}
 
 // Stream is Each for a result of any size.
-func (s *Session) Stream(query string, scan func(*sql.Rows) error) error { return s.engine.stream(query, scan) }
+func (s *Session) Stream(query string, scan func(*sql.Rows) error) error {
+	return s.engine.stream(query, scan)
+}
 
 // Row scans the row of a query that has one.
 func (s *Session) Row(query string, into ...any) error {

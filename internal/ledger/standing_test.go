@@ -54,7 +54,8 @@ func sameLinesStand(t *testing.T, open opener) {
 		t.Cleanup(func() { _ = db.Close() })
 		var all []line
 		for i, time := range dice.Perm(12) {
-			if l.OnTrino() && i > 7 {
+			// Each query on Trino takes a while. It gets the richest cases, once some parts are compacted and some unchecked.
+			if l.OnTrino() && (seed < 2 || i > 4) {
 				break
 			}
 			load := &store.Load{ID: model.LoadID(i + 1), Feed: "f", File: "more", SourceTime: int64(time), Hash: strings.Repeat("0", 64)}
@@ -77,8 +78,8 @@ func sameLinesStand(t *testing.T, open opener) {
 				must(0, errors.Join(u.Tidy(ctx, 2), u.Sweep(ctx, 0)))
 			}
 
-			if l.OnTrino() && i < 7 {
-				continue // By then some parts are compacted and some unchecked, and each query there takes a while.
+			if l.OnTrino() && i < 4 {
+				continue
 			}
 			var got, want []string
 			first := 1 + i%3

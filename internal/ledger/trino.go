@@ -108,7 +108,9 @@ func (s *trinoSession) each(query string, scan func(*sql.Rows) error) error {
 	return s.ask(s.ctx, query, scan)
 }
 
-func (s *trinoSession) stream(query string, scan func(*sql.Rows) error) error { return s.each(query, scan) }
+func (s *trinoSession) stream(query string, scan func(*sql.Rows) error) error {
+	return s.each(query, scan)
+}
 
 // table sends rows as a Parquet file, since a statement has room for few.
 func (s *trinoSession) table(columns string, rows iter.Seq[[]any]) (string, error) {

@@ -27,3 +27,9 @@ func Trino(t testing.TB) string {
 	t.Helper()
 	return testenv.Variable(t, "NAYOSE_TEST_TRINO") + "&schema=test_" + strings.ToLower(rand.Text())
 }
+
+// Postgres returns the URL of an empty database on the server that NAYOSE_TEST_DATABASE names.
+func Postgres(t testing.TB) string {
+	t.Helper()
+	return schema(t, testenv.Variable(t, "NAYOSE_TEST_DATABASE"))
+}
