@@ -16,6 +16,8 @@ type directory struct {
 	// keys has, in canonical form, every key that was looked for. An unknown one has no entries.
 	keys    map[model.Reference]*meanings
 	goldens map[model.GoldenID]*listing
+	// unnamed are those that were read without their values, and whose parties are blank until name has run.
+	unnamed []model.GoldenID
 }
 
 // meanings are what one key has named.
@@ -38,10 +40,10 @@ type listing struct {
 }
 
 func newDirectory(entity *config.Entity) *directory {
-	return &directory{entity, map[model.Reference]*meanings{}, map[model.GoldenID]*listing{}}
+	return &directory{entity: entity, keys: map[model.Reference]*meanings{}, goldens: map[model.GoldenID]*listing{}}
 }
 
-// read adds the records that some keys name, with or without their values.
+// read adds the records that some keys name, with their values or else unnamed.
 func (d *directory) read(tx *store.Tx, keys []model.Reference, values bool) error {
 	var unasked []model.Reference
 	var ids []model.GoldenID
@@ -80,13 +82,49 @@ func (d *directory) read(tx *store.Tx, keys []model.Reference, values bool) erro
 	if err != nil {
 		return err
 	}
-	var only []string
-	if !values {
-		for _, attribute := range survivingWith(d.entity, d.entity.Attributes[d.entity.Title].Name) {
-			only = append(only, attribute.Name)
-		}
+	if values {
+		return tx.Goldens(ids, func(v *store.Version) { *d.goldens[v.ID] = d.list(v, true) })
 	}
-	return tx.GoldensWith(only, ids, func(v *store.Version) { *d.goldens[v.ID] = d.list(v, values) })
+	for _, id := range ids {
+		d.goldens[id].party = new(writeoff.Party)
+	}
+	d.unnamed = append(d.unnamed, ids...)
+	return nil
+}
+
+// name fills in the parties of the unnamed records, which lines may be given meanwhile. A record whose name or keys
+// depend on the day has no one party, so the lines that got its blank one need mend, once all have been valued.
+func (d *directory) name(tx *store.Tx) (mend func(...*valuation), err error) {
+	var only []string
+	for _, attribute := range survivingWith(d.entity, d.entity.Attributes[d.entity.Title].Name) {
+		only = append(only, attribute.Name)
+	}
+	timely := map[*writeoff.Party]listing{}
+	err = tx.GoldensWith(only, d.unnamed, func(v *store.Version) {
+		switch blank, named := d.goldens[v.ID], d.list(v, false); {
+		case blank.whole:
+		case named.party != nil:
+			*blank.party = *named.party
+		default:
+			timely[blank.party] = named
+		}
+	})
+	d.unnamed = nil
+	return func(valued ...*valuation) {
+		if len(timely) == 0 {
+			return
+		}
+		for _, named := range timely {
+			*d.goldens[named.id] = named
+		}
+		for _, v := range valued {
+			for _, line := range slices.Concat(v.Lines, v.Scrapped) {
+				if named, is := timely[line.Machine]; is {
+					line.Machine = d.party(&named, line.Date)
+				}
+			}
+		}
+	}, err
 }
 
 func (d *directory) list(v *store.Version, values bool) listing {

@@ -117,6 +117,14 @@ func (r *Reading) valueTogether(periods []model.Period) ([]*valuation, error) {
 	if err := working.Wait(); err != nil {
 		return nil, err
 	}
+	// Reading a month's machines takes as long as valuing its lines, which need only know that they exist.
+	var mend func(...*valuation)
+	working.Go(func() (err error) {
+		transaction.Lock()
+		defer transaction.Unlock()
+		mend, err = r.masters.machines.name(r.tx)
+		return err
+	})
 	for i, d := range drawings {
 		working.Go(func() error {
 			v, tallies := r.value(d)
@@ -129,6 +137,7 @@ func (r *Reading) valueTogether(periods []model.Period) ([]*valuation, error) {
 	if err := working.Wait(); err != nil {
 		return nil, err
 	}
+	mend(valued...)
 	for _, v := range valued {
 		v.unread = len(v.Quarantined)
 		if err := r.listMastersGaps(v); err != nil {

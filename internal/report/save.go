@@ -53,11 +53,11 @@ func sheetPart(n int) string { return fmt.Sprintf("xl/worksheets/sheet%d.xml", n
 
 func newArchive(w io.Writer) *zip.Writer {
 	archive := zip.NewWriter(w)
-	archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, 3) })
+	archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, 2) })
 	return archive
 }
 
-// fill copies the part that holds a sheet, with its rows. They are made on one core and compressed on another.
+// fill copies the part that holds a sheet, with its rows, which are made while earlier ones are compressed.
 func fill(full *zip.Writer, empty *zip.Reader, part string, s sheet, styles *styles) error {
 	const opening, closing = "<sheetData>", "</sheetData>"
 	frame, err := fs.ReadFile(empty, part)
@@ -94,6 +94,45 @@ func fill(full *zip.Writer, empty *zip.Reader, part string, s sheet, styles *sty
 	if err := compressing.Wait(); err != nil {
 		return err
 	}
-	_, err = w.Write(slices.Concat(chunk, []byte(closing), after))
+	if _, err := w.Write(chunk); err != nil {
+		return err
+	}
+	if err := writeRuns(w, s, n, styles); err != nil {
+		return err
+	}
+	_, err = w.Write(slices.Concat([]byte(closing), after))
 	return err
+}
+
+// writeRuns makes the next few of a sheet's runs side by side while it writes one. They follow the row numbered last.
+func writeRuns(w io.Writer, s sheet, last int, styles *styles) error {
+	const ahead = 8
+	var made [ahead]chan []byte
+	start := func(i int, xml []byte) {
+		if i >= len(s.runs) {
+			return
+		}
+		done, n := make(chan []byte, 1), last
+		made[i%ahead], last = done, last+s.runs[i].length
+		go func() {
+			for row := range s.runs[i].rows {
+				n++
+				xml = appendRow(xml, n, row, styles)
+			}
+			done <- xml
+		}()
+	}
+	for i := range ahead {
+		start(i, nil)
+	}
+	for i, r := range s.runs {
+		xml := <-made[i%ahead]
+		if _, err := w.Write(xml); err != nil {
+			return err
+		}
+		if start(i+ahead, xml[:0]); s.written != nil {
+			s.written(r.length)
+		}
+	}
+	return nil
 }

@@ -12,8 +12,12 @@ import (
 type sheet struct {
 	name   string
 	widths []int
+	// rows come first, and then the runs, which can be made side by side. Length counts the rows of both.
 	rows   iter.Seq[row]
+	runs   []run
 	length int
+	// written, if set, learns of rows as they are.
+	written func(rows int)
 	// header is the number of the row that heads a table of so many records, or zero if the sheet is no table. The
 	// header and the leading columns stay in sight on the screen and repeat on every page.
 	header, records, leading int
@@ -125,4 +129,10 @@ func sum(widths []int) (n int) {
 		n += width
 	}
 	return n
+}
+
+// A run is some consecutive rows.
+type run struct {
+	rows   iter.Seq[row]
+	length int
 }

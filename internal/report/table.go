@@ -105,20 +105,22 @@ func (t table[T]) on(p paper) []sheet {
 			top = append(top, row{[]cell{text(p.say("None in this period.", "該当なし")).in(caption)}, rowHeight})
 		}
 		sheets[i] = sheet{
-			name: name, widths: widths, rows: t.rows(top, records, totals), length: len(top) + len(records) + min(len(totals), 1) + len(totals),
+			name: name, widths: widths, rows: slices.Values(top), runs: t.runs(records, totals), length: len(top) + len(records) + min(len(totals), 1) + len(totals),
 			header: headerRow, records: len(records), leading: t.leading,
 		}
 	}
 	return sheets
 }
 
-func (t table[T]) rows(top []row, records []T, totals []labelled[T]) iter.Seq[row] {
+func (t table[T]) runs(records []T, totals []labelled[T]) (runs []run) {
+	for some := range slices.Chunk(records, 512) {
+		runs = append(runs, run{t.rows(some, nil), len(some)})
+	}
+	return append(runs, run{t.rows(nil, totals), min(len(totals), 1) + len(totals)})
+}
+
+func (t table[T]) rows(records []T, totals []labelled[T]) iter.Seq[row] {
 	return func(yield func(row) bool) {
-		for _, r := range top {
-			if !yield(r) {
-				return
-			}
-		}
 		cells := make([]cell, len(t.columns))
 		for n := range records {
 			for i, c := range t.columns {
@@ -160,8 +162,8 @@ func (t table[T]) measure(decimals int) (header []cell, widths []int) {
 	half := len(t.records) / 2
 	others := slices.Clone(widths)
 	var halves sync.WaitGroup
-	halves.Go(func() { widen(others, t.rows(nil, t.records[:half], nil), decimals) })
-	widen(widths, t.rows(nil, t.records[half:], t.totals), decimals)
+	halves.Go(func() { widen(others, t.rows(t.records[:half], nil), decimals) })
+	widen(widths, t.rows(t.records[half:], t.totals), decimals)
 	halves.Wait()
 	for i := range widths {
 		widths[i] = max(widths[i], others[i])

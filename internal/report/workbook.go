@@ -103,14 +103,9 @@ func watch(sheets []sheet, progress func(written, all int)) {
 	written, all := 0, 0
 	for i, s := range sheets {
 		all += s.length
-		sheets[i].rows = func(yield func(row) bool) {
-			for r := range s.rows {
-				if written++; written%every == 0 {
-					progress(written, all)
-				}
-				if !yield(r) {
-					return
-				}
+		sheets[i].written = func(rows int) {
+			if written += rows; written/every != (written-rows)/every {
+				progress(written, all)
 			}
 		}
 	}
