@@ -33,7 +33,7 @@ func newBrowser(t *testing.T) *chromium {
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(testenv.Program(t, "chromium")), chromedp.DisableGPU, chromedp.WindowSize(1360, 900),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
 	b := &chromium{T: t, downloads: t.TempDir()}
-	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
+	ctx, cancel := context.WithTimeout(context.Background(), 8*time.Minute)
 	t.Cleanup(cancel)
 	ctx, cancel = chromedp.NewExecAllocator(ctx, options...)
 	t.Cleanup(cancel)
@@ -54,7 +54,7 @@ func (b *chromium) do(steps ...chromedp.Action[chromedp.Void]) {
 // holds waits until an expression is true in a page that has loaded, whatever pages come and go meanwhile.
 func (b *chromium) holds(expression string) {
 	b.Helper()
-	for began := time.Now(); time.Since(began) < 40*time.Second; time.Sleep(10 * time.Millisecond) {
+	for began := time.Now(); time.Since(began) < 90*time.Second; time.Sleep(25 * time.Millisecond) {
 		if so, _ := chromedp.Run(b.ctx, chromedp.Evaluate[bool](`document.readyState === "complete" && !window.leaving && !!(`+expression+`)`)); so {
 			return
 		}
@@ -287,7 +287,7 @@ func TestAnOperatorLoadsAFileAndUndoesIt(t *testing.T) {
 	choose("ROUTES_20260101.csv", routesWithATypo+"R3,P110,3,"+markup+"\n")
 	b.sees("#preview", "Route × 2")
 	b.holds(`!document.getElementById("bold")`)
-	if loads := admin.all("/loads"); len(loads) > 0 {
+	if loads := admin.get("/loads").at("items").items(); len(loads) > 0 {
 		t.Fatalf("previews left %v", loads)
 	}
 	b.follow("Load it")

@@ -35,7 +35,7 @@ func (p *page) acted(act *hub.Act, err error) (outcome, error) {
 func told(text string) outcome { return outcome{notice: notice{Text: text}} }
 
 func showActs(p *page) (templ.Component, error) {
-	
+
 	if id := whole[model.ActID](p.query("act")); id != 0 {
 		act, err := p.view.Act(id)
 		return p.actsPage([]*hub.Act{act}), err

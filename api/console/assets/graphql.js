@@ -126,7 +126,7 @@ function choose(chosen) {
 }
 
 const introspection = `
-  fragment Named on __Type { kind name ofType { kind name ofType { kind name ofType { kind name } } } }
+  fragment Named on __Type { kind name ofType { kind name ofType { kind name ofType { kind name ofType { kind name ofType { kind name } } } } } }
   fragment Input on __InputValue { name description defaultValue type { ...Named } }
   { __schema { types {
     name description
