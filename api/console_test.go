@@ -321,11 +321,11 @@ func TestHiddenValuesChangeNoPage(t *testing.T) {
 		_ = checks.Value.Set("1")
 	}
 	// A session's proof, the time of day and revisions may differ.
-	bookkeeping := regexp.MustCompile(`[0-9a-f]{64}|\d+ \w+ \d{4} \d\d:\d\d|(?i:revision |at=|"seen" value=")\d+`)
-	read := func(c client) map[string]string {
+	bookkeeping := regexp.MustCompile(`[0-9a-f]{64}|\d+ \w+ \d{4} \d\d:\d\d|(?i:revision |"seen" value=")\d+`)
+	read := func(c client, northern string) map[string]string {
 		texts := map[string]string{}
-		for address, a := range c.visit().crawl(2, "/?period=2026-03", "/console/search?q=station", "/console/search?q=M5", "/console/records/machine/machine-6") {
-			texts[bookkeeping.ReplaceAllString(address, "")] = bookkeeping.ReplaceAllString(a.text, "")
+		for address, a := range c.visit().crawl(2, "/?period=2026-03", "/console/search?q=station", "/console/search?q=M5", northern) {
+			texts[address] = bookkeeping.ReplaceAllString(a.text, "")
 		}
 		return texts
 	}
@@ -336,14 +336,22 @@ func TestHiddenValuesChangeNoPage(t *testing.T) {
 				one, other := w.build(t, database, 0), w.build(t, database, 1)
 				defer one.working()()
 				defer other.working()()
-				these, those := read(one.as("staff", r.claims()...)), read(other.as("staff", r.claims()...))
+				northern := "/console/records/machine/" + one.as("admin").get("/crosswalk/machine/sap/M5").at("id").String()
+				other.as("admin") // Tokens are named by their number, which must stay the same in both hubs.
+				these, those := read(one.as("staff", r.claims()...), northern), read(other.as("staff", r.claims()...), northern)
 				for address, text := range these {
 					if text != those[address] {
 						rt.Errorf("%s leaks to %v:\n%s", address, r.claims(), firstDifference(text, those[address]))
 					}
 				}
-				const record = "/console/records/machine/machine-6"
-				whole := func(s *site) string { return bookkeeping.ReplaceAllString(s.as("admin").visit().get(record).text, "") }
+				whole := func(s *site) (text string) {
+					admin := s.as("admin")
+					v := admin.visit()
+					for _, machine := range admin.get("/records/machine").at("items").items() {
+						text += v.get("/console/records/machine/" + machine.at("id").String()).is(http.StatusOK).text
+					}
+					return bookkeeping.ReplaceAllString(text, "")
+				}
 				if len(these) < 30 || whole(one) == whole(other) {
 					rt.Errorf("%d pages were read, and the hubs must differ for an administrator", len(these))
 				}

@@ -31,7 +31,7 @@ addEventListener("keydown", (event) => {
   const target = document.querySelector(`[data-key="${CSS.escape(event.key.toLowerCase())}"]`);
   if (!target) return;
   event.preventDefault();
-  if (target.matches("input")) target.select();
+  if (target.matches("input:not([type=checkbox])")) target.select();
   else target.click();
 });
 
