@@ -73,27 +73,11 @@ func (p *page) queue(limit int) (q queue, err error) {
 		entities = []string{name}
 	}
 	for _, q.entity = range entities {
-		if q.doubts, err = doubtsFrom(p.view, q.entity, p.offset(), limit); err != nil || q.doubts != nil {
+		if q.doubts, q.next, err = p.view.Review(q.entity, p.offset(), limit); err != nil || q.doubts != nil {
 			break
 		}
 	}
-	if len(q.doubts) == limit {
-		q.next = p.offset() + limit
-	}
 	return q, err
-}
-
-// doubtsFrom passes over some of the doubts that the subject sees. The door's own offsets count hidden ones too.
-func doubtsFrom(v *hub.View, entity string, skip, limit int) ([]hub.Doubt, error) {
-	offset := 0
-	for skip > 0 {
-		skipped, next, err := v.Review(entity, offset, min(skip, hub.MaxPage))
-		if skip, offset = skip-len(skipped), next; err != nil || next == 0 {
-			return nil, err
-		}
-	}
-	doubts, _, err := v.Review(entity, offset, limit)
-	return doubts, err
 }
 
 // A pair is two records side by side.

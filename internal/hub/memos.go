@@ -158,11 +158,7 @@ func (v *View) Backlog(entity string) (Figure[int], error) {
 		return Figure[int]{}, err
 	}
 	return figure(v, "backlog "+entity, func(v *View) (n int, err error) {
-		for offset := 0; ; {
-			doubts, next, err := v.Review(entity, offset, MaxPage)
-			if n, offset = n+len(doubts), next; err != nil || next == 0 {
-				return n, err
-			}
-		}
+		err = v.eachDoubt(entity, 0, MaxPage, func(Doubt) bool { n++; return true })
+		return n, err
 	})
 }

@@ -22,27 +22,52 @@ type Doubt struct {
 }
 
 // Review returns a page of an entity's review queue: the nearest to an even chance first and, for a subject that may see
-// it, those with the most money at stake. Next is the offset of the following page, or zero after the last.
+// it, those with the most money at stake. Next is the offset of the following page, or zero after the last. Offsets
+// count only the doubts that the subject sees, so that they tell nothing of the others.
 func (v *View) Review(entityName string, offset, limit int) (doubts []Doubt, next int, err error) {
-	entity, err := v.entity(entityName)
-	if err := cmp.Or(err, v.steward(entityName), checkLimit(limit)); err != nil {
+	if err := checkLimit(limit); err != nil {
 		return nil, 0, err
 	}
-	weighted := v.seesEveryStake(entity)
+	offset = max(offset, 0)
+	err = v.eachDoubt(entityName, offset, limit+1, func(d Doubt) bool {
+		if len(doubts) == limit {
+			next = offset + limit
+			return false
+		}
+		doubts = append(doubts, d)
+		return true
+	})
+	return doubts, next, err
+}
+
+// eachDoubt passes the doubts that the subject sees, less the first few, to take for as long as it wants more. It reads
+// about as many as are expected to be wanted, and more at a time if those do not do.
+func (v *View) eachDoubt(entityName string, skip, expected int, take func(Doubt) bool) error {
+	entity, err := v.entity(entityName)
+	if err := cmp.Or(err, v.steward(entityName)); err != nil {
+		return err
+	}
+	weighted, read := v.seesEveryStake(entity), 0
+	if v.readsEverything() && v.wholly(access.Steward, access.Target{Entity: entityName, Source: model.Steward}) {
+		read, skip = skip, 0
+	}
 	v.mutex.Lock()
 	defer v.mutex.Unlock()
-	for next = max(offset, 0); len(doubts) < limit; {
-		wanted := limit - len(doubts)
-		stored, err := v.tx.Doubts(entityName, weighted, next, wanted)
+	for wanted := min(min(skip, MaxPage)+expected, MaxPage); ; wanted = min(2*wanted, MaxPage) {
+		stored, err := v.tx.Doubts(entityName, weighted, read, wanted)
 		if err != nil {
-			return nil, 0, err
+			return err
 		}
 		found, err := v.doubts(entity, stored)
-		if doubts, next = append(doubts, found...), next+len(stored); err != nil || len(stored) < wanted {
-			return doubts, 0, err
+		for _, d := range found {
+			if skip--; skip < 0 && !take(d) {
+				return err
+			}
+		}
+		if read += len(stored); err != nil || len(stored) < wanted {
+			return err
 		}
 	}
-	return doubts, next, nil
 }
 
 // seesEveryStake reports whether the subject sees the money at stake, from every source, wherever it may be a steward.
