@@ -30,12 +30,11 @@ var (
 	alike = regexp.MustCompile(`\b(Nayose|English|API|REST|GraphQL)\b|名寄せ|日本語`)
 )
 
-func literal(e ast.Expr) (string, bool) {
+func literal(e ast.Expr) (text string) {
 	if l, ok := e.(*ast.BasicLit); ok && l.Kind == token.STRING {
-		text, err := strconv.Unquote(l.Value)
-		return text, err == nil
+		text, _ = strconv.Unquote(l.Value)
 	}
-	return "", false
+	return text
 }
 
 // TestEveryTextIsInBothLanguages reads the package, generated code included, for pairs that lack a half and for words
@@ -44,8 +43,8 @@ func TestEveryTextIsInBothLanguages(t *testing.T) {
 	paths, _ := filepath.Glob("*.go")
 	files, pairs := token.NewFileSet(), 0
 	check := func(at token.Pos, first, second ast.Expr, arguments int) {
-		en, _ := literal(first)
-		ja, _ := literal(second)
+		en := literal(first)
+		ja := literal(second)
 		verbs := func(text string) []string {
 			return slices.Sorted(slices.Values(strings.Fields(placeholder.ReplaceAllString(strings.Join(placeholder.FindAllString(text, -1), " "), "%$1"))))
 		}
@@ -81,7 +80,7 @@ func TestEveryTextIsInBothLanguages(t *testing.T) {
 					check(n.Pos(), n.Args[0], n.Args[1], len(n.Args)-2)
 				case name.Name == "WriteString" && len(n.Args) == 3:
 					// A piece with no tag in it may lie inside one.
-					if text, _ := literal(n.Args[2]); strings.ContainsAny(text, "<>") {
+					if text := literal(n.Args[2]); strings.ContainsAny(text, "<>") {
 						if bare := alike.ReplaceAllString(markup.ReplaceAllString(text, " "), ""); strings.ContainsFunc(bare, unicode.IsLetter) {
 							t.Errorf("%s: %q is in one language only", files.Position(n.Pos()), strings.TrimSpace(bare))
 						}

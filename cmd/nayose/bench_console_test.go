@@ -28,13 +28,16 @@ type consoleUser struct {
 
 func signInToConsole(b *testing.B, server, token string) consoleUser {
 	u := consoleUser{b, &http.Client{Jar: must(cookiejar.New(nil))}, server}
-	must(u.browser.PostForm(server+"/console/sign-in", url.Values{"token": {token}, "next": {"/?period=2026-03"}})).Body.Close()
+	response, err := u.browser.PostForm(server+"/console/sign-in", url.Values{"token": {token}, "next": {"/?period=2026-03"}})
+	must(0, err)
+	response.Body.Close()
 	return u
 }
 
 func (u consoleUser) get(path string) (page string, took time.Duration) {
 	began := time.Now()
-	response := must(u.browser.Get(u.server + path))
+	response, err := u.browser.Get(u.server + path)
+	must(0, err)
 	defer response.Body.Close()
 	page = string(must(io.ReadAll(response.Body)))
 	if took = time.Since(began); response.StatusCode != http.StatusOK || !strings.Contains(page, `id="sign-out"`) {

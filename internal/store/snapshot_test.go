@@ -13,7 +13,7 @@ import (
 )
 
 // rowsOf returns every row of every table that a store's databases say they have, with the type of each value.
-func rowsOf(t *testing.T, s *Store) map[string][]string {
+func rowsOf(s *Store) map[string][]string {
 	list := "SELECT name FROM sqlite_master WHERE type = 'table' AND name <> 'sqlite_sequence'"
 	if _, postgres := s.JobPool(); postgres {
 		list = "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()"
@@ -21,14 +21,16 @@ func rowsOf(t *testing.T, s *Store) map[string][]string {
 	found := map[string][]string{}
 	for _, schema := range schemas {
 		_, db := s.pools(schema)
-		must(0, each(must(db.Query(list)), nil, func(rows *sql.Rows) error {
+		tables, err := db.Query(list)
+		must(0, each(tables, err, func(rows *sql.Rows) error {
 			var name string
 			if must(0, rows.Scan(&name)); strings.HasSuffix(name, "_migrations") || name == homeTable {
 				return nil
 			}
 			found[name] = []string{}
 			defer func() { slices.Sort(found[name]) }()
-			return each(must(db.Query("SELECT * FROM "+name)), nil, func(rows *sql.Rows) error {
+			all, err := db.Query("SELECT * FROM " + name)
+			return each(all, err, func(rows *sql.Rows) error {
 				values := make([]any, len(must(rows.Columns())))
 				into := make([]any, len(values))
 				for i := range values {
@@ -80,13 +82,13 @@ func TestACopyHasEveryTable(t *testing.T) {
 	// A body this large ends a batch.
 	must(0, first.exec(ctx, hubSchema, "UPDATE versions SET body = ? WHERE id = 5", make([]byte, batchBytes)))
 	must(0, first.exec(ctx, inboxSchema, "UPDATE sqlite_sequence SET seq = 40 WHERE name = 'acts'"))
-	want := rowsOf(t, first)
+	want := rowsOf(first)
 
 	testdb.Each(t, func(t *testing.T, database testdb.Maker) {
 		there := copyStore(t, first, database(t))
 		back := copyStore(t, there, "")
 		for _, s := range []*Store{there, back} {
-			got := rowsOf(t, s)
+			got := rowsOf(s)
 			for table, rows := range want {
 				if len(rows) < 2 || !reflect.DeepEqual(got[table], rows) {
 					t.Errorf("the table %s has %.300q, want %.300q", table, got[table], rows)
