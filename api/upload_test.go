@@ -64,7 +64,7 @@ func TestUploads(t *testing.T) {
 		c.sendForm("host_machines", file, part{"ctrl", "", ""}).is(http.StatusUnprocessableEntity).says("takes file and control")
 		c.sendForm("host_machines", file, part{"control", "", strings.Repeat("1", 5000)}).is(http.StatusUnprocessableEntity).says("short line")
 		c.sendForm("host_mashines", file).is(http.StatusNotFound).says("choose from")
-		c.send("host_machines", "", file[2]).is(http.StatusUnprocessableEntity).says("name, or its time")
+		c.send("host_machines", "", file[2]).is(http.StatusUnprocessableEntity).says("state its time")
 		c.send("host_machines", "time=soon", file[2]).is(http.StatusUnprocessableEntity).says("soon")
 		contentType, body := encodeForm(part{"file", "ROUTES_20260401.csv", routesHead + "R1,P110,1,a\nR2,P110,2,b\n"})
 		for _, cut := range []int{strings.Index(body, "R2"), len(body) - 10, len(body) - 4} {

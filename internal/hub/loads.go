@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -108,6 +109,15 @@ func (v *View) Load(id model.LoadID) (*Load, error) {
 	}
 	if receipt == nil || !v.listsFeed(receipt.Feed) {
 		return nil, fail(NotFound, "there is no load %d", id)
+	}
+	if receipt.Status == Pending && receipt.Cause == "" {
+		first, err := v.caller.hub.store.Inbox.Pending(v.ctx, receipt.Feed, 1)
+		if err != nil {
+			return nil, err
+		}
+		if len(first) > 0 && first[0].ID < id && first[0].Cause != "" {
+			receipt.Cause = fmt.Sprintf("it waits for load %d: %s", first[0].ID, first[0].Cause)
+		}
 	}
 	loads, err := v.describe([]*store.Receipt{receipt})
 	if err != nil {
