@@ -89,6 +89,7 @@ func BenchmarkPush(b *testing.B) {
 	dir, plain := benchSample(b, sample.Options{Machines: machines, Days: 1, Movements: 1})
 	files := slices.Concat(glob(b, dir, "files/host/VMMST_*.dat"), glob(b, dir, "files/sap/ZVMMAS_*"), glob(b, dir, "files/field/machines_*"))
 	m := newMover(readFile(b, files[1]))
+	plain.configure("") // Adding the subscriber must change nothing else.
 	plain.run(slices.Concat([]string{"load"}, glob(b, dir, "files/host/RTEMST_*.dat"), glob(b, dir, "files/*/[Rr][Oo][Uu]*"))...)
 	h := servePort(plain)
 

@@ -54,12 +54,16 @@ type siteEvent struct {
 }
 
 func TestNothingIsLostWhileTheHubIsKilledAndTheBrokerIsAway(t *testing.T) {
-	const senders, machinesEach, rounds, kills = 16, 25, 25, 50
-	const changes = senders * machinesEach * rounds
+	const senders, machinesEach = 16, 25
 	t.Parallel()
 	testdb.Each(t, func(t *testing.T, database testdb.Maker) {
 		t.Parallel()
 		cluster, plain := testkafka.New(t), newHub(t, database(t))
+		rounds, kills := 25, 50
+		if plain.database != "" { // A start takes longer there, and the test of replicas kills more.
+			rounds, kills = 5, 10
+		}
+		changes := senders * machinesEach * rounds
 		plain.configure(fmt.Sprintf("subscribers: {all: {subject: {role: [admin]}, start: history, kafka: {brokers: [%q], events: events, records: records}}}\n", cluster.Address))
 		h := servePort(plain)
 		var url atomic.Value
@@ -70,7 +74,7 @@ func TestNothingIsLostWhileTheHubIsKilledAndTheBrokerIsAway(t *testing.T) {
 		dice := rand.New(rand.NewPCG(1, 2))
 		for kill := range kills {
 			// Each falls at a random point of its own share of the changes.
-			due := int64(changes * (float64(kill) + dice.Float64()) / (kills + 2))
+			due := int64(float64(changes) * (float64(kill) + dice.Float64()) / float64(kills+2))
 			for acknowledged.Load() < due && !t.Failed() {
 				time.Sleep(time.Duration(dice.IntN(2000)) * time.Microsecond)
 			}
@@ -127,7 +131,7 @@ func TestNothingIsLostWhileTheHubIsKilledAndTheBrokerIsAway(t *testing.T) {
 				}
 			}
 		}
-		if said := h.run("verify"); !strings.Contains(said, "10,000 loads") {
+		if said := h.run("verify"); !strings.Contains(said, counted(changes, "load")) {
 			t.Errorf("verify says %s", said)
 		}
 		h.run("audit", "verify")

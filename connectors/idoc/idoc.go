@@ -200,12 +200,12 @@ func (r *reader) checkType() error {
 func (d *document) isTest() bool { return len(d.segments[0].value("TEST")) > 0 }
 
 // types returns the IDoc's basic type with and without its version, its extension and its message type.
-func (d *document) types() []string {
-	control := &d.segments[0]
-	basic := cmp.Or(string(control.value("IDOCTYP")), d.root)
-	return []string{basic, strings.TrimRight(basic, digits), string(control.value("CIMTYP")), string(control.value("MESTYP"))}
+func (d *document) types() [4]string {
+	field := func(name string) string { return d.intern(d.segments[0].value(name)) }
+	basic := cmp.Or(field("IDOCTYP"), d.root)
+	return [...]string{basic, strings.TrimRight(basic, digits), field("CIMTYP"), field("MESTYP")}
 }
 
-func isType(types []string, wanted string) bool {
-	return slices.ContainsFunc(types, func(typ string) bool { return strings.EqualFold(typ, wanted) })
+func isType(types [4]string, wanted string) bool {
+	return slices.ContainsFunc(types[:], func(typ string) bool { return strings.EqualFold(typ, wanted) })
 }

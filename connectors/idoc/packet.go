@@ -26,7 +26,7 @@ type Head struct {
 	// Digest covers its types and data. It leaves out the rest of the control record, which a resend may change.
 	Digest [sha256.Size]byte
 
-	types      []string
+	types      [4]string
 	start, end int
 }
 
