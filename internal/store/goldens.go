@@ -169,7 +169,7 @@ func (t *Tx) SaveVersions(versions []*Version) error {
 		v.Number, v.Revision = t.Head.LastVersion, t.Head.Revision
 	}
 	var bodies []byte
-	err := write(t, "INSERT INTO versions (id, golden_id, revision, previous, outline, body) VALUES ...", 6, versions, func(args []any, v *Version) []any {
+	err := writeMany(t, "INSERT INTO versions (id, golden_id, revision, previous, outline, body) VALUES ...", 6, versions, func(args []any, v *Version) []any {
 		if len(args) == 0 {
 			bodies = bodies[:0]
 		}
@@ -182,7 +182,7 @@ func (t *Tx) SaveVersions(versions []*Version) error {
 	if err != nil {
 		return err
 	}
-	return write(t, `INSERT INTO goldens (id, entity, anchor, version, status, bottler, branch) VALUES ...
+	return writeMany(t, `INSERT INTO goldens (id, entity, anchor, version, status, bottler, branch) VALUES ...
 		ON CONFLICT (id) DO UPDATE SET anchor = excluded.anchor, version = excluded.version, status = excluded.status,
 		bottler = excluded.bottler, branch = excluded.branch`, 7, versions, func(args []any, v *Version) []any {
 		status := statusLive

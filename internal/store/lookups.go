@@ -53,7 +53,7 @@ func (t *Tx) ChangeLookups(remove, add []Lookup) error {
 	if err != nil {
 		return err
 	}
-	return write(t, "INSERT INTO lookups (hash, record_id) VALUES ...", 2, add, args)
+	return writeMany(t, "INSERT INTO lookups (hash, record_id) VALUES ...", 2, add, args)
 }
 
 // ClearLookups removes all of an entity's lookups.

@@ -101,7 +101,7 @@ func (t *Tx) addPostings(field string, lists Lists, unlisted model.GoldenID) err
 			listed := stored[r.term]
 			return listed != nil && !slices.ContainsFunc(r.ids, func(id uint32) bool { return !listed.Contains(id) })
 		})
-		err := write(t, "INSERT INTO postings (field, term, chunk, ids) VALUES ... ON CONFLICT (field, term, chunk) DO UPDATE SET ids = excluded.ids",
+		err := writeMany(t, "INSERT INTO postings (field, term, chunk, ids) VALUES ... ON CONFLICT (field, term, chunk) DO UPDATE SET ids = excluded.ids",
 			4, rows, func(args []any, r row) []any {
 				merged.Clear()
 				if merged.AddMany(r.ids); stored[r.term] != nil {

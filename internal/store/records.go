@@ -108,7 +108,7 @@ func (t *Tx) CountRecords(entity string) (n int, err error) {
 func (t *Tx) SaveRecords(entity string, records []*Record) error {
 	slices.SortFunc(records, func(a, b *Record) int { return cmp.Compare(a.ID, b.ID) })
 	name := any(entity)
-	return write(t, `INSERT INTO records (id, entity, source, record_key, valid_from, written, valid_to, retired, golden_id, digest) VALUES ...
+	return writeMany(t, `INSERT INTO records (id, entity, source, record_key, valid_from, written, valid_to, retired, golden_id, digest) VALUES ...
 		ON CONFLICT (id) DO UPDATE SET written = excluded.written, valid_to = excluded.valid_to, retired = excluded.retired,
 		golden_id = excluded.golden_id, digest = excluded.digest`, 10, records, func(args []any, r *Record) []any {
 		return append(args, int64(r.ID), name, r.Source, r.Key, int64(r.From), r.Written, int64(r.To), int64(r.Retired), int64(r.Golden), r.Digest)
@@ -157,7 +157,7 @@ func (t *Tx) AddChanges(loads ...[]feed.Change) error {
 			order[i] = uint64(changes[i].Record)<<32 | uint64(i)
 		}
 		slices.Sort(order)
-		err := write(t, "INSERT INTO changes (record_id, load_id, ordinal, serial, source_time, sequence, body) VALUES ...", 7, order,
+		err := writeMany(t, "INSERT INTO changes (record_id, load_id, ordinal, serial, source_time, sequence, body) VALUES ...", 7, order,
 			func(args []any, position uint64) []any {
 				c := &changes[uint32(position)]
 				return append(args, int64(c.Record), int64(c.Load), c.Row, c.Serial, c.Time, c.Sequence, bytesOf(c.Body))

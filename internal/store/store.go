@@ -38,6 +38,8 @@ type dialect struct {
 	words *strings.Replacer
 	// placeholder returns the mark for a statement's nth argument, counted from 1.
 	placeholder func(n int) string
+	// arrays says that many rows are best sent as an array for each column.
+	arrays bool
 	// snapshot makes a transaction see one revision.
 	snapshot *sql.TxOptions
 	// hasTable counts the tables named $1.
