@@ -39,6 +39,13 @@ type Row struct {
 	Faults []Fault
 	// Skip names the rule by which the row is no data, such as "header" or "trailer".
 	Skip string
+	// Address is nil in every format but IDoc. It is never modified, and rows that have the same may share it.
+	Address *Address
+}
+
+// An Address says whom a row is from and for.
+type Address struct {
+	Sender, Client, Receiver string
 	// Test says that its sender marked it as not meant for real.
 	Test bool
 }

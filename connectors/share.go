@@ -51,7 +51,7 @@ func (c *copies) Take(size int) bool {
 			c.end = err
 			return false
 		}
-		kept := Row{Place: row.Place, Skip: row.Skip, Raw: keep(&c.bytes, row.Raw), Faults: keep(&c.faults, row.Faults), Segments: keep(&c.segments, row.Segments)}
+		kept := Row{Place: row.Place, Skip: row.Skip, Address: row.Address, Raw: keep(&c.bytes, row.Raw), Faults: keep(&c.faults, row.Faults), Segments: keep(&c.segments, row.Segments)}
 		for i := range kept.Segments {
 			segment := &kept.Segments[i]
 			segment.Kinds, segment.Values = keep(&c.kinds, segment.Kinds), keep(&c.values, segment.Values)

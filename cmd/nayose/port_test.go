@@ -147,6 +147,8 @@ func TestThePortTakesEachIDocOnce(t *testing.T) {
 
 		test := machinePacket(sound, strings.Replace(machineIDoc(7, 16, "x"), "<DIRECT>", "<TEST>X</TEST><DIRECT>", 1))
 		wantSaid(t, h.fail("load", putFile(t, t.TempDir()+"/ZVMMAS_20260324.xml", []byte(test))), "refused", "IDoc 2 is a test IDoc")
+		copied := machinePacket(sound, strings.Replace(machineIDoc(7, 16, "x"), "PRDCLNT100", "QASCLNT100", 1))
+		wantSaid(t, h.fail("load", putFile(t, t.TempDir()+"/ZVMMAS_20260324.xml", []byte(copied))), "refused", `IDoc 2 is from "QASCLNT100"`)
 
 		if kept := h.run("load", "raw", "3"); strings.Count(kept, "<IDOC ") != 1 || !strings.Contains(kept, fresh) {
 			t.Errorf("of a packet with one new IDoc, the hub keeps %s", kept)

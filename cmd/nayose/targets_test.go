@@ -113,7 +113,7 @@ func TestIDocsArePostedAgainUnchangedAfterACrash(t *testing.T) {
 		return !strings.Contains(s.expect(200, "GET", "/api/v1/targets/sap_products", admin, "").body, "behindSince")
 	})
 	dir := t.TempDir()
-	h.run("load", putFile(t, filepath.Join(dir, "MATMAS_20260401_1.xml"), []byte(first)), putFile(t, filepath.Join(dir, "MATMAS_20260401_2.xml"), []byte(second)))
+	h.run("load", putFile(t, filepath.Join(dir, "MATMAS_20260401_1.xml"), echoed(first)), putFile(t, filepath.Join(dir, "MATMAS_20260401_2.xml"), echoed(second)))
 	if body := s.expect(200, "GET", "/api/v1/targets/sap_products/preview", admin, "").body; !strings.Contains(body, `"files":[]`) {
 		t.Errorf("after the echo: %s", body)
 	}
@@ -188,6 +188,12 @@ targets:
 	h.run("target", "run", "sap_machines")
 	file := glob(t, out, "ZVMMAS_*.xml")[0]
 	wantSaid(t, string(readFile(t, file)), "<Z1VMLOC", "<NAME1>港</NAME1>", "<SERGE>HK0000011</SERGE>")
-	h.run("load", file)
+	wantSaid(t, h.fail("load", file), `is from "NAYOSE"`)
+	h.run("load", putFile(t, file, echoed(string(readFile(t, file)))))
 	wantSaid(t, h.run("target", "run", "sap_machines"), "nothing to send")
+}
+
+// echoed returns IDocs that the hub wrote as SAP would send them back.
+func echoed(idocs string) []byte {
+	return []byte(strings.NewReplacer("<SNDPRN>NAYOSE", "<SNDPRN>PRDCLNT100", "<RCVPRN>PRDCLNT100", "<RCVPRN>MDMHUB").Replace(idocs))
 }

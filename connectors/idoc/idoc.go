@@ -178,7 +178,7 @@ func (r *reader) Next() (*connectors.Row, error) {
 	}
 	switch {
 	case err == nil:
-		r.row.Raw, r.row.Test = r.in.marked(), r.doc.isTest()
+		r.row.Raw, r.row.Address = r.in.marked(), r.doc.address(r.row.Address)
 		return &r.row, nil
 	case errors.Is(err, io.EOF):
 		r.err = io.EOF
@@ -197,7 +197,15 @@ func (r *reader) checkType() error {
 	return nil
 }
 
-func (d *document) isTest() bool { return len(d.segments[0].value("TEST")) > 0 }
+// address returns the IDoc's address, which is the one given if they are equal.
+func (d *document) address(last *connectors.Address) *connectors.Address {
+	control := &d.segments[0]
+	sender, client, receiver, test := control.value("SNDPRN"), control.value("MANDT"), control.value("RCVPRN"), len(control.value("TEST")) > 0
+	if last != nil && last.Sender == string(sender) && last.Client == string(client) && last.Receiver == string(receiver) && last.Test == test {
+		return last
+	}
+	return &connectors.Address{Sender: string(sender), Client: string(client), Receiver: string(receiver), Test: test}
+}
 
 // types returns the IDoc's basic type with and without its version, its extension and its message type.
 func (d *document) types() [4]string {

@@ -7,6 +7,8 @@ import (
 	"io"
 	"slices"
 	"sync"
+
+	"github.com/nayose-mdm/nayose/connectors"
 )
 
 // A Packet is the IDocs of one request to an XML-HTTP port.
@@ -20,9 +22,9 @@ type Packet struct {
 
 // A Head is what a port needs to know of an IDoc.
 type Head struct {
-	// These are the control record's DOCNUM, MANDT, SNDPRN, RCVPRN, MESTYP and TEST.
-	Number, Client, Sender, Receiver, Message string
-	Test                                      bool
+	*connectors.Address
+	// These are the control record's DOCNUM and MESTYP.
+	Number, Message string
 	// Digest covers its types and data. It leaves out the rest of the control record, which a resend may change.
 	Digest [sha256.Size]byte
 
@@ -62,7 +64,7 @@ func ReadPacket(body []byte) (*Packet, error) {
 		} else if err != nil {
 			return p, err
 		}
-		head := r.doc.head()
+		head := r.doc.head(row.Address)
 		head.start = end + bytes.Index(p.text[end:], row.Raw)
 		end, head.end = head.start+len(row.Raw), head.start+len(row.Raw)
 		p.Root, p.IDocs = r.doc.root, append(p.IDocs, head)
@@ -73,12 +75,9 @@ func ReadPacket(body []byte) (*Packet, error) {
 	return p, nil
 }
 
-func (d *document) head() Head {
+func (d *document) head(address *connectors.Address) Head {
 	control := func(name string) string { return string(d.segments[0].value(name)) }
-	h := Head{
-		Number: control("DOCNUM"), Client: control("MANDT"), Sender: control("SNDPRN"), Receiver: control("RCVPRN"), Message: control("MESTYP"),
-		Test: d.isTest(), types: d.types(),
-	}
+	h := Head{Address: address, Number: control("DOCNUM"), Message: control("MESTYP"), types: d.types()}
 	content := make([]byte, 0, 2*len(d.text))
 	for _, typ := range h.types {
 		content = append(append(content, typ...), 0)

@@ -121,7 +121,7 @@ func (f *Feed) Judge(c Candidate, now time.Time) (Verdict, error) {
 	}
 	day := f.dayOf(c.SourceTime)
 	findings := []error{
-		f.checkReal(c.Account), f.CheckSums(c.File, c.Control, c.Account), f.checkAge(day, now), f.checkLineDates(day, &c.Account.Tally),
+		f.checkAddresses(c.Account), f.CheckSums(c.File, c.Control, c.Account), f.checkAge(day, now), f.checkLineDates(day, &c.Account.Tally),
 		f.checkQuarantined(c.Account), f.checkVolume(c, usual),
 	}
 	var causes, quotes []string

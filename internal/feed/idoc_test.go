@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/nayose-mdm/nayose/internal/feed"
 )
 
 const materials = `format: {idoc: {type: MATMAS}}, key: E1MARAM.MATNR, retire_when: [{field: E1MARAM.LVORM, is: X}], map: {
@@ -87,4 +89,33 @@ func TestYenAreScaledWhereTheFeedSaysSo(t *testing.T) {
 func TestFlatDeltaMeetsXMLBase(t *testing.T) {
 	flat := fmt.Sprintf("%-13s%016d%10s%-339s20260301020000\n%-63s004%-18s/\n%-63s004J緑茶\n", "EDI_DC40", 2, "", "MATMAS05", "E2MARAM009", "7", "E2MAKTM001")
 	expectInAnyOrder(t, materials, "7 name=緑茶 since=2020-04-01", flat, idoc(1, 1, "MATNR=7 ERSDA=20200401 E1MAKTM SPRAS=J MAKTX=茶 ."))
+}
+
+func TestAFileIsJudgedByWhomItsIDocsAreFromAndFor(t *testing.T) {
+	const (
+		lines = `format: {idoc: {type: ZMOVE}}, movement: stock, key: Z1.ID, date: Z1.DAY, kind: {field: Z1.KIND, through: kinds}, map: {quantity: Z1.N}`
+		port  = `, port: {sender: PRD, client: "010", receiver: HUB}`
+	)
+	for _, c := range []struct{ settings, control, want string }{
+		{port, "<SNDPRN>PRD</SNDPRN><MANDT>010</MANDT><RCVPRN>HUB</RCVPRN>", "ok"},
+		{port, "", "ok"},
+		{port, "<SNDPRN>QAS</SNDPRN>", `refused: IDoc 9 is from "QAS", …the feed takes them from PRD, client 010, to HUB;…`},
+		{port, "<MANDT>200</MANDT>", `refused: IDoc 9 is …client "200"…`},
+		{port, "<RCVPRN>CRM</RCVPRN>", `refused: IDoc 9 is …to "CRM"…`},
+		{port, "<TEST>X</TEST>", "refused: IDoc 9 is a test IDoc…"},
+		{"", "<TEST>X</TEST>", "held: IDoc 9 is a test IDoc"},
+		{"", "<SNDPRN>QAS</SNDPRN>", "ok"},
+	} {
+		f, text := mustCompile(t, lines+c.settings), "<ZMOVE01>"
+		for i, control := range []string{8: c.control, 9: ""} {
+			text += fmt.Sprintf("<IDOC><EDI_DC40><IDOCTYP>ZMOVE01</IDOCTYP>%s</EDI_DC40>"+
+				`<Z1 SEGMENT="1"><ID>%d</ID><DAY>20260330</DAY><KIND>10</KIND><N>1</N></Z1></IDOC>`, control, i+1)
+		}
+		// All but the first rows are read on several cores.
+		account, err := f.PourAtPace(strings.NewReader(text+"</ZMOVE01>"), nil, 2, 2, 100, feed.Nowhere{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		expect(t, c.control, verdict(t, f, feed.Candidate{Account: &account}, nil), c.want)
+	}
 }

@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"runtime"
@@ -126,6 +127,7 @@ func (s *scanner) merge(r *run) error {
 	}
 	s.Rows, s.Records, s.Skipped = rows+r.Rows, records+r.Records, s.Skipped+r.Skipped
 	s.Corrected = append(s.Corrected, r.Corrected...)
+	s.FirstTest, s.FirstStray = cmp.Or(s.FirstTest, r.FirstTest), cmp.Or(s.FirstStray, r.FirstStray)
 	s.Tally.merge(&r.Tally)
 	return r.err
 }

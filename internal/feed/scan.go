@@ -25,6 +25,8 @@ type Account struct {
 	Tally     Tally
 	// FirstTest is the place of the first row that its sender marked as a test, if any.
 	FirstTest string
+	// FirstStray says of the first row that is not addressed as the feed's port is where it stands, and whom it is from and for.
+	FirstStray string
 }
 
 // A Quarantined row is one that could not be taken.
@@ -128,8 +130,8 @@ func (s *scanner) scan(from rows, most int64) (more bool, err error) {
 			s.pass(row)
 			continue
 		}
-		if s.Records++; row.Test && s.FirstTest == "" {
-			s.FirstTest = row.Place.String()
+		if s.Records++; row.Address != nil {
+			s.noteAddress(row)
 		}
 		err = s.try(row)
 		if s.Tally.record(s.Feed, s.in); err != nil {

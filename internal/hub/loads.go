@@ -265,7 +265,7 @@ func (c *Caller) Retry(ctx context.Context, id model.LoadID, _ string) (*Load, e
 	if err == nil {
 		err = c.hub.bring(ctx, id, true)
 	}
-	if err != nil && !errors.Is(err, errAlerted) {
+	if err != nil && !errors.As(err, new(alerted)) {
 		return nil, err
 	}
 	return c.Load(ctx, id)

@@ -107,10 +107,10 @@ func (d *door) portOf(head *idoc.Head) (*feed.Feed, error) {
 		if f.Port == nil || !head.Is(f.Format.IDoc.Type) || !d.mayLoad(f) {
 			continue
 		}
-		if p := f.Port; p.Sender == head.Sender && p.Receiver == head.Receiver && model.CanonicalKey(p.Client) == model.CanonicalKey(head.Client) {
+		if f.Port.Takes(*head.Address) {
 			taking = append(taking, f)
 		} else {
-			others = append(others, fmt.Sprintf("%s takes them from %s, client %s, to %s", f.Name, p.Sender, p.Client, p.Receiver))
+			others = append(others, fmt.Sprintf("%s takes them %s", f.Name, f.Port))
 		}
 	}
 	switch slices.Sort(others); {
@@ -121,7 +121,7 @@ func (d *door) portOf(head *idoc.Head) (*feed.Feed, error) {
 	case others == nil:
 		return nil, fmt.Errorf("no feed that its sender may send has a port for the message type %.30q", head.Message)
 	}
-	return nil, fmt.Errorf("it is from %.10q, client %.3q, to %.10q, but %s", head.Sender, head.Client, head.Receiver, strings.Join(others, ", and "))
+	return nil, fmt.Errorf("it is %s, but %s", feed.Addressed(*head.Address), strings.Join(others, ", and "))
 }
 
 // keepPacket stores the IDocs of a packet that have not come before, as one load.
@@ -142,7 +142,7 @@ func (c *Caller) keepPacket(ctx context.Context, f *feed.Feed, packet *idoc.Pack
 		for i := range packet.IDocs {
 			if head := &packet.IDocs[i]; !pushed[i].Resent {
 				fresh = append(fresh, store.IDoc{
-					Sender: f.Port.Sender, Client: model.CanonicalKey(f.Port.Client), Number: number(i), Digest: head.Digest[:], Message: printable(head.Message),
+					Sender: f.Port.Sender, Client: model.CanonicalKey(f.Port.Client), Number: number(i), Digest: head.Digest[:], Message: head.Message,
 					Ordinal: int64(len(fresh) + 1), Open: f.Port.Acknowledge != nil,
 				})
 			}
@@ -169,10 +169,6 @@ func (c *Caller) keepPacket(ctx context.Context, f *feed.Feed, packet *idoc.Pack
 			return pushed, nil
 		}
 	}
-}
-
-func printable(text string) string {
-	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", ""), "?")
 }
 
 func (c *Caller) keepIDocs(ctx context.Context, f *feed.Feed, body []byte, idocs []store.IDoc) (*store.Receipt, error) {

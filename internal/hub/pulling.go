@@ -45,7 +45,7 @@ func (h *Hub) pullOnce(ctx context.Context, name string) error {
 		return err
 	case outcome.Unfinished && !puller.Config.Spec.Pulls[name].Standing():
 		h.resolve(ctx, dutyTopic(pullJob, name))
-		return errAlerted
+		return alerted{errors.New("something failed or is waited for")}
 	}
 	return nil
 }

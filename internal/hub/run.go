@@ -147,13 +147,10 @@ func (h *Hub) persist(ctx context.Context, d duty, key string) {
 
 func dutyTopic(kind, key string) string { return strings.TrimSpace(kind + " " + key) }
 
-// errAlerted marks a failure for which a duty has raised an alert of its own.
-var errAlerted = errors.New("an alert has been raised")
-
-// alerted is such a failure, whose message stays as it is.
+// alerted is a failure for which a duty has raised an alert of its own.
 type alerted struct{ error }
 
-func (a alerted) Unwrap() []error { return []error{a.error, errAlerted} }
+func (a alerted) Unwrap() error { return a.error }
 
 // perform does a duty once, and raises or resolves its alert.
 func (h *Hub) perform(ctx context.Context, d duty, key string) (err error) {
@@ -168,7 +165,7 @@ func (h *Hub) perform(ctx context.Context, d duty, key string) (err error) {
 
 func (h *Hub) report(ctx context.Context, d duty, key string, err error) {
 	switch {
-	case ctx.Err() != nil, errors.Is(err, errAlerted):
+	case ctx.Err() != nil, errors.As(err, new(alerted)):
 	case err == nil:
 		h.resolve(ctx, dutyTopic(d.kind, key))
 	default:

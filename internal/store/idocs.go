@@ -48,7 +48,7 @@ func (g *group) knownIDocs(idocs []IDoc) (known Resent, err error) {
 func (g *group) addIDocs(r *Receipt, idocs []IDoc) error {
 	return write(g.Tx, "INSERT INTO idocs (sender, client, number, digest, message, feed, load_id, ordinal, told, open) VALUES ...", 10, idocs,
 		func(args []any, d IDoc) []any {
-			return append(args, d.Sender, d.Client, d.Number, d.Digest, d.Message, r.Feed, int64(r.ID), d.Ordinal, "", d.Open)
+			return append(args, d.Sender, d.Client, d.Number, d.Digest, printable(d.Message), r.Feed, int64(r.ID), d.Ordinal, "", d.Open)
 		})
 }
 
