@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -22,17 +23,42 @@ import (
 )
 
 // BenchmarkMonth loads February's write-offs, and March's days of 14 million movements on 560,000 machines, and times
-// March's workbook of 500,000 lines, the console's pages and the close. To scale it down, set NAYOSE_BENCH_MACHINES,
-// NAYOSE_BENCH_MOVEMENTS (a machine a day) and NAYOSE_BENCH_WRITEOFFS (a day). NAYOSE_BENCH_KEEP names a folder in which
-// to leave the hub.
+// March's workbook of 500,000 lines, the API's and the console's pages, and the close. To scale it down, set
+// NAYOSE_BENCH_MACHINES, NAYOSE_BENCH_MOVEMENTS (a machine a day) and NAYOSE_BENCH_WRITEOFFS (a day). NAYOSE_BENCH_KEEP
+// names a folder in which to leave the hub, and to find it the next time; the close can be timed on it only once.
 func BenchmarkMonth(b *testing.B) {
-	b.ReportMetric(0, "ns/op")
+	dir := cmp.Or(os.Getenv("NAYOSE_BENCH_KEEP"), b.TempDir())
+	hubOf := func(b *testing.B) *testHub {
+		b.ReportMetric(0, "ns/op")
+		h := &testHub{TB: b, data: filepath.Join(dir, "data"), database: os.Getenv("NAYOSE_BENCH_DATABASE")}
+		// March's files are a thousand times the size of February's, which would otherwise hold them.
+		const files = "    files: HHT_{date}*.dat\n"
+		h.configure("", files, files+"    gates: {volume: {max: 0}}\n")
+		return h
+	}
+	if _, err := os.Stat(filepath.Join(dir, "expected")); err != nil {
+		loadMonth(b, dir, hubOf(b))
+	}
+	b.Run("workbook", func(b *testing.B) {
+		h, workbook := hubOf(b), filepath.Join(b.TempDir(), "march.xlsx")
+		b.Log(measure(b, "workbook", h.command("report", "writeoff", "--period", "2026-03", "--out", workbook)))
+		checkSummarySheet(b, dir, workbook)
+		checkEveryLine(b, dir, h.writeOffs())
+	})
+	b.Run("api", func(b *testing.B) { timeWriteOffAPI(b, dir, hubOf(b)) })
+	b.Run("console", func(b *testing.B) { timeFinancePages(b, dir, hubOf(b)) })
+	b.Run("close", func(b *testing.B) {
+		h := hubOf(b)
+		h.run("period", "close", "2026-03", "--bottler", "east", "--override", "the sample has unvalued lines")
+		approval := h.command("period", "approve", "1")
+		approval.Env = append(approval.Env, "NAYOSE_USER=approver")
+		measure(b, "approve", approval)
+		measure(b, "closed", h.command("report", "writeoff", "--period", "2026-03", "--bottler", "east", "--out", filepath.Join(b.TempDir(), "east.xlsx")))
+	})
+}
+
+func loadMonth(b *testing.B, dir string, h *testHub) {
 	setting := func(name, otherwise string) int { return must(strconv.Atoi(cmp.Or(os.Getenv(name), otherwise))) }
-	dir, h := b.TempDir(), newHub(b, os.Getenv("NAYOSE_BENCH_DATABASE"))
-	h.data = cmp.Or(os.Getenv("NAYOSE_BENCH_KEEP"), b.TempDir())
-	// March's files are a thousand times the size of February's, which would otherwise hold them.
-	const files = "    files: HHT_{date}*.dat\n"
-	h.configure("", files, files+"    gates: {volume: {max: 0}}\n")
 	// A day is loaded while the next is written.
 	var loading errgroup.Group
 	loading.SetLimit(1)
@@ -51,14 +77,18 @@ func BenchmarkMonth(b *testing.B) {
 	}))
 	must(0, loading.Wait())
 	h.run("load", filepath.Join(dir, "files"))
-	b.ReportMetric(float64(made.WriteOffs), "lines")
+	must(0, cmp.Or(os.RemoveAll(filepath.Join(dir, "files")), dropRawFiles(h.data)))
+	b.Logf("%d movements, of which %d are March's write-offs", made.Movements, made.WriteOffs)
+}
 
-	workbook := filepath.Join(dir, "march.xlsx")
-	b.Log(measure(b, "workbook", h.command("report", "writeoff", "--period", "2026-03", "--out", workbook)))
-	checkSummarySheet(b, dir, workbook)
-	checkEveryLine(b, dir, h.writeOffs())
+// freshToken has a name that a kept hub has not seen.
+func (h *testHub) freshToken(claims ...string) string {
+	return h.token(fmt.Sprint("bench-", time.Now().UnixNano()), claims...)
+}
 
-	server, token := h.serve(), h.token("finance", "role=finance")
+func timeWriteOffAPI(b *testing.B, dir string, h *testHub) {
+	server, token := h.serve(), h.freshToken("role=finance")
+	defer server.stop()
 	page := func(path string) (body string, ms float64) {
 		began := time.Now()
 		body = server.expect(http.StatusOK, http.MethodGet, "/api/v1/writeoffs/"+path+"period=2026-03", token, "").body
@@ -82,18 +112,47 @@ func BenchmarkMonth(b *testing.B) {
 	}
 	body, _ = page("lines?")
 	must(0, json.Unmarshal([]byte(body), &first))
-	h.run("act", "pin", first.Items[0].Machine.ID, "site=Renamed", "--reason", "a benchmark")
+	name := fmt.Sprint("Renamed", time.Now().Unix())
+	h.run("act", "pin", first.Items[0].Machine.ID, "site="+name, "--reason", "a benchmark")
 	body, ms = page("lines?")
-	if b.ReportMetric(ms, "renamed-ms"); !strings.Contains(body, "Renamed") {
+	if b.ReportMetric(ms, "renamed-ms"); !strings.Contains(body, name) {
 		b.Error("the lines lack a machine's new name")
 	}
-	server.stop()
+}
 
-	h.run("period", "close", "2026-03", "--bottler", "east", "--override", "the sample has unvalued lines")
-	approval := h.command("period", "approve", "1")
-	approval.Env = append(approval.Env, "NAYOSE_USER=approver")
-	measure(b, "approve", approval)
-	measure(b, "closed", h.command("report", "writeoff", "--period", "2026-03", "--bottler", "east", "--out", workbook))
+// timeFinancePages asks a hub that has just started for March's summary until it has figures, and then for every
+// finance page that links lead to.
+func timeFinancePages(b *testing.B, dir string, h *testHub) {
+	const summary = "/console/finance?period=2026-03"
+	server := h.serve()
+	defer server.stop()
+	for _, claims := range [][]string{{"role=admin"}, {"role=finance", "bottler=east"}} {
+		role := strings.TrimPrefix(claims[0], "role=")
+		u := signInToConsole(b, server.url, h.freshToken(claims...))
+		var page string
+		var took, meanwhile, slowest, slowestFirst time.Duration
+		began := time.Now()
+		waitUntil(b, "the summary has its figures", func() bool {
+			time.Sleep(min(time.Since(began), 500*time.Millisecond))
+			page, took = u.get(summary)
+			meanwhile = max(meanwhile, took)
+			return strings.Contains(page, `id="total"`)
+		})
+		b.ReportMetric(time.Since(began).Seconds(), role+"-figures-s")
+		b.ReportMetric(meanwhile.Seconds()*1000, role+"-meanwhile-ms")
+		if want := expectedTotals(b, dir)["stock_total"]; strings.Contains(strings.ReplaceAll(page, ",", ""), want) != (role == "admin") {
+			b.Errorf("the total of %s is for unconfined subjects alone, and the summary of %s is %s", want, role, page)
+		}
+		medians, firsts := u.timePages(summary)
+		for _, path := range slices.Sorted(maps.Keys(medians)) {
+			if strings.Contains(path, "/finance") {
+				b.Logf("%-8s %-36s %7.1f ms, at first %7.1f ms", role, path, medians[path].Seconds()*1000, firsts[path].Seconds()*1000)
+				slowest, slowestFirst = max(slowest, medians[path]), max(slowestFirst, firsts[path])
+			}
+		}
+		b.ReportMetric(slowest.Seconds()*1000, role+"-slowest-ms")
+		b.ReportMetric(slowestFirst.Seconds()*1000, role+"-slowest-first-ms")
+	}
 }
 
 // dropRawFiles removes the hub's copies of the files that it has loaded, which no report reads.
