@@ -1,6 +1,7 @@
 package shape
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -183,7 +184,7 @@ type WriteOffSummary struct {
 	Period      string              `json:"period"`
 	From        string              `json:"from" format:"date"`
 	To          string              `json:"to" format:"date"`
-	PriorPeriod string              `json:"priorPeriod"`
+	PriorPeriod string              `json:"priorPeriod" doc:"Blank, and every prior amount zero, beside a closed period whose closes did not keep the one before."`
 	Revision    int64               `json:"revision"`
 	Currency    string              `json:"currency"`
 	Open        bool                `json:"open" doc:"Whether any of it can still change."`
@@ -205,8 +206,9 @@ func SummariseWriteOffs(v *hub.View, query WriteOffQuery) (*WriteOffSummary, err
 	if err != nil {
 		return nil, err
 	}
+	prior := cmp.Or(s.Prior, &writeoff.Report{})
 	return &WriteOffSummary{
-		Period: s.Name, From: s.Period.From.String(), To: s.Period.To.String(), PriorPeriod: s.Prior.Name, Revision: int64(s.Revision),
+		Period: s.Name, From: s.Period.From.String(), To: s.Period.To.String(), PriorPeriod: prior.Name, Revision: int64(s.Revision),
 		Currency: s.Currency, Open: s.Open, Partial: s.Partial, Closes: Each(s.Closings, func(c writeoff.Closing) int64 { return c.ID }),
 		Reasons: Each(s.Reasons, func(r writeoff.Reason) *ReasonLabel {
 			return &ReasonLabel{r.Name, Optional(r.Label.English), Optional(r.Label.Japanese)}

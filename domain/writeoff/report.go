@@ -38,7 +38,8 @@ type Report struct {
 	Lines, Scrapped []*Line
 	// Adjustments are the changes to closed months that are booked in this period.
 	Adjustments []Adjustment
-	// Prior has only the Span, Lines and Scrapped of the period before. It may be nil.
+	// Prior has only the Span, Lines and Scrapped of the period before. It is nil unless it was asked for and, beside
+	// a closed period, was frozen too.
 	Prior *Report
 	// Ties compare the report with the ERP's ledger balances.
 	Ties []Tie

@@ -1271,6 +1271,7 @@ type WriteOffSummary {
   period: String!
   from: Date!
   to: Date!
+  "Blank, and every prior amount zero, beside a closed period whose closes did not keep the one before."
   priorPeriod: String!
   revision: Int!
   currency: String!

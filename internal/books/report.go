@@ -52,12 +52,32 @@ func (r *Reading) pieces(span writeoff.Span, bottlers Bottlers, prior bool) (pie
 	return pieces
 }
 
+func anyLive(pieces []piece) bool {
+	return slices.ContainsFunc(pieces, func(p piece) bool { return p.live })
+}
+
+// keptBefore returns the period before a closed one, for the bottlers that closed it. It is nil unless their closes have
+// kept all of it, since nothing beside closed figures may move.
+func (r *Reading) keptBefore(span writeoff.Span, closed []piece) []piece {
+	closers := Bottlers{}
+	for _, p := range closed {
+		closers = slices.AppendSeq(closers, maps.Keys(p.frozen))
+	}
+	slices.Sort(closers)
+	if before := r.pieces(span.Before(), slices.Compact(closers), true); !anyLive(before) {
+		return before
+	}
+	return nil
+}
+
 // Report returns some bottlers' write-offs from all sources, and if asked those of the period before: a closed month
 // as it was closed, and any other as it is now. It fills in all but the deliveries that have not been applied, and the ties.
 func (r *Reading) Report(span writeoff.Span, bottlers Bottlers, withPrior bool) (*writeoff.Report, error) {
 	pieces, before := r.pieces(span, bottlers, false), []piece(nil)
-	if withPrior {
+	if withPrior && anyLive(pieces) {
 		before = r.pieces(span.Before(), bottlers, true)
+	} else if withPrior {
+		before = r.keptBefore(span, pieces)
 	}
 	var periods []model.Period
 	for _, p := range slices.Concat(pieces, before) {
@@ -84,7 +104,10 @@ func (r *Reading) Report(span writeoff.Span, bottlers Bottlers, withPrior bool) 
 	if err := r.addAdjustments(report, closings, bottlers); err != nil {
 		return nil, err
 	}
-	if withPrior {
+	if withPrior && !report.Open {
+		before = r.keptBefore(span, pieces)
+	}
+	if before != nil {
 		report.Prior = &writeoff.Report{Span: span.Before()}
 	}
 	for _, p := range before {

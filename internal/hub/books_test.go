@@ -155,3 +155,45 @@ func TestTwoFeedsOfOneSourceShareTheirIDsUnlessTheyAreReconciled(t *testing.T) {
 		t.Errorf("reconciled, all lines come to %s, and the live ones to %s", sum(b), sum(b, "feed=slips"))
 	}
 }
+
+func TestAClosedPeriodIsComparedOnlyWithWhatItsClosesKept(t *testing.T) {
+	b := openBooks(t)
+	b.load("routes", "id,from,bottler,branch\nr2,20250101,north,c\n")
+	b.load("slips", stockHeader+"1,20251110,expired,r1,,p1,1,,,\n2,20251210,expired,r1,,p1,20,,,\n3,20260110,expired,r1,,p1,300,,,\n")
+	const quarter = "2026-01-01..2026-03-31"
+	if prior := b.summary(quarter).Total.Prior; prior.String() != "21" {
+		t.Errorf("the open quarter is compared with %s", prior)
+	}
+	for _, month := range []string{"2026-01", "2026-02", "2026-03"} {
+		closeMonth(b.Hub, month, "east")
+	}
+	workbooks := func() map[hub.ReportRequest]string {
+		v := must(b.Owner("first").View(ctx))
+		defer v.Close()
+		texts := map[hub.ReportRequest]string{}
+		for _, period := range []string{quarter, "2026-01", "2026-01-01..2026-01-20", "2026-01-05..2026-02-20"} {
+			for _, bottler := range []string{"east", ""} {
+				request := hub.ReportRequest{Period: period, Selection: writeoff.Selection{Bottler: bottler}}
+				texts[request] = textOf(must(v.WriteOffFile(request, "xlsx", "en")))
+			}
+		}
+		return texts
+	}
+	closed := workbooks()
+	// The months before the first close stay open, and so does a bottler that has no line in the closed ones.
+	b.load("slips", stockHeader+"4,20251125,expired,r1,,p1,4000,,,\n5,20251220,expired,r1,,p1,50000,,,\n6,20251220,expired,r2,,p1,600000,,,\n")
+	for request, text := range workbooks() {
+		if text != closed[request] {
+			t.Errorf("the closed workbook of %v has changed", request)
+		}
+	}
+	if s := b.summary(quarter); s.Prior != nil || !s.Total.Prior.IsZero() {
+		t.Errorf("the closed quarter is compared with %s, which was never closed", s.Total.Prior)
+	}
+	if prior := b.summary("2026-01").Total.Prior; prior.String() != "20" {
+		t.Errorf("the first closed month is compared with %s", prior)
+	}
+	if prior := b.summary("2026-02-01..2026-03-31").Total.Prior; prior.String() != "320" {
+		t.Errorf("two later months are compared with %s", prior)
+	}
+}

@@ -12,7 +12,7 @@ import (
 
 // A WriteOffSummary is a report's first page. Selecting a bottler, branch, route or machine drills down.
 type WriteOffSummary struct {
-	// Report says what is covered. It has no lines, and its Prior only a Span.
+	// Report says what is covered. It has no lines, and its Prior, if any, only a Span.
 	*writeoff.Report
 	Total    writeoff.Total
 	Bottlers []writeoff.Subtotal
@@ -51,7 +51,9 @@ func (v *View) WriteOffSummary(request ReportRequest) (*WriteOffSummary, error) 
 		}
 	}
 	summing.Wait()
-	r.Lines, r.Scrapped, r.Adjustments, r.Prior = nil, nil, nil, &writeoff.Report{Span: r.Prior.Span}
+	if r.Lines, r.Scrapped, r.Adjustments = nil, nil, nil; r.Prior != nil {
+		r.Prior = &writeoff.Report{Span: r.Prior.Span}
+	}
 	return s, nil
 }
 

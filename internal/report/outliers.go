@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/shopspring/decimal"
+
 	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/domain/writeoff"
 )
@@ -30,7 +32,9 @@ func (b *book) outlierTable(outliers []writeoff.Outlier) table[writeoff.Outlier]
 				shown(b.say("Branch", "営業所"), func(o *outlier) cell { return text(o.Scope.Branch) }),
 				shown(b.stockTotal(), func(o *outlier) cell { return amount(o.Amount) }),
 				shown(b.say("Median of its peers", "比較対象の中央値"), func(o *outlier) cell { return amount(o.Median) }),
-				shown(b.prior(), func(o *outlier) cell { return amount(o.Prior) }),
+				shown(b.prior(), func(o *outlier) cell {
+					return optional(decimal.NullDecimal{Decimal: o.Prior, Valid: b.report.Prior != nil}, asAmount)
+				}),
 				shown(b.say("Score", "スコア"), func(o *outlier) cell { return cell{value: strconv.FormatFloat(o.Score, 'f', 2, 64), format: asPrice} }),
 				shown(b.say("Peers", "比較対象数"), func(o *outlier) cell { return count(int64(o.Peers)) }),
 				shown(b.valuedLines(), func(o *outlier) cell { return count(o.Lines) }),

@@ -109,6 +109,10 @@ func (b *book) notices(exceptions []Exception, c control) []cell {
 
 func (s *summary) addPrior() {
 	if s.report.Prior == nil {
+		if s.closed() {
+			s.add(rowHeight)
+			s.add(rowHeight, text(s.say("The period before is not shown, since part of it was never closed.", "前期間は締めの対象外の月を含むため、記載していません。")).in(caption))
+		}
 		return
 	}
 	s.section(s.prior() + s.say(": ", "：") + s.report.Prior.Name)
