@@ -59,9 +59,11 @@ var pages = []*Page{
 	{name: "IBM1399", aliases: []string{"1399"}, family: ebcdic, fill: generated("ibm1399", "ibm16684")},
 }
 
+var separators = strings.NewReplacer("-", "", "_", "", " ", "")
+
 // Lookup returns the page of a name such as "IBM930", "cp930", "930" or "Shift_JIS". The empty name is UTF-8.
 func Lookup(name string) (*Page, error) {
-	key := strings.NewReplacer("-", "", "_", "", " ", "").Replace(strings.ToUpper(name))
+	key := separators.Replace(strings.ToUpper(name))
 	for _, prefix := range []string{"X", "CCSID", "IBM", "CP", "MS", "WINDOWS", "0", "0", "0"} {
 		if rest := strings.TrimPrefix(key, prefix); rest != "" {
 			key = rest

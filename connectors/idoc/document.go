@@ -55,7 +55,7 @@ type flaw struct {
 }
 
 func newDocument(layouts *catalogue, wanted wants) *document {
-	return &document{layouts: layouts, wanted: wanted, rowBuffers: newRowBuffers()}
+	return &document{layouts: layouts, wanted: wanted, text: make([]byte, 0, 1024), rowBuffers: newRowBuffers()}
 }
 
 func (d *document) reset() {
@@ -75,7 +75,7 @@ func (d *document) addSegment(l *layout, parent int) (int, error) {
 		return 0, fmt.Errorf("%s is nested deeper than the limit of %d levels", l.typ, maxDepth)
 	}
 	d.segments = slices.Grow(d.segments, 1)[:n+1]
-	d.segments[n] = segment{layout: l, parent: parent, depth: depth, fields: d.segments[n].fields[:0]}
+	d.segments[n] = segment{layout: l, parent: parent, depth: depth, fields: slices.Grow(d.segments[n].fields[:0], 16)}
 	return n, nil
 }
 

@@ -153,12 +153,7 @@ func (h *Hub) Close() error {
 
 // inForce returns the stored configuration that governs now.
 func (h *Hub) inForce(ctx context.Context) (*store.Configuration, error) {
-	tx, err := h.store.Read(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer tx.Close()
-	return tx.Configuration(tx.Head.Configuration)
+	return h.store.InForce(ctx)
 }
 
 // checkCurrent returns why loads must wait for apply, if they must.

@@ -5,12 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
 	"strings"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/internal/applier"
@@ -24,9 +21,6 @@ const (
 	stepCheck  = "check"
 	stepApply  = "apply"
 )
-
-// maxReading is the most files that one process decodes at once, beside small ones.
-const maxReading = 4
 
 // smallLoad is the most bytes of a delivery that is not worth a job, a checkpoint or a commit of its own.
 const smallLoad = 64 << 10
@@ -60,21 +54,9 @@ func (h *Hub) process(ctx context.Context, receipts []*store.Receipt, how proces
 	if err != nil {
 		return err
 	}
-	var decoding errgroup.Group
-	decoding.SetLimit(maxReading)
-	for _, a := range attempts {
-		if a.delivery != nil {
-			decoding.Go(func() error {
-				began := time.Now()
-				if a.err = h.decode(ctx, a, how.progress); a.err != nil {
-					a.delivery = nil
-				}
-				a.decoding = time.Since(began)
-				return nil
-			})
-		}
+	if err := h.decodeAll(ctx, attempts, how.progress); err != nil {
+		return err
 	}
-	_ = decoding.Wait() // Each attempt has its own error.
 	for _, together := range revisionsOf(unblocked(attempts)) {
 		h.apply(ctx, attempts, together, how.release)
 	}
@@ -140,34 +122,6 @@ func (h *Hub) prepare(ctx context.Context, receipts []*store.Receipt) ([]*attemp
 		a.delivery, a.err = applier.NewDelivery(stored.Config, a.Receipt, corrections[a.Feed])
 	}
 	return attempts, nil
-}
-
-// decode reads an attempt's file, unless an earlier attempt has.
-func (h *Hub) decode(ctx context.Context, a *attempt, progress Progress) (err error) {
-	d := a.delivery
-	if a.step = stepDecode; a.small() {
-		return d.Read(ctx, h.blobs, false)
-	}
-	if a.kept, err = d.Restore(h.blobs, a.configuration); a.kept || err != nil {
-		slog.Debug("going on from a decoded load", "load", a.ID)
-		return err
-	}
-	if progress != nil {
-		d.Progress = func(bytes int64) { progress(a.ID, bytes) }
-	}
-	if err := h.reading.Acquire(ctx, 1); err != nil {
-		return err
-	}
-	defer h.reading.Release(1)
-	// Records are as costly to write down as to decode, so they are kept only once a later step has failed.
-	if err := d.Read(ctx, h.blobs, false); err != nil || d.Records != nil {
-		return err
-	}
-	err = d.Checkpoint(a.configuration)
-	if a.kept = err == nil; err != nil {
-		d.Abandon()
-	}
-	return err
 }
 
 // revisionsOf parts attempts, in their order, into those that can share a revision. Two changes of one record never do,

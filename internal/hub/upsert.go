@@ -237,11 +237,11 @@ func (c *Caller) outcome(ctx context.Context, id model.LoadID) (*Upserted, error
 // matched returns the error of an upsert that was turned down for its matches, with those that it has now.
 func (c *Caller) matched(ctx context.Context, receipt *store.Receipt) error {
 	attempts, err := c.hub.prepare(ctx, []*store.Receipt{receipt})
-	if err != nil {
-		return err
+	if err == nil {
+		err = c.hub.decodeAll(ctx, attempts, nil)
 	}
-	if err = attempts[0].err; err == nil {
-		err = c.hub.decode(ctx, attempts[0], nil)
+	if err == nil {
+		err = attempts[0].err
 	}
 	if err != nil {
 		return err

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -23,8 +24,11 @@ type member struct {
 // A group is one transaction of the inbox. It holds the audit log's head, so no other group runs in any process.
 type group struct {
 	*Tx
-	last    AuditEntry
+	last AuditEntry
+	// These are stored at its end, with a statement for each table.
 	entries []AuditEntry
+	small   []*SmallFile
+	idocs   []fedIDoc
 }
 
 // groupTimeout ends a commit that a database which has gone away would leave hanging.
@@ -83,6 +87,9 @@ func (i Inbox) commitGroup(members []*member) error {
 		if err := m.write(g); err != nil {
 			return err
 		}
+	}
+	if err := cmp.Or(g.saveSmall(), g.saveIDocs()); err != nil {
+		return err
 	}
 	if err := g.saveEntries(); err != nil {
 		return fmt.Errorf("the audit log: %w", err)

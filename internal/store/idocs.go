@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"slices"
 
 	"github.com/nayose-mdm/nayose/domain/model"
 )
@@ -32,23 +33,49 @@ func (g *group) knownIDocs(idocs []IDoc) (known Resent, err error) {
 	if idocs == nil {
 		return nil, nil
 	}
-	err = among(g.Tx, "SELECT number, digest, load_id FROM idocs WHERE sender = ? AND client = ? AND number IN (...)", []any{idocs[0].Sender, idocs[0].Client},
+	sender, client, unsaved := idocs[0].Sender, idocs[0].Client, g.idocs
+	// A packet is compared with those before it in its group, by way of the table if that is quicker.
+	if len(idocs)*len(unsaved) > keysPerQuery {
+		if unsaved, err = nil, g.saveIDocs(); err != nil {
+			return nil, err
+		}
+	}
+	known = Resent{}
+	for _, d := range unsaved {
+		if d.Sender == sender && d.Client == client && slices.ContainsFunc(idocs, func(other IDoc) bool { return other.Number == d.Number }) {
+			known[d.Number] = d.IDoc
+		}
+	}
+	err = among(g.Tx, "SELECT number, digest, load_id FROM idocs WHERE sender = ? AND client = ? AND number IN (...)", []any{sender, client},
 		idocs, func(args []any, d IDoc) []any { return append(args, d.Number) }, func(rows *sql.Rows) error {
 			var d IDoc
 			err := rows.Scan(&d.Number, &d.Digest, &d.Load)
-			if known == nil {
-				known = Resent{}
-			}
 			known[d.Number] = d
 			return err
 		})
+	if len(known) == 0 {
+		return nil, err
+	}
 	return known, err
 }
 
-func (g *group) addIDocs(r *Receipt, idocs []IDoc) error {
-	return write(g.Tx, "INSERT INTO idocs (sender, client, number, digest, message, feed, load_id, ordinal, told, open) VALUES ...", 10, idocs,
-		func(args []any, d IDoc) []any {
-			return append(args, d.Sender, d.Client, d.Number, d.Digest, printable(d.Message), r.Feed, int64(r.ID), d.Ordinal, "", d.Open)
+type fedIDoc struct {
+	IDoc
+	feed string
+}
+
+func (g *group) addIDocs(r *Receipt, idocs []IDoc) {
+	for _, d := range idocs {
+		d.Load = r.ID
+		g.idocs = append(g.idocs, fedIDoc{d, r.Feed})
+	}
+}
+
+func (g *group) saveIDocs() error {
+	defer func() { g.idocs = nil }()
+	return write(g.Tx, "INSERT INTO idocs (sender, client, number, digest, message, feed, load_id, ordinal, told, open) VALUES ...", 10, g.idocs,
+		func(args []any, d fedIDoc) []any {
+			return append(args, d.Sender, d.Client, d.Number, d.Digest, printable(d.Message), d.feed, int64(d.Load), d.Ordinal, "", d.Open)
 		})
 }
 

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"database/sql"
 	"maps"
 	"slices"
@@ -46,7 +47,10 @@ type posting struct {
 
 func appendTerm(args []any, term string) []any { return append(args, []byte(term)) }
 
-const selectPostings = "SELECT term, chunk, ids FROM postings WHERE field = ? AND "
+const (
+	selectPostings   = "SELECT term, chunk, ids FROM postings WHERE field = ? AND "
+	selectWithRecent = "SELECT term, chunk, ids FROM postings WHERE field IN (?, ?) AND "
+)
 
 func scanPosting(take func(posting, *roaring.Bitmap)) func(*sql.Rows) error {
 	var p posting
@@ -67,11 +71,50 @@ func scanPosting(take func(posting, *roaring.Bitmap)) func(*sql.Rows) error {
 // in any list yet.
 func (t *Tx) AddPostings(entity string, postings Postings, unlisted model.GoldenID) error {
 	for _, field := range slices.Sorted(maps.Keys(postings)) {
+		if field == index.Text {
+			if err := t.addRecent(entity+"."+field+recent, postings[field]); err != nil {
+				return err
+			}
+		}
 		if err := t.addPostings(entity+"."+field, postings[field], unlisted); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// A site's name has a dozen search terms, each with a long list in every chunk. So that a small commit need not rewrite
+// those, a term's newest IDs gather in one short list, under the field's name with recent after it, until they are many.
+const (
+	recent     = "+"
+	manyRecent = 512
+)
+
+// addRecent takes out of lists the terms that can wait in a recent list. The others gain what was waiting in theirs.
+func (t *Tx) addRecent(field string, lists Lists) error {
+	name, terms, waiting := any(field), slices.Sorted(maps.Keys(lists)), map[string]*roaring.Bitmap{}
+	err := among(t, selectPostings+"term IN (...)", []any{name}, terms, appendTerm, scanPosting(func(p posting, ids *roaring.Bitmap) { waiting[p.term] = ids }))
+	if err != nil {
+		return err
+	}
+	terms = slices.DeleteFunc(terms, func(term string) bool { return waiting[term] == nil && len(*lists[term]) > manyRecent })
+	return writeMany(t, upsertPostings, 4, terms, func(args []any, term string) []any {
+		ids := cmp.Or(waiting[term], roaring.New())
+		if ids.AddMany(*lists[term]); ids.GetCardinality() > manyRecent {
+			*lists[term] = ids.ToArray()
+			ids.Clear()
+		} else {
+			delete(lists, term)
+		}
+		return appendPosting(args, name, term, 0, ids)
+	})
+}
+
+const upsertPostings = "INSERT INTO postings (field, term, chunk, ids) VALUES ... ON CONFLICT (field, term, chunk) DO UPDATE SET ids = excluded.ids"
+
+func appendPosting(args []any, field any, term string, chunk int64, ids *roaring.Bitmap) []any {
+	stored, _ := ids.ToBytes() // Writing to memory cannot fail.
+	return append(appendTerm(append(args, field), term), chunk, stored)
 }
 
 func (t *Tx) addPostings(field string, lists Lists, unlisted model.GoldenID) error {
@@ -101,15 +144,13 @@ func (t *Tx) addPostings(field string, lists Lists, unlisted model.GoldenID) err
 			listed := stored[r.term]
 			return listed != nil && !slices.ContainsFunc(r.ids, func(id uint32) bool { return !listed.Contains(id) })
 		})
-		err := writeMany(t, "INSERT INTO postings (field, term, chunk, ids) VALUES ... ON CONFLICT (field, term, chunk) DO UPDATE SET ids = excluded.ids",
-			4, rows, func(args []any, r row) []any {
-				merged.Clear()
-				if merged.AddMany(r.ids); stored[r.term] != nil {
-					merged.Or(stored[r.term])
-				}
-				ids, _ := merged.ToBytes() // Writing to memory cannot fail.
-				return append(appendTerm(append(args, name), r.term), chunk, ids)
-			})
+		err := writeMany(t, upsertPostings, 4, rows, func(args []any, r row) []any {
+			merged.Clear()
+			if merged.AddMany(r.ids); stored[r.term] != nil {
+				merged.Or(stored[r.term])
+			}
+			return appendPosting(args, name, r.term, chunk, merged)
+		})
 		if err != nil {
 			return err
 		}
@@ -125,7 +166,8 @@ func (t *Tx) ClearPostings(entity string) error {
 // Listed returns the golden IDs under each of some terms. A term that has none is left out.
 func (t *Tx) Listed(entity, field string, terms ...string) (map[string]*roaring.Bitmap, error) {
 	found := map[string]*roaring.Bitmap{}
-	err := among(t, selectPostings+"term IN (...)", []any{entity + "." + field}, terms, appendTerm, scanPosting(func(p posting, ids *roaring.Bitmap) {
+	field = entity + "." + field
+	err := among(t, selectWithRecent+"term IN (...)", []any{field, field + recent}, terms, appendTerm, scanPosting(func(p posting, ids *roaring.Bitmap) {
 		if found[p.term] == nil {
 			found[p.term] = ids
 		} else {
@@ -151,8 +193,9 @@ func (t *Tx) ListedWithin(entity, field string, terms index.Range, wanted *roari
 		return roaring.New(), nil
 	}
 	var lists []*roaring.Bitmap
-	err := t.query(selectPostings+"term BETWEEN ? AND ? AND chunk BETWEEN ? AND ? LIMIT ?",
-		[]any{entity + "." + field, []byte(terms.From), []byte(terms.To), int64(wanted.Minimum() >> chunkBits), int64(wanted.Maximum() >> chunkBits), limit + 1},
+	field = entity + "." + field
+	err := t.query(selectWithRecent+"term BETWEEN ? AND ? AND (chunk BETWEEN ? AND ? OR field = ?) LIMIT ?", []any{field, field + recent,
+		[]byte(terms.From), []byte(terms.To), int64(wanted.Minimum() >> chunkBits), int64(wanted.Maximum() >> chunkBits), field + recent, limit + 1},
 		scanPosting(func(_ posting, ids *roaring.Bitmap) { lists = append(lists, ids) }))
 	if err != nil || len(lists) > limit {
 		return nil, err
@@ -168,7 +211,7 @@ type Listing struct {
 }
 
 // Walk returns up to limit listings in a range of terms, in the order of term and chunk or its reverse. After, unless
-// nil, is the last of the walk so far.
+// nil, is the last of the walk so far. The field may be any but index.Text.
 func (t *Tx) Walk(entity, field string, terms index.Range, backward bool, after *Listing, limit int) (found []Listing, err error) {
 	beyond, order := " AND (term, chunk) > (?, ?)", " ORDER BY term, chunk LIMIT ?"
 	if backward {

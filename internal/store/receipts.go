@@ -52,12 +52,6 @@ type Arrival struct {
 	Entry func(*Receipt) *AuditEntry
 }
 
-// A SmallFile is bytes that the inbox keeps in place of the blob store.
-type SmallFile struct {
-	Name string
-	Body []byte
-}
-
 // Receive records a delivery, and returns the one receipt of its feed, time and content. One that was refused is
 // pending again under its new name and control file, since either may be what was mended; one that was discarded, only
 // if either differs. An upsert has the one receipt of its request, which stays as it is. If any of its IDocs' numbers
@@ -78,11 +72,10 @@ func (i Inbox) Receive(a Arrival) (stored *Receipt, err error) {
 			g.audit(*a.Entry(stored))
 		}
 		if a.Small != nil {
-			if err := g.run("INSERT INTO small_files (name, body) VALUES (?, ?) ON CONFLICT DO NOTHING", a.Small.Name, a.Small.Body); err != nil {
-				return err
-			}
+			g.small = append(g.small, a.Small)
 		}
-		return g.addIDocs(stored, a.IDocs)
+		g.addIDocs(stored, a.IDocs)
+		return nil
 	})
 	if err == nil && known != nil {
 		return nil, known
@@ -208,15 +201,6 @@ func (i Inbox) Backlogs(ctx context.Context) (map[string]Backlog, error) {
 		found[feed] = b
 		return err
 	}, "SELECT feed, count(*), max(id) FROM receipts WHERE status = 'pending' GROUP BY feed")
-}
-
-// SmallFile returns the bytes that came with a receipt under a name, and whether there are any.
-func (i Inbox) SmallFile(name string) (body []byte, found bool, err error) {
-	err = i.read(context.Background(), func(rows *sql.Rows) error {
-		found = true
-		return rows.Scan(&body)
-	}, "SELECT body FROM small_files WHERE name = $1", name)
-	return body, found, err
 }
 
 // A ReceiptFilter picks receipts. A zero field picks all, but Feeds must list what is wanted unless AllFeeds is set.

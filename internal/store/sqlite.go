@@ -37,13 +37,13 @@ func init() {
 	sql.Register(sqliteDriver, &sqlite3.SQLiteDriver{ConnectHook: func(conn *sqlite3.SQLiteConn) error {
 		// A commit writes every page that it touches, so small pages suit pushes, and larger ones bulk loads. A mapping is
 		// made anew after each commit, which the inbox has too many of.
-		tuning := "PRAGMA page_size = 4096"
+		tuning := "PRAGMA page_size = 4096; PRAGMA wal_autocheckpoint = 4000"
 		if filepath.Base(conn.GetFilename("")) == "hub.db" {
-			tuning = "PRAGMA page_size = 8192; PRAGMA mmap_size = 2147418112"
+			tuning = "PRAGMA page_size = 8192; PRAGMA mmap_size = 2147418112; PRAGMA wal_autocheckpoint = 32000"
 		}
 		// The page size must be set before the journal mode, which the driver's own options cannot do.
 		_, err := conn.Exec(tuning+`; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
-			PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 67108864`, nil)
+			PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 268435456`, nil)
 		return err
 	}})
 }
@@ -57,6 +57,9 @@ func openSQLite(dir string) (s *Store, err error) {
 	defer lock.Close()
 
 	s = &Store{dialect: sqliteDialect, tryLock: fileLocks(dir)}
+	if s.flusher, err = newFlusher(filepath.Join(dir, "hub.db")); err != nil {
+		return nil, err
+	}
 	for _, pool := range []struct {
 		into            **gorm.DB
 		schema, options string
@@ -81,6 +84,7 @@ func openSQLite(dir string) (s *Store, err error) {
 			return nil, errors.Join(err, s.Close())
 		}
 	}
+	s.flusher.start(s)
 	return s, nil
 }
 

@@ -116,7 +116,17 @@ func (t *Tx) AddDecisions(decisions []Decision) error {
 func (t *Tx) Decisions(entity string, records []model.RecordID) ([]Decision, error) {
 	query := t.db.Where("entity = ? AND withdrawn = 0", entity).Order("act_id, ordinal")
 	if records != nil && len(records) <= keysPerQuery {
-		query = query.Where("record_id IN ?", records)
+		// Few records have any, and gorm is slow to write out a long list.
+		var decided []model.RecordID
+		err := among(t, "SELECT DISTINCT record_id FROM decisions WHERE entity = ? AND record_id IN (...)", []any{entity}, records, appendID,
+			func(rows *sql.Rows) error {
+				decided = append(decided, 0)
+				return rows.Scan(&decided[len(decided)-1])
+			})
+		if decided == nil || err != nil {
+			return nil, err
+		}
+		query = query.Where("record_id IN ?", decided)
 	}
 	return all[Decision](query)
 }

@@ -26,6 +26,8 @@ type Store struct {
 	// Committed is raised by each revision that this process makes.
 	Committed Signal
 	grouper   grouper
+	// flusher is nil on PostgreSQL.
+	flusher *flusher
 	// jobs is River's pool, and locks has the connection that holds PostgreSQL's locks.
 	jobs, locks *gorm.DB
 	tryLock     func(ctx context.Context, name string) (*Lock, error)
@@ -87,6 +89,10 @@ func (s *Store) JobPool() (pool *sql.DB, postgres bool) {
 
 // Close closes the databases.
 func (s *Store) Close() error {
+	if f := s.flusher; f != nil {
+		f.stop()
+		defer f.closed.Do(f.close)
+	}
 	var errs []error
 	for _, db := range []*gorm.DB{s.Inbox.db, s.Inbox.signIns, s.reader, s.writer, s.jobs, s.locks} {
 		if db != nil {
@@ -126,6 +132,8 @@ type Tx struct {
 	store   *Store
 	ctx     context.Context
 	adopted *Configuration
+	// ended, if set, is called by Close.
+	ended func()
 }
 
 // Read begins a transaction that only reads, and never waits for the applier.
@@ -135,7 +143,28 @@ func (s *Store) Read(ctx context.Context) (*Tx, error) {
 
 // Write begins the next revision. It waits until no other process or goroutine is making one.
 func (s *Store) Write(ctx context.Context) (*Tx, error) {
-	return s.begin(ctx, s.writer, nil, "UPDATE head SET revision = revision + 1 RETURNING "+headColumns)
+	t, err := s.begin(ctx, s.writer, nil, "UPDATE head SET revision = revision + 1 RETURNING "+headColumns)
+	if err == nil {
+		t.ended = s.flusher.trickle(5*flushPace)
+	}
+	return t, err
+}
+
+// InForce returns the newest configuration, or nil in an empty hub. Every request needs it, so it mostly costs one query.
+func (s *Store) InForce(ctx context.Context) (*Configuration, error) {
+	var id model.Revision
+	if err := s.reader.ConnPool.QueryRowContext(context.WithoutCancel(ctx), "SELECT configuration FROM head").Scan(&id); err != nil {
+		return nil, err
+	}
+	if known, ok := s.configurations.Load(id); ok {
+		return known.(*Configuration), nil
+	}
+	t, err := s.Read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer t.Close()
+	return t.Configuration(t.Head.Configuration)
 }
 
 const headColumns = "revision, configuration, last_record, last_golden, last_version, last_serial, horizon, horizon_version, restored"
@@ -159,7 +188,11 @@ func (s *Store) begin(ctx context.Context, db *gorm.DB, options *sql.TxOptions, 
 }
 
 // Close ends the transaction, and discards whatever was not committed.
-func (t *Tx) Close() { _ = t.sql.Rollback() }
+func (t *Tx) Close() {
+	if _ = t.sql.Rollback(); t.ended != nil {
+		t.ended()
+	}
+}
 
 // first returns the query's first row, or nil.
 func first[T any](query *gorm.DB) (*T, error) {

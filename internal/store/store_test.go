@@ -167,13 +167,14 @@ func TestHotReadsUseIndexes(t *testing.T) {
 	tx := must(s.Read(ctx))
 	defer tx.Close()
 	for query, index := range map[string]string{
-		selectRecords + "entity = 'e' AND source = 's' AND record_key IN ('a', 'b')":    "records_by_key (entity=? AND source=? AND record_key=?)",
-		selectCurrent + "g.id IN (1, 2)":                                                "g USING INTEGER PRIMARY KEY",
-		selectCurrent + "g.entity = 'e' AND g.status <> 2 ORDER BY g.id":                "goldens_by_entity (entity=?)",
-		selectPostings + "term BETWEEN 1 AND 2 ORDER BY term DESC, chunk DESC":          "PRIMARY KEY (field=? AND term>? AND term<?)",
-		selectCurrent + "g.status = 2 AND g.anchor IN (1, 2)":                           "goldens_dormant",
-		selectVersions + "v.golden_id = 1 AND v.revision <= 9 ORDER BY v.revision DESC": "versions_by_golden",
-		"SELECT 1 FROM claims c WHERE c.entity = 'e' AND c.notable":                     "claims_notable",
+		selectRecords + "entity = 'e' AND source = 's' AND record_key IN ('a', 'b')":       "records_by_key (entity=? AND source=? AND record_key=?)",
+		selectCurrent + "g.id IN (1, 2)":                                                   "g USING INTEGER PRIMARY KEY",
+		selectCurrent + "g.entity = 'e' AND g.status <> 2 ORDER BY g.id":                   "goldens_by_entity (entity=?)",
+		selectPostings + "term BETWEEN 1 AND 2 ORDER BY term DESC, chunk DESC":             "PRIMARY KEY (field=? AND term>? AND term<?)",
+		selectWithRecent + "term BETWEEN 1 AND 2 AND (chunk BETWEEN 1 AND 2 OR field = ?)": "PRIMARY KEY (field=? AND term>? AND term<?)",
+		selectCurrent + "g.status = 2 AND g.anchor IN (1, 2)":                              "goldens_dormant",
+		selectVersions + "v.golden_id = 1 AND v.revision <= 9 ORDER BY v.revision DESC":    "versions_by_golden",
+		"SELECT 1 FROM claims c WHERE c.entity = 'e' AND c.notable":                        "claims_notable",
 	} {
 		var plan string
 		must(0, tx.query("EXPLAIN QUERY PLAN "+strings.ReplaceAll(query, "?", "'f'"), nil, func(rows *sql.Rows) error {
