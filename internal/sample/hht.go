@@ -12,22 +12,48 @@ const (
 type slip struct {
 	machine                    *machine
 	code, kind, count, takings int
-	inCases                    bool
+	inCases, truck             bool
 	cancels                    int
 	note                       []byte
 }
 
-// sell writes a line that is no write-off: a sale or, less often, a refill.
-func (b *books) sell(m *machine) {
-	p := pick(b.dice, b.hostProducts)
-	s := slip{machine: m, code: p.hostCode, kind: saleKind, count: b.between(1, 30)}
-	if s.count <= 3 {
-		s.kind, s.inCases = refillKind, true
-	} else {
-		s.takings = s.count * (100 + p.ml/70*10)
-		b.noteSale(m, p)
+// serve gives a machine its day, and writes what it reports. A column that sold nothing has a line too, while the
+// day's file has fewer than room.
+func (b *books) serve(o *outlet, room int) {
+	b.trade.sell(o)
+	visited := b.trade.visited(o, b.today)
+	if !visited && !o.online {
+		return
 	}
-	b.writeSlip(&s)
+	s := slip{machine: o.machine, kind: saleKind}
+	for i := range o.columns {
+		if c := &o.columns[i]; c.unreported > 0 || i == 0 || b.hht.records < room {
+			p := &b.products[c.product]
+			s.code, s.count, s.takings, c.unreported = p.hostCode, int(c.unreported), int(c.unreported)*b.trade.prices[p.id], 0
+			b.writeSlip(&s)
+			b.noteSale(o.machine, p)
+		}
+	}
+	if !visited {
+		return
+	}
+	refill := func(c *column, units int) {
+		if units > 0 {
+			b.writeSlip(&slip{machine: o.machine, code: b.products[c.product].hostCode, kind: refillKind, count: units})
+		}
+	}
+	b.trade.rearrange(o, b.today, func(c *column) { refill(c, int(c.stock)) })
+	for i := range o.columns {
+		refill(&o.columns[i], b.trade.fill(&o.columns[i], b.today))
+	}
+	if b.readings != nil {
+		b.writeReadings(o)
+	}
+}
+
+// loadTruck writes a transfer of cases to a route's truck, which names no machine.
+func (b *books) loadTruck(m *machine) {
+	b.writeSlip(&slip{machine: m, truck: true, code: pick(b.trade.dice, b.hostProducts).hostCode, kind: refillKind, count: b.trade.between(1, 3), inCases: true})
 }
 
 // bookInHost writes a write-off, or the reversal of the slip that it cancels, and returns its own slip.
@@ -57,7 +83,9 @@ func (b *books) writeSlip(s *slip) int {
 	putDigits(r[:12], number)
 	copy(r[12:20], b.date)
 	putDigits(r[20:26], s.machine.site.route.hostKey())
-	putDigits(r[26:34], int(s.machine.host.key))
+	if putDigits(r[26:34], int(s.machine.host.key)); s.truck {
+		copy(r[26:34], "        ")
+	}
 	putDigits(r[34:39], s.code)
 	putDigits(r[39:41], s.kind)
 	putDigits(r[41:46], s.count)

@@ -53,8 +53,11 @@ type books struct {
 	*world
 	out              *folder
 	hht, mseg, truth *file
-	today            day
-	date             string
+	// readings is today's file of them, if any are asked for.
+	readings *file
+	trade    *trade
+	today    day
+	date     string
 
 	hostMachines, sapMachines, sharedMachines []*machine
 	sapProducts                               []*product
@@ -64,10 +67,11 @@ type books struct {
 	// lineups holds each machine's, by its ID: the first, and the one from the changeover.
 	lineups [][2]lineup
 
-	notes                   [][]byte
-	scratch                 [88]byte
-	slips, documents, lines int
-	totals                  map[*reason]int
+	notes                           [][]byte
+	scratch                         [88]byte
+	slips, documents, lines, counts int
+	monthEnds                       map[day]string
+	totals                          map[*reason]int
 }
 
 // bookingCycle is the number of bookings in which every kind comes up. No day has fewer.
@@ -77,7 +81,7 @@ func (w *world) writeMovements(out *folder) *books {
 	b := &books{
 		world: w, out: out, mseg: out.createSAP("MSEG", w.last, ".tsv"), truth: out.create("expected/writeoff-" + month + ".csv"),
 		hostReversals: map[day][]reversal{}, sapReversals: map[day][]reversal{}, totals: map[*reason]int{},
-		lineups: make([][2]lineup, len(w.machines)),
+		lineups: make([][2]lineup, len(w.machines)), monthEnds: map[day]string{},
 	}
 	defer b.mseg.close()
 	defer b.truth.close()
@@ -90,10 +94,14 @@ func (w *world) writeMovements(out *folder) *books {
 	b.sapMachines = where(w.machines, func(m *machine) bool { return !m.scrapped && m.sap.key != 0 })
 	b.sharedMachines = where(w.machines, func(m *machine) bool { return !m.scrapped && m.host.key != 0 && m.sap.key != 0 })
 	b.sapProducts = where(w.products, func(p *product) bool { return p.sapKey != 0 })
+	b.trade = w.newTrade(b.hostMachines)
 	for b.today = w.first; b.today <= w.last && out.err == nil; b.today++ {
 		if b.writeDay(); w.options.EachDay != nil && out.err == nil {
 			out.note(w.options.EachDay(filepath.Join(out.dir, b.dayFile())))
 		}
+	}
+	if w.options.Readings {
+		b.writeColumns()
 	}
 	return b
 }
@@ -121,14 +129,26 @@ func (b *books) writeDay() {
 	defer b.hht.closeWithControl(b.today)
 
 	lines, bookings := b.options.handHeldLinesADay(), max(cmp.Or(b.options.WriteOffs, len(b.machines)/38), bookingCycle)
+	outlets := b.trade.outlets
 	if b.options.DaysBefore > 0 && b.today < 0 {
-		lines = 0
+		lines, outlets = 0, nil
 	}
+	if b.options.Readings {
+		b.readings = b.out.create("files/host/COLUMNS_" + b.date + ".csv")
+		defer b.readings.close()
+		b.readings.printf("LINE,DATE,MACHINE,PRODUCT,STOCK,CAPACITY,BEST_BEFORE\n")
+	}
+	b.trade.dawn(b.today)
+	// The lines that need not be written keep short of the day's number by a margin for those that must.
+	room := lines - lines/25 - bookingCycle
 	for n := range bookings {
 		b.book(n)
-		for until := (n+1)*lines/bookings - len(b.hostReversals[b.today]); b.hht.records < until; {
-			b.sell(b.hostMachines[b.hht.records*len(b.hostMachines)/lines])
+		for i := n * len(outlets) / bookings; i < (n+1)*len(outlets)/bookings; i++ {
+			b.serve(&outlets[i], (i+1)*room/len(outlets))
 		}
+	}
+	for until := lines - len(b.hostReversals[b.today]); b.hht.records < until; {
+		b.loadTruck(b.hostMachines[b.hht.records%len(b.hostMachines)])
 	}
 	for _, r := range b.hostReversals[b.today] {
 		b.bookInHost(r.negated(), r.original, false)

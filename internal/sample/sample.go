@@ -26,8 +26,10 @@ type Options struct {
 	Machines int
 	Days     int
 	Seed     uint64
-	// Movements is the number of hand-held lines a machine a day. Zero means 25 from 10,000 machines up, else 1.
+	// Movements is the number of hand-held lines a machine a day, and of its columns. Zero means 25 from 10,000 machines up, else 1.
 	Movements int
+	// Readings adds a file a day of what the fillers count in the machines, and the truth of some machines' columns.
+	Readings bool
 	// WriteOffs is the number of write-offs booked a day. Zero means one for 38 machines.
 	WriteOffs int
 	// DaysBefore adds earlier days, until so many lie before the month that the truth reports, and leaves all of
