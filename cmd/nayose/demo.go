@@ -53,7 +53,7 @@ func demo(ctx context.Context, out, log io.Writer, listener net.Listener) (err e
 	if err != nil {
 		return err
 	}
-	made, err := sample.Write(dir, sample.Options{Machines: 600, Days: 38, Seed: 1, Payments: 600})
+	made, err := sample.Write(dir, sample.Options{Machines: 600, Days: 38, Seed: 1, Movements: smallSampleColumns, Readings: true, Payments: 600})
 	if err := errors.Join(err, os.CopyFS(dir, vending.Files)); err != nil {
 		return err
 	}
@@ -76,6 +76,11 @@ func demo(ctx context.Context, out, log io.Writer, listener net.Listener) (err e
 	if err := (&loading{owner: owner, out: out, errs: log, quiet: true}).load(ctx, files); err != nil {
 		return err
 	}
+	run, err := owner.PlanRefills(ctx, 0)
+	if err != nil {
+		return err
+	}
+	printRun(out, run)
 	view, err := owner.View(ctx)
 	if err != nil {
 		return err
@@ -101,6 +106,7 @@ Or, in another terminal:
   curl -H 'Authorization: Bearer %[2]s' http://%[1]s/graphql --json '{"query": "{ machines(first: 2) { nodes { id site keys { source key } } } }"}'
   export NAYOSE_CONFIG=%[4]s NAYOSE_DATA=%[5]s
   nayose show machine-100
+  nayose forecast backtest
 
 `, listener.Addr(), token, made.Month, options.Config, options.Data, approver)
 	return serving{limits: api.DefaultLimits}.serve(ctx, log, h, listener)

@@ -146,6 +146,18 @@ movements:
       note: {type: text}
     required: [quantity, in_cases]
 
+  reading:
+    description: What a machine holds of a product when its filler leaves.
+    kinds:
+      counted: {}
+    attributes:
+      machine: {type: reference, to: machine}
+      product: {type: reference, to: product}
+      quantity: {type: number, scale: 0}
+      capacity: {type: number, scale: 0, description: The units that its column takes.}
+      best_before: {type: date, description: That of the oldest unit.}
+    required: [machine, product, quantity]
+
   scrap:
     description: Machines taken off the books.
     kinds:
@@ -308,6 +320,24 @@ feeds:
       sales_amount: sales_amount
       reverses: cancelled_slip
       note: note
+
+  host_readings:
+    description: The stock that the fillers count at each visit.
+    source: host
+    movement: reading
+    files: COLUMNS_{date}*.csv
+    format: {delimited: {}}
+    gates: {volume: {min: 0, max: 0}} # Few machines are visited on a day of rest.
+    reissue_replaces: true
+    key: LINE
+    date: DATE
+    kind: {value: counted}
+    map:
+      machine: MACHINE
+      product: PRODUCT
+      quantity: STOCK
+      capacity: CAPACITY
+      best_before: BEST_BEFORE
 
   sap_routes:
     source: sap
@@ -539,6 +569,28 @@ reconciliations:
     tolerance: {time: 5s} # The two clocks differ a little.
     reversals: [refund]
     grace_hours: 48
+
+# ---------------------------------------------------------------------------------------------------------------------
+# What to refill: each night's forecast, and each route's visits and load.
+
+refill:
+  schedule: "0 4 * * *"
+  sales: {feeds: [host_movements], kinds: [sale]}
+  refills: {feeds: [host_movements], kinds: [transfer]}
+  readings: {feeds: [host_readings], kinds: [counted]}
+  attributes:
+    season: temperature
+    peers: [volume_ml]
+    machine_details: [spot]
+    product_details: [volume_ml, temperature]
+  visits: 20
+  truck_cases: 200
+  holidays: [
+    2026-01-01, 2026-01-12, 2026-02-11, 2026-02-23, 2026-03-20, 2026-04-29, 2026-05-03, 2026-05-04, 2026-05-05,
+    2026-05-06, 2026-07-20, 2026-08-11, 2026-09-21, 2026-09-22, 2026-09-23, 2026-10-12, 2026-11-03, 2026-11-23,
+    2027-01-01, 2027-01-11, 2027-02-11, 2027-02-23, 2027-03-21, 2027-03-22, 2027-04-29, 2027-05-03, 2027-05-04,
+    2027-05-05, 2027-07-19, 2027-08-11, 2027-09-20, 2027-09-23, 2027-10-11, 2027-11-03, 2027-11-23,
+  ]
 
 # ---------------------------------------------------------------------------------------------------------------------
 # What the console calls things. A name with no English label is shown as it is.

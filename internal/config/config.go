@@ -34,6 +34,8 @@ type Config struct {
 
 	Targets         map[string]*Target
 	Reconciliations map[string]*Reconciliation
+	// Refill is nil if there are no plans.
+	Refill *Refill
 
 	// feedPrints differ where a feed's files would be read differently.
 	feedPrints map[string]string
@@ -124,7 +126,7 @@ func (c *Config) compile(doc document, read connectors.ReadFile) (err error) {
 		return model.At(err, "sign_in")
 	}
 	for _, compile := range []func(document, connectors.ReadFile) error{
-		c.compilePulls, c.compileSubscribers, c.compileTargets, c.compileAlerts, c.compileReconciliations, c.checkRetention, c.compileConsole,
+		c.compilePulls, c.compileSubscribers, c.compileTargets, c.compileAlerts, c.compileReconciliations, c.compileRefill, c.checkRetention, c.compileConsole,
 	} {
 		if err := compile(doc, read); err != nil {
 			return err

@@ -36,6 +36,8 @@ type Spec struct {
 	Reconciliations map[string]ReconciliationSpec `yaml:"reconciliations,omitempty"`
 	// The write-off report.
 	WriteOff *WriteOffSpec `yaml:"writeoff,omitempty"`
+	// Demand forecasts and refill plans.
+	Refill *RefillSpec `yaml:"refill,omitempty"`
 	// How long raw files, events and history are kept. For ever unless set.
 	Retention RetentionSpec `yaml:"retention,omitempty"`
 	// Stewards' acts that a second person must approve: merge, not_a_match, unmerge, pin, clear, create, map_key, correct, undo.

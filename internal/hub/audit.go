@@ -43,7 +43,7 @@ const (
 
 var auditEvents = slices.Concat([]string{
 	eventSendLoad, eventReleaseLoad, eventDiscardLoad, eventRetryLoad, eventUndoLoad, eventRedoLoad, eventAct, eventApproveAct, eventRejectAct, eventApply,
-	eventCreateToken, eventRevokeToken, eventReport, eventExport, eventRawFile, eventDenial, eventDenialsOmitted, eventFailure,
+	eventCreateToken, eventRevokeToken, eventReport, eventExport, eventRawFile, eventDenial, eventDenialsOmitted, eventFailure, eventPlanRefills,
 }, pullEvents, subscriberEvents, targetEvents, alertEvents, movementEvents, periodEvents, reconciliationEvents, backupEvents)
 
 // entry makes an entry of the audit log. Its object and detail may hold IDs and the configuration's names, but never a

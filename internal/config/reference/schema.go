@@ -23,6 +23,7 @@ var titles = map[string]string{
 	"config.WriteOffSpec": "WriteOff", "formats.Spec": "Format", "idoc.Spec": "IDoc", "fixedwidth.Spec": "FixedWidth",
 	"fixedwidth.Field": "FixedWidthField", "xlsx.Spec": "XLSX", "jsonrows.Spec": "JSON", "survive.Spec": "Survivorship",
 	"survive.Rule": "SurvivorshipRule", "quality.Rule": "QualityRule", "target.Field": "TargetField",
+	"config.RefillSpec": "Refill", "config.RefillLinesSpec": "RefillLines", "config.RefillAttributesSpec": "RefillAttributes",
 }
 
 func title(t reflect.Type) string {
