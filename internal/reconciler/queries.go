@@ -84,6 +84,14 @@ func (s *survey) siftQuery(digests [2]string, share, shares int64, overdue bool)
 		ledger.Union("SELECT * FROM "+digests[0], "SELECT * FROM "+digests[1]), within, plain)
 }
 
+// meetQuery finds the keys that two sets of lines share. The engine holds the smaller.
+func (s *survey) meetQuery(a, b *ledger.Lines) string {
+	if a.AtMost < b.AtMost {
+		a, b = b, a
+	}
+	return fmt.Sprintf("SELECT h FROM (SELECT %[1]s AS h FROM %[2]s x) x WHERE h IN (SELECT %[1]s FROM %[3]s x)", ledger.Hash(keyOf(s.Rules)), a.SQL, b.SQL)
+}
+
 // lineColumns are those of gathered lines.
 func (s *survey) lineColumns() string {
 	columns := "payment, side, line_id, line_date, reversal"

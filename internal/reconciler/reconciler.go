@@ -2,6 +2,7 @@
 //
 //	digest  each side's lines become narrow rows of hashes
 //	sift    a share of the keys is grouped, to find the odd ones: all but those with one like line on each side
+//	meet    two days that are near each other are joined, to find the keys that they share, which are odd too
 //	gather  the day's lines are fetched for the keys that are odd on it or near it
 //	total   the day's other lines are added up by machine
 //	judge   domain/reconcile decides on each gathered key, from its lines on all the days near
@@ -128,7 +129,8 @@ func (s *survey) inputs(date model.Date) string {
 	for _, d := range s.around(date, s.reach()) {
 		prints = append(prints, d.print)
 	}
-	return fingerprint(prints)
+	// Results that were worked out without this step are stale.
+	return fingerprint(meetStep, prints)
 }
 
 func (s *survey) stale(date model.Date) bool {

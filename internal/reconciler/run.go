@@ -17,6 +17,7 @@ import (
 const (
 	digestStep = "digest"
 	siftStep   = "sift"
+	meetStep   = "meet"
 	gatherStep = "gather"
 	totalStep  = "total"
 	judgeStep  = "judge"
@@ -105,6 +106,10 @@ func (r *run) work(d *day, result *store.ReconciledDay) ([]*store.Reconciliation
 	if err != nil {
 		return nil, err
 	}
+	met, err := r.meet(d)
+	if err != nil {
+		return nil, err
+	}
 	var own *store.ReconciliationStep
 	var gathered []*store.ReconciliationStep
 	for _, near := range r.around(d.date, r.Rules.Window) {
@@ -131,7 +136,7 @@ func (r *run) work(d *day, result *store.ReconciledDay) ([]*store.Reconciliation
 	}
 	result.Findings, result.Rest = findings.Path, rest.Path
 	err = r.tally(r.session, Day{findings: findings.Path, rest: rest.Path}, false, func(s Share) { result.Totals.Add(s.Outcome, s.Tally) })
-	return append(sifted, own, rest, findings), err
+	return append(slices.Concat(sifted, met), own, rest, findings), err
 }
 
 // sift returns the steps that hold a day's odd keys.
@@ -177,8 +182,31 @@ func (r *run) digest(d *day) (digests [2]string, err error) {
 	return digests, nil
 }
 
+// meet returns the steps that hold the keys which a day's live lines share with those of each day near it. Each key that
+// sifting passes has a live line, so these are all that are odd only across days. A step is the later day's.
+func (r *run) meet(d *day) (met []*store.ReconciliationStep, err error) {
+	for _, near := range r.around(d.date, r.Rules.Window) {
+		first, second := r.days[min(d.date, near.date)], r.days[max(d.date, near.date)]
+		a, b := first.lines[0], second.lines[0]
+		if near == d || a.AtMost == 0 || b.AtMost == 0 {
+			continue
+		}
+		step, err := r.do(second.date, meetStep+" "+first.date.String(), fingerprint(r.Print, a.Mark, b.Mark), func(path string) (string, error) {
+			return r.save(r.meetQuery(a, b), path, "h")
+		})
+		if err != nil {
+			return nil, err
+		}
+		met = append(met, step)
+	}
+	return met, nil
+}
+
 func (r *run) gather(d *day) (*store.ReconciliationStep, error) {
-	var odd []*store.ReconciliationStep
+	odd, err := r.meet(d)
+	if err != nil {
+		return nil, err
+	}
 	for _, near := range r.around(d.date, r.Rules.Window) {
 		sifted, err := r.sift(near)
 		if err != nil {
