@@ -37,9 +37,9 @@ func Load(path string) (*Config, error) {
 	})
 }
 
-// Open compiles a stored configuration.
+// Open compiles a stored configuration. It leaves out the checks that only a new one must pass, so that a hub always opens.
 func (b Bundle) Open() (*Config, error) {
-	return Parse(b.Name, b.YAML, func(name string) ([]byte, error) {
+	return parse(b.Name, b.YAML, false, func(name string) ([]byte, error) {
 		if text, ok := b.Files[name]; ok {
 			return text, nil
 		}
@@ -49,6 +49,10 @@ func (b Bundle) Open() (*Config, error) {
 
 // Parse compiles a configuration's text. An error names the file and the line.
 func Parse(name string, text []byte, read func(name string) ([]byte, error)) (*Config, error) {
+	return parse(name, text, true, read)
+}
+
+func parse(name string, text []byte, isNew bool, read func(name string) ([]byte, error)) (*Config, error) {
 	c := &Config{Bundle: Bundle{filepath.Base(name), text, map[string][]byte{}}}
 	doc, err := decode(name, text, &c.Spec)
 	if err != nil {
@@ -59,6 +63,9 @@ func Parse(name string, text []byte, read func(name string) ([]byte, error)) (*C
 		c.Bundle.Files[file] = content
 		return content, err
 	})
+	if err == nil && isNew {
+		err = c.checkDisclosures()
+	}
 	var located *model.SpecError
 	if errors.As(err, &located) {
 		_, line := doc.find(located.Path...)

@@ -3,10 +3,8 @@ package config
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/nayose-mdm/nayose/connectors"
-	"github.com/nayose-mdm/nayose/domain/access"
 	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/internal/target"
 )
@@ -69,49 +67,6 @@ func (c *Config) checkTarget(t *Target) error {
 	for _, other := range c.Targets {
 		if t.To != nil && other.Destination() == t.Destination() && other.File == t.File {
 			return fmt.Errorf("the target %s puts files of the same names in the same place; give one another file", other.Name)
-		}
-	}
-	return c.checkDisclosure(t)
-}
-
-// checkDisclosure refuses a target through whose system a hidden value could reach a reader. An echo keeps its first
-// source, but the system's files hold it too, and what a person there makes of it is the system's own.
-func (c *Config) checkDisclosure(t *Target) error {
-	if t.Discloses {
-		return nil
-	}
-	attributes := c.Entity(t.Entity).Attributes
-	class := func(subject access.Subject) (*access.Class, error) {
-		grants, err := c.Policies.Grants(subject)
-		if err != nil {
-			return nil, err
-		}
-		return grants.Class(t.Entity, attributes, c.Sources, nil), nil
-	}
-	gives := func(source string, a *model.Attribute) bool {
-		return source == model.Steward || slices.ContainsFunc(c.FeedNames(), func(name string) bool {
-			f := c.Feeds[name]
-			return f.Source == source && f.Entity == t.Entity && f.SourceOf(a.Name) != ""
-		})
-	}
-	sent, err := class(access.Subject{Claims: t.Subject})
-	if err != nil {
-		return err
-	}
-	for _, reader := range c.Policies.Readers(c.Sources) {
-		seen, err := class(reader)
-		if err != nil {
-			return err
-		}
-		for _, a := range t.Attributes {
-			i := attributes.Index(a.Name)
-			for _, source := range c.Sources {
-				if seen.Sees(i, t.Source) && sent.Sees(i, source) && !seen.Sees(i, source) && gives(t.Source, a) && gives(source, a) {
-					return model.At(fmt.Errorf("it would send %s's %s to %s, and the policy %q lets a subject (%s) read that from %[3]s but not from %[1]s; "+
-						"give the target a subject that sees no more than those readers, leave %[2]s out, or set discloses if they may learn it",
-						source, a.Name, t.Source, reader.Name, reader.Claims), "subject")
-				}
-			}
 		}
 	}
 	return nil

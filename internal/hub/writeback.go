@@ -49,6 +49,9 @@ func (h *Hub) writeBack(ctx context.Context, name string, run TargetRun) (*Targe
 	case !run.Trial && run.Folder == "" && t.Destination() == "":
 		return nil, noDestination(t)
 	}
+	if err := stored.Config.CheckDisclosure(t); err != nil {
+		return nil, invalid(err)
+	}
 	w := &writeBack{Hub: h, Target: t, run: run, subject: &Caller{hub: h, subject: access.Subject{Name: "target " + name, Claims: t.Subject}, via: targetJob}}
 	if w.state, err = h.store.Inbox.TargetState(lock, name); err != nil {
 		return nil, err
