@@ -57,7 +57,7 @@ func (p *place) restoreCommand() *cobra.Command {
 		Use: "restore FILE", Short: "Copy a backup into an empty hub, and verify it", Args: cobra.ExactArgs(1),
 		Long: "Copy a backup into an empty hub, on any database and blob store, and verify it.\n\n" +
 			"The first hub may have gone on after the backup. So subscribers get a snapshot in a new epoch, targets get every\n" +
-			"record, and the numbers of files, IDocs and notices leap ahead. --moved says that none of this is needed.",
+			"record, and IDs, revisions and the numbers of files and IDocs leap ahead. --moved says that none of this is needed.",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			options, err := p.options()
 			if err != nil {

@@ -222,7 +222,8 @@ func TestARestoredHubPutsOthersRight(t *testing.T) {
 
 		// The world hears of more than the backup has, in a later epoch.
 		lost.run("subscriber", "snapshot", "copy")
-		lost.loadLines("machines_20260201.csv", "id,site,route", "M1,Lost,R1")
+		lost.loadLines("machines_20260201.csv", "id,site,route", "M1,Lost,R1", "M8,Gone,R1")
+		lostID := regexp.MustCompile(`M8,.*(machine-\d+)`).FindStringSubmatch(lost.run("export", "crosswalk"))[1]
 		checkSays(t, lost.run("target", "run", "planner", "--out", out), "planner_000002.csv")
 		awaitSite("Lost")
 		_, cursor := s.followChanges(token, "")
@@ -234,13 +235,28 @@ func TestARestoredHubPutsOthersRight(t *testing.T) {
 		awaitSite("Station")
 		h.loadLines("machines_20260202.csv", "id,site,route", "M1,Found,R1")
 		awaitSite("Found")
+
+		// What was given out after the backup names nothing, and all goes on across the gaps.
+		h.loadLines("machines_20260203.csv", "id,site,route", "M9,New,R1")
+		s.expect(http.StatusNotFound, "GET", "/api/v1/records/machine/"+lostID, token, "")
+		s.expect(http.StatusNotFound, "GET", "/api/v1/loads/6", token, "")
+		checkSays(t, h.fail("show", "machine-5", "--known-at", "7"), "no revision 7", "restored")
+		checkSays(t, s.expect(http.StatusOK, "GET", "/api/v1/records/machine?where=site:is:New", token, "").body, `"machine-1000`)
+		h.run("subscriber", "snapshot", "copy")
+		waitUntil(t, "a snapshot has the new machine", func() bool {
+			return slices.ContainsFunc(receiver.taken(), func(e sentEvent) bool {
+				return strings.HasSuffix(e.Type, "snapshot") && strings.HasPrefix(e.Subject, "machine-1000")
+			})
+		})
+		h.closeMarch()
+		h.run("verify")
 		checkSays(t, s.expect(http.StatusConflict, "GET", "/api/v1/changes?cursor="+cursor, token, "").body, "restored from a backup")
 		_, cursor = s.followChanges(token, "")
 		s.followChanges(token, cursor)
 		if notices := s.expect(http.StatusOK, "GET", "/api/v1/notices", token, "").body; !regexp.MustCompile(`"\d{16}"`).MatchString(notices) || strings.Contains(notices, "true") {
 			t.Errorf("the notices go on as %s", notices)
 		}
-		if sent := h.run("target", "run", "planner", "--out", out); !regexp.MustCompile(`planner_\d{10}\.csv: 2 records`).MatchString(sent) {
+		if sent := h.run("target", "run", "planner", "--out", out); !regexp.MustCompile(`planner_\d{10}\.csv: 3 records`).MatchString(sent) {
 			t.Errorf("the first run: %s", sent)
 		}
 		if sent := h.run("target", "run", "planner", "--out", out); strings.Contains(sent, ".csv") {

@@ -84,7 +84,7 @@ func Restore(ctx context.Context, options Options, name string, how Restoring) (
 			if err := checkLastFiles(ctx, s, how.LastFiles); err != nil {
 				return err
 			}
-			return r.Branch(time.Now(), how.LastFiles)
+			return r.Branch(store.Branching{TakenAt: file.TakenAt, Serials: file.Serials, LastFiles: how.LastFiles}, time.Now())
 		})
 	})
 }

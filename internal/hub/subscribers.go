@@ -133,7 +133,10 @@ func (c *Caller) Subscriber(ctx context.Context, name string) (s Subscriber, err
 			s.Via = "kafka"
 		}
 		if at.Sweep != nil {
-			s.Unswept, s.Lag = int64(now.tx.Head.LastGolden-at.Swept), time.Since(at.Sweep.Started)
+			if s.Unswept, err = now.tx.CountGoldensAfter(at.Swept); err != nil {
+				return err
+			}
+			s.Lag = time.Since(at.Sweep.Started)
 		}
 		next, err := now.tx.RevisionOfVersion(at.Version + 1)
 		if next != nil {

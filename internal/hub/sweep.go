@@ -29,9 +29,13 @@ type statement struct {
 // in separate transactions are of one moment.
 func (f *follower) sweep(now lens, place *publish.Place) (page publish.Page, err error) {
 	page.End, page.More = place.Mark, true
-	page.End.Swept = min(place.Swept+config.MaxBatch, now.tx.Head.LastGolden)
+	first, err := now.tx.GoldenAfter(place.Swept)
+	if err != nil {
+		return page, err
+	}
+	page.End.Swept = min(first+config.MaxBatch-1, now.tx.Head.LastGolden)
 	page.Swept = page.End.Swept == now.tx.Head.LastGolden
-	statements, versions, err := now.statements(place, page.End.Swept)
+	statements, versions, err := now.statements(place, first, page.End.Swept)
 	if err != nil {
 		return page, err
 	}
@@ -90,14 +94,14 @@ func (s *statement) kind(whole bool) (kind, cause string) {
 	return kind, cause
 }
 
-// statements returns those of the IDs from the place's up to one, and their versions at the place.
-func (l lens) statements(place *publish.Place, last model.GoldenID) (statements []*statement, versions []*store.Version, err error) {
-	numbers, err := l.tx.VersionNumbers(place.Swept+1, last)
+// statements returns those of a range of IDs, and their versions at the place.
+func (l lens) statements(place *publish.Place, first, last model.GoldenID) (statements []*statement, versions []*store.Version, err error) {
+	numbers, err := l.tx.VersionNumbers(first, last)
 	if err != nil {
 		return nil, nil, err
 	}
 	var wanted []int64
-	for id := place.Swept + 1; id <= last; id++ {
+	for id := first; id <= last; id++ {
 		later, _ := slices.BinarySearch(numbers[id], place.Version+1)
 		if statements = append(statements, &statement{id: id, numbers: numbers[id], at: later - 1}); later > 0 {
 			wanted = append(wanted, numbers[id][later-1])

@@ -48,6 +48,9 @@ func (v *View) At(revision model.Revision) (*View, error) {
 	if err != nil {
 		return nil, err
 	}
+	if revisions[revision] == nil {
+		return nil, fail(Invalid, "the hub has no revision %d, since it was restored from a backup that ends before it", revision)
+	}
 	then, err := v.tx.Configuration(revisions[revision].Configuration)
 	if err != nil {
 		return nil, err

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"time"
 
 	"github.com/nayose-mdm/nayose/internal/wire"
 )
@@ -147,12 +146,7 @@ func (r *Restoration) Insert(name string, batch []byte) error {
 // Upgrade has IDs go on from the last that each table gave out, and migrates the store to the newest format.
 func (r *Restoration) Upgrade(serials map[string]int64) error {
 	for _, table := range r.tables {
-		var err error
-		for _, statement := range r.store.dialect.setSerial {
-			if last := serials[table.Name]; last > 0 && err == nil {
-				err = r.store.exec(r.lock, table.Schema, statement, table.Name, last)
-			}
-		}
+		err := r.setSerial(table, serials[table.Name])
 		if analyse := r.store.dialect.analyse; analyse != "" && err == nil {
 			err = r.store.exec(r.lock, table.Schema, analyse+table.Name)
 		}
@@ -163,29 +157,14 @@ func (r *Restoration) Upgrade(serials map[string]int64) error {
 	return r.store.migrate(r.lock, Newest())
 }
 
-// Branch notes that the hub may have gone on after its backup, and given out numbers that it no longer knows of. Those
-// that others keep leap to the clock, which no hub's own counting overtakes. Last has the last file of each target for
-// which that is known.
-func (r *Restoration) Branch(now time.Time, last map[string]int64) error {
-	tx, err := r.store.Read(r.lock)
-	if err != nil {
-		return err
+func (r *Restoration) setSerial(table Table, last int64) (err error) {
+	for _, statement := range r.store.dialect.setSerial {
+		if last > 0 && err == nil {
+			err = r.store.exec(r.lock, table.Schema, statement, table.Name, last)
+		}
 	}
-	restored := max(now.UnixMilli(), tx.Head.Restored+1)
-	tx.Close()
-	errs := []error{
-		r.store.exec(r.lock, hubSchema, "UPDATE head SET restored = $1", restored),
-		r.store.exec(r.lock, inboxSchema, "UPDATE notice_head SET id = $1 WHERE id < $1", restored*leapPerMillisecond),
-		r.store.exec(r.lock, hubSchema, "DELETE FROM last_files"),
-	}
-	for target, number := range last {
-		errs = append(errs, r.store.exec(r.lock, hubSchema, "INSERT INTO last_files VALUES ($1, $2)", target, number))
-	}
-	return errors.Join(errs...)
+	return err
 }
-
-// leapPerMillisecond is more notices, or IDocs, than a hub makes in one.
-const leapPerMillisecond = 1000
 
 // Finish lets the hub be opened.
 func (r *Restoration) Finish() error {

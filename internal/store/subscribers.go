@@ -46,6 +46,18 @@ func (t *Tx) VersionNumbers(first, last model.GoldenID) (map[model.GoldenID][]in
 		})
 }
 
+// GoldenAfter returns the golden ID that follows one, or that will. A restore leaves a gap in them.
+func (t *Tx) GoldenAfter(id model.GoldenID) (next model.GoldenID, err error) {
+	err = t.db.Raw("SELECT coalesce(min(id), ?) FROM goldens WHERE id > ?", t.Head.LastGolden+1, id).Row().Scan(&next)
+	return next, err
+}
+
+// CountGoldensAfter returns how many golden IDs follow one.
+func (t *Tx) CountGoldensAfter(id model.GoldenID) (n int64, err error) {
+	err = t.db.Raw("SELECT count(*) FROM goldens WHERE id > ?", id).Row().Scan(&n)
+	return n, err
+}
+
 // RevisionOfVersion returns the revision that made a version, or nil.
 func (t *Tx) RevisionOfVersion(number int64) (*Revision, error) {
 	return first[Revision](t.db.Where("id = (SELECT revision FROM versions WHERE id = ?)", number))
@@ -53,7 +65,7 @@ func (t *Tx) RevisionOfVersion(number int64) (*Revision, error) {
 
 // LastVersionAt returns the number of the last version that had been made by a revision.
 func (t *Tx) LastVersionAt(revision model.Revision) (int64, error) {
-	found, err := first[Revision](t.db.Where("id = ?", revision))
+	found, err := first[Revision](t.db.Where("id <= ?", revision).Order("id DESC"))
 	if found == nil {
 		return 0, err
 	}
