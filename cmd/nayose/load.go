@@ -68,6 +68,7 @@ const shownQuarantined = 5
 func (l *loading) load(ctx context.Context, files []*hub.File) error {
 	began := time.Now()
 	bar := newProgress(files)
+	defer l.owner.Attend(ctx)()
 	ctx, cancel := context.WithCancel(ctx)
 	jobs := start(ctx, l.owner, files, bar)
 	defer func() {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -44,6 +45,18 @@ func TestServe(t *testing.T) {
 
 		if server.stop(); strings.Contains(server.log(), "level=WARN") || strings.Contains(server.log(), "level=ERROR") {
 			t.Error("the server has complaints")
+		}
+	})
+}
+
+func TestAServerLeavesACommandItsSharedRevision(t *testing.T) {
+	t.Parallel()
+	files := filepath.Join(writeSample(t, 1), "files")
+	testdb.Each(t, func(t *testing.T, database testdb.Maker) {
+		h := servePort(newHub(t, database(t)))
+		h.run(slices.Concat([]string{"load"}, glob(t, files, "host/VMMST_*.dat"), glob(t, files, "sap/ZVMMAS_*"), glob(t, files, "field/machines_*"))...)
+		if loads := h.loads(""); len(loads) != 3 || loads[0].Revision != loads[2].Revision || loads[1].Revision != loads[2].Revision {
+			t.Errorf("the loads are %+v", loads)
 		}
 	})
 }

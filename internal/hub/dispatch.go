@@ -96,7 +96,7 @@ func (h *Hub) dispatch(ctx context.Context, _ string) error {
 	defer running.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	lanes, began := map[string]*lane{}, time.Now()
+	lanes := map[string]*lane{}
 	for surveyed := (time.Time{}); ; {
 		arrived, feeds := h.arrivals.signal.Next(), h.arrivals.take()
 		if time.Since(surveyed) >= store.Poll {
@@ -110,7 +110,7 @@ func (h *Hub) dispatch(ctx context.Context, _ string) error {
 		for _, feed := range feeds {
 			l := lanes[feed]
 			if l == nil {
-				l = &lane{hub: h, feed: feed, began: began, wake: make(chan struct{}, 1)}
+				l = &lane{hub: h, feed: feed, wake: make(chan struct{}, 1)}
 				lanes[feed] = l
 				running.Go(func() { l.run(ctx) })
 			}
@@ -124,10 +124,9 @@ func (h *Hub) dispatch(ctx context.Context, _ string) error {
 
 // A lane applies one feed's small pushes as they come, and makes a job of each file, and of each push that fails.
 type lane struct {
-	hub   *Hub
-	feed  string
-	began time.Time
-	wake  chan struct{}
+	hub  *Hub
+	feed string
+	wake chan struct{}
 	// handed is the load for which a job was last added, and when.
 	handed   model.LoadID
 	handedAt time.Time
@@ -162,8 +161,6 @@ func (l *lane) run(ctx context.Context) {
 }
 
 const (
-	// senderGrace is how long an awaited load is left to the command that sent it, which may apply it with others.
-	senderGrace = 10 * time.Second
 	// rehand is how soon a load that is still pending gets a job again, should its last have ended without applying it.
 	rehand = 2 * time.Second
 	// commitPace is the least time between a lane's commits while pushes keep coming, so that more of them share each.
@@ -194,7 +191,7 @@ func (l *lane) drive(ctx context.Context) error {
 		return pause(ctx, commitPace-time.Since(began))
 	case file == nil, file.ID == l.handed && time.Since(l.handedAt) < rehand:
 		return nil
-	case file.Awaited && file.ReceivedAt > l.began.Unix() && time.Since(time.Unix(file.ReceivedAt, 0)) < senderGrace:
+	case l.hub.attended(ctx, file):
 		return nil
 	}
 	l.handed, l.handedAt = file.ID, time.Now()

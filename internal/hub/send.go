@@ -32,8 +32,8 @@ type Upload struct {
 	Time time.Time
 	// Modified orders two files of the same time, so that a corrected one wins. Zero is now.
 	Modified time.Time
-	// Pushed marks one that came by itself over HTTP, of which there may be a thousand a second. Awaited leaves it for a
-	// while to a sender that is about to call AwaitAll.
+	// Pushed marks one that came by itself over HTTP, of which there may be a thousand a second. Awaited leaves it to a
+	// sender that has called Attend, and is about to call AwaitAll.
 	Pushed, Awaited bool
 
 	// request and upsert are those of its receipt.
