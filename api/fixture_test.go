@@ -56,14 +56,18 @@ func emptySite(t testing.TB) *site {
 func loadedSite(t testing.TB) *site {
 	t.Helper()
 	s := emptySite(t)
-	owner := s.hub.Owner("owner")
+	s.loadSample()
+	return s
+}
+
+func (s *site) loadSample() {
+	t, owner := s.TB, s.hub.Owner("owner")
 	for _, file := range must(owner.Files(t.Context(), []string{filepath.Join(s.dir, "files")}, "", "")) {
 		file.Body = bytes.NewReader(must(os.ReadFile(file.Path)))
 		if load := must(owner.Await(t.Context(), must(owner.Send(t.Context(), file.Upload)).ID)); load.Status != hub.Applied {
 			t.Fatalf("%s is %s: %s", file.Path, load.Status, load.Cause)
 		}
 	}
-	return s
 }
 
 func (s *site) file(path string) string { return string(must(os.ReadFile(filepath.Join(s.dir, path)))) }

@@ -55,6 +55,7 @@ func mountREST(router *gin.Engine) {
 	routeMovements(rest)
 	routePeriods(rest)
 	routeReconciliations(rest)
+	routeIndicators(rest)
 
 	document := sync.OnceValues(func() ([]byte, error) { return json.Marshal(rest.OpenAPI()) })
 	group.GET(openAPIPath, func(c *gin.Context) {

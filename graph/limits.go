@@ -22,6 +22,7 @@ const (
 var extraCosts = map[string]int{
 	"history": 100, "explain": 100, "quarantine": 100, "record": 100, "totalCount": 1000, "quality": 50_000,
 	"writeOffSummary": 25_000, "writeOffBreakdown": 25_000, "writeOffLines": 25_000, "writeOffAdjustments": 25_000, "writeOffExceptions": 25_000,
+	"indicatorMonths": 10_000, "indicators": 2000, "groupIndicators": 2000, "sites": 2000,
 	"checkClose": 50_000, "movementSums": 25_000, "movementLines": 25_000,
 }
 

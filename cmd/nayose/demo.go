@@ -53,7 +53,7 @@ func demo(ctx context.Context, out, log io.Writer, listener net.Listener) (err e
 	if err != nil {
 		return err
 	}
-	made, err := sample.Write(dir, sample.Options{Machines: 600, Days: 38, Seed: 1, Movements: smallSampleColumns, Readings: true, Payments: 600})
+	made, err := sample.Write(dir, sample.Options{Machines: 600, Days: 38, Seed: 1, Movements: smallSampleColumns, Readings: true, Payments: 1000, PaymentDays: 32, PaymentsBefore: 7})
 	if err := errors.Join(err, os.CopyFS(dir, vending.Files)); err != nil {
 		return err
 	}
@@ -97,10 +97,19 @@ func demo(ctx context.Context, out, log io.Writer, listener net.Listener) (err e
 	if err != nil {
 		return err
 	}
+	if _, err := owner.ReleaseMonth(ctx, made.Month, true); err != nil {
+		return err
+	}
+	partner, err := owner.CreateToken(ctx, "demo-partner", access.Claims{"role": {"partner"}, "partner": {sample.LargestPartner}}, 24*time.Hour)
+	if err != nil {
+		return err
+	}
 	fmt.Fprintf(out, `
 Sign in:  http://%[1]s/#token=%[2]s&period=%[3]s
 
 Closing the month takes a second person, who signs in with the token %[6]s
+
+To see it as the owner of some sites, sign out and open http://%[1]s/#token=%[7]s
 
 Or, in another terminal:
   curl -H 'Authorization: Bearer %[2]s' http://%[1]s/graphql --json '{"query": "{ machines(first: 2) { nodes { id site keys { source key } } } }"}'
@@ -108,6 +117,6 @@ Or, in another terminal:
   nayose show machine-100
   nayose forecast backtest
 
-`, listener.Addr(), token, made.Month, options.Config, options.Data, approver)
+`, listener.Addr(), token, made.Month, options.Config, options.Data, approver, partner)
 	return serving{limits: api.DefaultLimits}.serve(ctx, log, h, listener)
 }

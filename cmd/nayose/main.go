@@ -60,7 +60,7 @@ func rootCommand(log *logging) *cobra.Command {
 			at.exportCommand(), at.reportCommand(), at.showCommand(), at.historyCommand(), at.explainCommand(), at.qualityCommand(),
 		}},
 		{"Keep its books", slices.Concat(at.movementCommands(), at.periodCommands(), at.reconciliationCommands())},
-		{"Put it to work", []*cobra.Command{at.forecastCommand()}},
+		{"Put it to work", []*cobra.Command{at.forecastCommand(), at.partnersCommand()}},
 		{"Steward it", []*cobra.Command{at.reviewCommand(), at.actCommand(), at.trainCommand()}},
 		{"Work on files, with no hub", []*cobra.Command{decodeCommand(), matchCommand(), at.feedCommand()}},
 	} {

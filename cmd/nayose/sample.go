@@ -40,6 +40,7 @@ func sampleCommand() *cobra.Command {
 	flags.BoolVar(&options.Readings, "readings", true, "write the stock that fillers count at each visit")
 	flags.IntVar(&options.Payments, "payments", 0, "cashless payments a day (default none from 10,000 machines up, else one a machine)")
 	flags.IntVar(&options.PaymentDays, "payment-days", 7, "most days with payments, from 1 March 2026")
+	flags.IntVar(&options.PaymentsBefore, "payments-before", 0, "days with payments before March, from which cards can return")
 	flags.Uint64Var(&options.Seed, "seed", 1, "the same seed gives the same bytes")
 	return command
 }

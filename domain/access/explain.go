@@ -42,7 +42,11 @@ func (p *Policies) Explain(subject Subject, action Action, target Target) (Decis
 	}
 	decision := Decision{Allowed: grants.Allows(action, target)}
 	for i := range p.all {
-		decision.Findings = append(decision.Findings, p.all[i].finding(subject.Claims, action, target))
+		f := p.all[i].finding(subject.Claims, action, target)
+		if f.Effect == Allowing && action != Indicators && p.isPartner(subject.Claims) {
+			f.Effect, f.Why = Silent, "a partner may only see its indicators"
+		}
+		decision.Findings = append(decision.Findings, f)
 	}
 	return decision, nil
 }

@@ -9,6 +9,7 @@ import (
 // Grants are the policies that speak of one subject, with its claims filled in.
 type Grants struct {
 	byAction map[Action][]grant
+	partner  string
 }
 
 type grant struct {

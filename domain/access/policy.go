@@ -40,9 +40,11 @@ const (
 	Audit Action = "audit"
 	// Raw covers a load's file as it was delivered, with the fields that no feed maps.
 	Raw Action = "raw"
+	// Indicators covers a partner's own figures, and those of comparable sites.
+	Indicators Action = "indicators"
 )
 
-var actions = []Action{Read, Load, Report, Close, Steward, Operate, Monitor, Audit, Raw}
+var actions = []Action{Read, Load, Report, Close, Steward, Operate, Monitor, Audit, Raw, Indicators}
 
 // The claims by which a policy can be narrowed.
 const (
@@ -77,7 +79,7 @@ type Policy struct {
 	Name string `yaml:"name"`
 	// Claims that the subject must have, each with one of the listed values.
 	Subject Claims `yaml:"subject,omitempty"`
-	// The actions allowed: read, load, report, close, steward, operate, monitor, audit, raw.
+	// The actions allowed: read, load, report, close, steward, operate, monitor, audit, raw, indicators.
 	Allow []Action `yaml:"allow,omitempty"`
 	// The actions denied, whatever other policies allow.
 	Deny []Action `yaml:"deny,omitempty"`
@@ -93,7 +95,7 @@ type Policy struct {
 	ExceptTags []string `yaml:"except_tags,omitempty"`
 	// Of bottler, branch and source, the claims that confine a subject which has them to its own.
 	NarrowBy []string `yaml:"narrow_by,omitempty"`
-	// Of bottler, branch and source, the claims that a subject must have, and that confine it to its own.
+	// Of bottler, branch, source and partner, the claims that a subject must have, and that confine it to its own.
 	Own []string `yaml:"own,omitempty"`
 }
 
@@ -166,7 +168,9 @@ func (p *Policy) check(known Vocabulary) error {
 		model.AllKnown("source", p.Sources, known.Sources),
 		model.AllKnown("attribute", p.Attributes, known.Attributes),
 		model.AllKnown("tag", slices.Concat(p.Tags, p.ExceptTags), known.Tags),
-		model.AllKnown("confining claim", narrowing, confining),
+		model.AllKnown("confining claim", p.NarrowBy, confining),
+		model.AllKnown("confining claim", p.Own, append([]string{claimPartner}, confining...)),
+		p.checkForPartners(),
 	)
 }
 
@@ -224,15 +228,19 @@ func (p *Policies) CheckClaims(claims Claims) error {
 			return fmt.Errorf("no policy for this subject confines it by %s; leave the claim out, or add it to a policy's narrow_by", claim)
 		}
 	}
-	return nil
+	return p.checkPartner(claims)
 }
 
 // Grants returns what the policies give a subject. It is worth keeping for as long as the configuration stands.
 func (p *Policies) Grants(subject Subject) (*Grants, error) {
 	grants := &Grants{byAction: map[Action][]grant{}}
+	open := actions
+	if p.isPartner(subject.Claims) {
+		grants.partner, open = subject.Claims[claimPartner][0], []Action{Indicators}
+	}
 	for i := range p.all {
 		policy := &p.all[i]
-		for _, action := range actions {
+		for _, action := range open {
 			applies, err := p.enforcer.Enforce(subject, policy.Name, string(action))
 			if err != nil {
 				return nil, err

@@ -21,7 +21,7 @@ func (p *Policies) Reader(subject Subject) Reader {
 			grants = append(grants, policy.grant(subject.Claims))
 		}
 	}
-	return Reader{subject, &Grants{map[Action][]grant{Read: grants}}}
+	return Reader{subject, &Grants{byAction: map[Action][]grant{Read: grants}}}
 }
 
 // Readers returns the subjects who see least for what they are allowed: for each policy that allows reading, those with

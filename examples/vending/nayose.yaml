@@ -83,6 +83,10 @@ entities:
       commission: {type: number, scale: 1, tags: [finance], description: "The site owner's share, in percent."}
       contact_phone: {type: text, tags: [personal]}
       lineup: {type: list, to: product, dated: true, description: The products that it offers.}
+      owner: {type: text, dated: true, description: The partner on whose site it stands.}
+      premises: {type: text, dated: true, description: "The site, as its contract names it."}
+      area: {type: text, dated: true}
+      site_kind: {type: text, dated: true, description: "workplace, public or outdoor."}
     scope: {follows: route}
     match:
       one_per_source: [sap, host] # The field service may enter a machine twice.
@@ -111,6 +115,7 @@ entities:
         # One place comes from one record, so that a new address never meets an old spot.
         - {attributes: [address, site, spot], together: true, sources: [sap, field, host]}
         - {attributes: [contact_phone], by: newest}
+        - {attributes: [owner, premises, area, site_kind], together: true}
     stake: acquisition_cost
     quality:
       - {attribute: serial, required: true, pattern: '[A-Z]{2}-?\d{7}'}
@@ -512,6 +517,21 @@ feeds:
     map:
       lineup: {field: 商品ID, split: ;}
 
+  field_contracts:
+    description: Whose site each machine stands on, from a day until its next row.
+    source: field
+    entity: machine
+    files: contracts_{date}*.csv
+    format: *typed_in_excel
+    reissue_replaces: true
+    key: 管理番号
+    dated_from: 開始日
+    map:
+      owner: オーナーID
+      premises: 契約先名
+      area: 地域
+      site_kind: 業態
+
   cashless_payments:
     description: Payments as the card readers POST them, one or many at a time. An event that is sent again counts once.
     source: cashless
@@ -569,6 +589,27 @@ reconciliations:
     tolerance: {time: 5s} # The two clocks differ a little.
     reversals: [refund]
     grace_hours: 48
+
+# ---------------------------------------------------------------------------------------------------------------------
+# What the owners of sites see: their own payments, beside those of sites of the same kind in the same area.
+
+indicators:
+  feeds: [cashless_payments, processor_settlement]
+  sales: [sale]
+  refunds: [refund]
+  amount: amount
+  currency: JPY
+  time: time
+  card: card
+  bands:
+    age_band: [10-19, 20-29, 30-39, 40-49, 50-59, 60-99]
+    sex: [F, M]
+  product: product
+  product_name: [name, volume_ml, temperature]
+  machine: machine
+  partner: owner
+  site: premises
+  group_by: [area, site_kind]
 
 # ---------------------------------------------------------------------------------------------------------------------
 # What to refill: each night's forecast, and each route's visits and load.
@@ -634,6 +675,17 @@ console:
     amount: {ja: 金額}
     time: {ja: 日時}
     brand: {ja: 決済ブランド}
+    owner: {ja: オーナー}
+    premises: {ja: 契約先}
+    area: {ja: 地域}
+    site_kind: {en: Kind of site, ja: 業態}
+    workplace: {en: Workplaces, ja: 職域}
+    public: {en: Public buildings, ja: 公共・商業施設}
+    outdoor: {en: Outdoors, ja: 屋外}
+    age_band: {en: Age, ja: 年代}
+    sex: {ja: 性別}
+    F: {en: Female, ja: 女性}
+    M: {en: Male, ja: 男性}
 
 # ---------------------------------------------------------------------------------------------------------------------
 # Who may do what. A token with a bottler or a branch is confined to it.
@@ -675,6 +727,11 @@ policies:
     subject: {role: [auditor]}
     allow: [audit, raw]
     narrow_by: [bottler, branch] # The log and the files speak of every bottler, so such a token gets neither.
+
+  - name: partners see their own sites' indicators
+    subject: {role: [partner]}
+    allow: [indicators]
+    own: [partner]
 
   - name: a system sends its own feeds
     subject: {role: [erp, terminal]}

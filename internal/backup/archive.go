@@ -39,7 +39,7 @@ const (
 )
 
 // kinds are the folders of the blobs that a hub keeps for good. Checkpoints and scratch only save work.
-var kinds = []string{"closed", "ledger", "plans", "raw", "reconciled", "workbooks"}
+var kinds = []string{"closed", "ledger", "partners", "plans", "raw", "reconciled", "workbooks"}
 
 // remade are the folders among those that queries fill again when they need to.
 var remade = []string{"ledger/derived/", "ledger/kept/"}

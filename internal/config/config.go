@@ -34,6 +34,8 @@ type Config struct {
 
 	Targets         map[string]*Target
 	Reconciliations map[string]*Reconciliation
+	// Indicators is nil if partners are shown none.
+	Indicators *Indicators
 	// Refill is nil if there are no plans.
 	Refill *Refill
 
@@ -127,6 +129,7 @@ func (c *Config) compile(doc document, read connectors.ReadFile) (err error) {
 	}
 	for _, compile := range []func(document, connectors.ReadFile) error{
 		c.compilePulls, c.compileSubscribers, c.compileTargets, c.compileAlerts, c.compileReconciliations, c.compileRefill, c.checkRetention, c.compileConsole,
+		c.compileIndicators,
 	} {
 		if err := compile(doc, read); err != nil {
 			return err

@@ -34,6 +34,8 @@ type Spec struct {
 	Alerts *AlertsSpec `yaml:"alerts,omitempty"`
 	// Pairs of movement feeds that are compared line by line.
 	Reconciliations map[string]ReconciliationSpec `yaml:"reconciliations,omitempty"`
+	// What the owners of sites are shown.
+	Indicators *IndicatorsSpec `yaml:"indicators,omitempty"`
 	// The write-off report.
 	WriteOff *WriteOffSpec `yaml:"writeoff,omitempty"`
 	// Demand forecasts and refill plans.

@@ -44,7 +44,7 @@ const (
 var auditEvents = slices.Concat([]string{
 	eventSendLoad, eventReleaseLoad, eventDiscardLoad, eventRetryLoad, eventUndoLoad, eventRedoLoad, eventAct, eventApproveAct, eventRejectAct, eventApply,
 	eventCreateToken, eventRevokeToken, eventReport, eventExport, eventRawFile, eventDenial, eventDenialsOmitted, eventFailure, eventPlanRefills,
-}, pullEvents, subscriberEvents, targetEvents, alertEvents, movementEvents, periodEvents, reconciliationEvents, backupEvents)
+}, pullEvents, subscriberEvents, targetEvents, alertEvents, movementEvents, periodEvents, reconciliationEvents, releaseEvents, backupEvents)
 
 // entry makes an entry of the audit log. Its object and detail may hold IDs and the configuration's names, but never a
 // value, a key, a file's name or a reason, any of which could be hidden from whoever reads the log.

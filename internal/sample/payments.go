@@ -15,15 +15,13 @@ const (
 	maxSkew = 2
 )
 
-var (
-	cardBrands = []string{"transit", "transit", "credit", "qr", "qr", "prepaid"}
-	ageBands   = []string{"10-19", "20-29", "30-39", "40-49", "50-59", "60-99"}
-)
+var cardBrands = []string{"transit", "transit", "credit", "qr", "qr", "prepaid"}
 
 // A payment is one cashless sale or refund, as one side tells it.
 type payment struct {
 	id, card               uint64
-	machine, code, amount  int
+	terminal               *terminal
+	code, amount           int
 	day                    day
 	second                 int
 	brand, ageBand, gender string
@@ -50,6 +48,7 @@ type till struct {
 	sent, settled map[day]*paymentFile
 	dates         map[day]*spelledDay
 	truth         paymentTruth
+	sites         *siteTruth
 	count         uint64
 	// lastFile is the day whose files also take what later ones would, so that no file is unusually short.
 	lastFile day
@@ -68,35 +67,32 @@ func (w *world) writePayments(out *folder) int {
 	}
 	t := &till{
 		dice: dice{rand.New(rand.NewPCG(w.options.Seed, 2))}, world: w, out: out, truth: newPaymentTruth(out),
-		sent: map[day]*paymentFile{}, settled: map[day]*paymentFile{}, dates: map[day]*spelledDay{},
+		sent: map[day]*paymentFile{}, settled: map[day]*paymentFile{}, dates: map[day]*spelledDay{}, sites: w.newSiteTruth(out),
 	}
-	var machines []int
-	for _, m := range where(w.machines, func(m *machine) bool { return !m.scrapped && m.host.key != 0 }) {
-		machines = append(machines, int(m.host.key))
-	}
+	terminals := w.writeContracts(out)
 	t.lastFile = min(w.last, day(w.options.paymentDays()-1))
-	for today := day(0); today <= t.lastFile && out.err == nil; today++ {
-		t.writeDay(today, machines)
+	for today := day(-w.options.PaymentsBefore); today <= t.lastFile && out.err == nil; today++ {
+		t.writeDay(today, t.newTown(today, terminals))
 		t.closeDay(today)
 	}
 	t.truth.close(out)
+	t.sites.close(out, terminals)
 	return int(t.count)
 }
 
 // writeDay spoils every hundredth payment, or more where a day would otherwise lack a kind of break.
-func (t *till) writeDay(today day, machines []int) {
+func (t *till) writeDay(today day, town *town) {
 	products := where(t.products, func(p *product) bool { return p.hostCode != 0 && p.from <= today && today <= p.to })
 	payments := t.options.Payments
 	stride := min(100, max(1, payments/len(mishaps)))
 	for n := range payments {
 		t.count++
-		product, card := pick(t.dice, products), scramble(uint64(t.IntN(8*payments))^t.options.Seed<<32)
+		// A few products sell far better than the rest.
+		product := products[t.IntN(1+t.IntN(len(products)))]
 		p := payment{
-			id: scramble(t.count ^ t.options.Seed<<40), card: card, machine: pick(t.dice, machines), code: product.hostCode,
-			amount: 100 + product.ml/70*10, day: today, second: (n+1)*secondsADay/payments - 1,
-			brand: cardBrands[card%6], ageBand: ageBands[card>>8%6], gender: "FM"[card>>16%2:][:1],
+			id: scramble(t.count ^ t.options.Seed<<40), code: product.hostCode, amount: 100 + product.ml/70*10, day: today, second: secondOf(n+1, payments),
 		}
-		p.second = max(p.second, 0)
+		town.place(&p)
 		switch {
 		case n%stride == 0:
 			mishaps[n/stride%len(mishaps)](t, p)
@@ -164,7 +160,7 @@ func (t *till) tell(outcome, fields string, sent, settled []payment) {
 	for i := range settled {
 		t.settle(&settled[i])
 	}
-	t.truth.add(outcome, fields, sent, settled)
+	t.sites.add(t.truth.add(outcome, fields, sent, settled), len(settled) > 0)
 }
 
 // scramble is a bijection whose results look random.
@@ -225,7 +221,7 @@ func (t *till) send(p *payment) {
 	}
 	b := appendDigits(appendTexts(f.buffer.AvailableBuffer(), `{"event":"E`, f.date), f.records+1, 9)
 	b = appendTransactionID(append(b, `","transaction":"`...), p.id)
-	b = appendDigits(appendTexts(b, `","type":"`, p.kind("sale", "refund"), `","machine":"`), p.machine, 8)
+	b = appendDigits(appendTexts(b, `","type":"`, p.kind("sale", "refund"), `","machine":"`), p.terminal.key, 8)
 	b = appendDigits(append(b, `","product":"`...), p.code, 5)
 	b = appendClock(appendTexts(b, `","time":"`, t.spell(p.day).iso, "T"), p.second)
 	b = strconv.AppendInt(append(b, `+09:00","amount":`...), int64(p.amount), 10)
@@ -245,7 +241,7 @@ func (t *till) settle(p *payment) {
 	date := t.spell(p.day)
 	b := appendDigits(appendTexts(f.buffer.AvailableBuffer(), "S", f.date), f.records+1, 9)
 	b = appendTransactionID(append(b, ','), p.id)
-	b = appendDigits(appendTexts(b, ",", p.kind("SALE", "REFUND"), ",M00004599990001,"), p.machine, 8)
+	b = appendDigits(appendTexts(b, ",", p.kind("SALE", "REFUND"), ",M00004599990001,"), p.terminal.key, 8)
 	b = appendDigits(append(b, ','), p.code, 5)
 	b = appendClock(appendTexts(b, ",", date.compact, ",", date.iso, " "), p.second)
 	b = strconv.AppendInt(append(b, ','), int64(p.amount), 10)

@@ -31,7 +31,8 @@ func newPaymentTruth(out *folder) paymentTruth {
 	return t
 }
 
-func (t paymentTruth) add(outcome, fields string, sent, settled []payment) {
+// add returns the lines that count.
+func (t paymentTruth) add(outcome, fields string, sent, settled []payment) []payment {
 	total := t.totals[outcome]
 	if total == nil {
 		total = &paymentTotal{}
@@ -50,6 +51,7 @@ func (t paymentTruth) add(outcome, fields string, sent, settled []payment) {
 	if total.winning.add(winning); outcome != "matched" {
 		t.breaks.record(appendTexts(appendTransactionID(t.breaks.buffer.AvailableBuffer(), winning[0].id), ",", outcome, ",", fields, "\n"))
 	}
+	return winning
 }
 
 func (t paymentTruth) close(out *folder) {

@@ -40,6 +40,8 @@ type Options struct {
 	EachDay func(path string) error
 	// Payments is the number of cashless payments a day, on the sample's first PaymentDays days in March: 7 if zero.
 	Payments, PaymentDays int
+	// PaymentsBefore adds so many days of payments before March, so that cards can return in it.
+	PaymentsBefore int
 }
 
 // Summary counts what was written.
@@ -98,6 +100,8 @@ func (o Options) check() error {
 		return fmt.Errorf("a sample has 1 to %d movements a machine a day, not %d", maxMovements, o.Movements)
 	case o.Payments < 0 || o.Payments > maxPayments || o.PaymentDays < 0:
 		return fmt.Errorf("a sample has 0 to %d payments a day, not %d on %d days", maxPayments, o.Payments, o.paymentDays())
+	case o.PaymentsBefore < 0 || o.PaymentsBefore > maxDays:
+		return fmt.Errorf("a sample has payments on 0 to %d days before March, not %d", maxDays, o.PaymentsBefore)
 	}
 	return nil
 }

@@ -24,6 +24,7 @@ var titles = map[string]string{
 	"fixedwidth.Field": "FixedWidthField", "xlsx.Spec": "XLSX", "jsonrows.Spec": "JSON", "survive.Spec": "Survivorship",
 	"survive.Rule": "SurvivorshipRule", "quality.Rule": "QualityRule", "target.Field": "TargetField",
 	"config.RefillSpec": "Refill", "config.RefillLinesSpec": "RefillLines", "config.RefillAttributesSpec": "RefillAttributes",
+	"indicator.Spec": "Indicators", "disclosure.Rules": "Withholding",
 }
 
 func title(t reflect.Type) string {
