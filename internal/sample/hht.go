@@ -53,7 +53,8 @@ func (b *books) serve(o *outlet, room int) {
 
 // loadTruck writes a transfer of cases to a route's truck, which names no machine.
 func (b *books) loadTruck(m *machine) {
-	b.writeSlip(&slip{machine: m, truck: true, code: pick(b.trade.dice, b.hostProducts).hostCode, kind: refillKind, count: b.trade.between(1, 3), inCases: true})
+	p := pick(b.trade.dice, b.hostProducts)
+	b.writeSlip(&slip{machine: m, truck: true, code: p.hostCode, kind: refillKind, count: b.trade.between(1, 3), inCases: true})
 }
 
 // bookInHost writes a write-off, or the reversal of the slip that it cancels, and returns its own slip.
@@ -73,19 +74,25 @@ func (b *books) bookInHost(l line, cancels int, duplicate bool) int {
 	return number
 }
 
-// writeSlip runs millions of times a day, so it allocates nothing.
+// writeSlip runs millions of times a day, so it allocates nothing, and keeps what it can of the line before.
 func (b *books) writeSlip(s *slip) int {
-	const blank = "000000000000" + "00000000" + "000000" + "00000000" + "00000" + "00" + "00000" + "1" + "0000000" +
-		"            " + "                    " + "\r\n"
-	number := firstSlip + b.slips
-	b.slips++
-	r := append(b.scratch[:0], blank...)
-	putDigits(r[:12], number)
-	copy(r[12:20], b.date)
-	putDigits(r[20:26], s.machine.site.route.hostKey())
-	if putDigits(r[26:34], int(s.machine.host.key)); s.truck {
-		copy(r[26:34], "        ")
+	const blank = "00000" + "00" + "00000" + "1" + "0000000" + "            " + "                    " + "\r\n"
+	number, r := firstSlip+b.slips, b.scratch[:]
+	if b.slips++; b.slips == 1 || r[11] == '9' {
+		putDigits(r[:12], number)
+	} else {
+		r[11]++
 	}
+	if copy(r[12:20], b.date); s.machine != b.lastMachine || s.truck {
+		copy(r[20:34], "000000"+"00000000")
+		putDigits(r[20:26], s.machine.site.route.hostKey())
+		putDigits(r[26:34], int(s.machine.host.key))
+	}
+	if b.lastMachine = s.machine; s.truck {
+		copy(r[26:34], "        ")
+		b.lastMachine = nil
+	}
+	copy(r[34:], blank)
 	putDigits(r[34:39], s.code)
 	putDigits(r[39:41], s.kind)
 	putDigits(r[41:46], s.count)

@@ -70,9 +70,13 @@ type books struct {
 	notes                           [][]byte
 	scratch                         [88]byte
 	slips, documents, lines, counts int
+	lastMachine                     *machine
 	monthEnds                       map[day]string
 	totals                          map[*reason]int
 }
+
+// truckLines is the number of lines that load one truck.
+const truckLines = 50
 
 // bookingCycle is the number of bookings in which every kind comes up. No day has fewer.
 const bookingCycle = 40
@@ -148,7 +152,7 @@ func (b *books) writeDay() {
 		}
 	}
 	for until := lines - len(b.hostReversals[b.today]); b.hht.records < until; {
-		b.loadTruck(b.hostMachines[b.hht.records%len(b.hostMachines)])
+		b.loadTruck(b.hostMachines[b.hht.records/truckLines%len(b.hostMachines)])
 	}
 	for _, r := range b.hostReversals[b.today] {
 		b.bookInHost(r.negated(), r.original, false)
