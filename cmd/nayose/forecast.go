@@ -69,18 +69,18 @@ func (p *place) forecastShowCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "show", Short: "List a day's plans, show a route's or a machine's, or write them as a workbook", Args: cobra.NoArgs,
 		RunE: p.viewing(func(cmd *cobra.Command, _ []string, view *hub.View) error {
-			plans, err := view.RefillPlans(day, within)
+			plans, err := view.RefillPlans(day)
 			switch w := cmd.OutOrStdout(); {
 			case err != nil:
 				return err
 			case out != "":
-				return writeRefills(w, plans, route, out, language)
+				return writeRefills(w, plans.Within(within), route, out, language)
 			case route != "":
 				return printRoute(w, plans, route)
 			case machine != "":
 				return printMachine(w, plans, machine)
 			default:
-				return printRoutes(w, plans)
+				return printRoutes(w, plans.Within(within))
 			}
 		}),
 	}
@@ -198,7 +198,7 @@ func (p *place) backtestCommand() *cobra.Command {
 				return nil
 			}
 			fmt.Fprintln(cmd.OutOrStdout(), "method,wape")
-			for method := range forecast.Methods {
+			for _, method := range []forecast.Method{forecast.Nayose, forecast.LastWeek, forecast.FourWeekMean} {
 				fmt.Fprintf(cmd.OutOrStdout(), "%s,%.4f\n", method, b.All.WAPE(method))
 			}
 			return nil
@@ -230,6 +230,7 @@ func printBacktest(w io.Writer, b *hub.Backtest) {
 	rows.print(w, "")
 	fmt.Fprintf(w, "\nWAPE is the absolute error over the units sold: %s in %s of one product in one machine.\n",
 		count(int64(b.All.Units)), counted(b.All.Reports, "report"))
+	fmt.Fprintln(w, "nayose is the median of each forecast, which suits that measure and runs low on slow sellers. Plans show its mean.")
 	if b.All.SoldOut > 0 {
 		fmt.Fprintf(w, "Left out for every method: %s that had sold out.\n", counted(b.All.SoldOut, "report"))
 	}

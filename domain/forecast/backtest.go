@@ -7,15 +7,20 @@ type Method int
 
 // The methods that a backtest compares.
 const (
-	// Nayose is this package's.
+	// Nayose is the median of this package's distribution, which is the point forecast that an absolute error calls for
+	// (Gneiting, 2011).
 	Nayose Method = iota
 	// LastWeek repeats the latest known day of the same weekday, and FourWeekMean the mean of the last 28 known days.
 	LastWeek
 	FourWeekMean
+	// NayoseMean is the mean of that distribution, which is what plans show as demand.
+	NayoseMean
 	Methods
 )
 
-func (m Method) String() string { return [Methods]string{"nayose", "last_week", "four_week_mean"}[m] }
+func (m Method) String() string {
+	return [Methods]string{"nayose", "last_week", "four_week_mean", "nayose_mean"}[m]
+}
 
 // A Score sums up forecasts of some reports' sales, each of one product in one machine.
 type Score struct {
@@ -143,7 +148,8 @@ func (b *Backtest) score(o *Outlook, p *past, from Day, sold float64, supply sup
 		s.SoldOut++
 		return
 	}
-	forecasts := [Methods]float64{Nayose: o.Demand(p.column, from, to).Mean, FourWeekMean: float64(p.mean) * float64(to-from+1)}
+	demand := o.Demand(p.column, from, to)
+	forecasts := [Methods]float64{Nayose: demand.Median(), NayoseMean: demand.Mean, FourWeekMean: float64(p.mean) * float64(to-from+1)}
 	for d := from; d <= to; d++ {
 		forecasts[LastWeek] += float64(p.weekdays[d%Week])
 	}

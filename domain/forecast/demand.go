@@ -28,6 +28,18 @@ func (d Demand) below(units int) (chance, mean float64) {
 	return chance, mean
 }
 
+// Median returns the least units that are as likely as not to be enough.
+func (d Demand) Median() float64 {
+	c := d.chances()
+	if c.chance == 0 {
+		return math.Round(d.Mean) // It is too large for the walk, and nearly symmetric.
+	}
+	for sum := c.chance; sum < 0.5; sum += c.chance {
+		c.next()
+	}
+	return c.units
+}
+
 // Beyond returns the units that are expected to be asked for after a stock has run out.
 func (d Demand) Beyond(stock int) float64 {
 	chance, mean := d.below(stock)

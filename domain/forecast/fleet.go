@@ -10,10 +10,11 @@ type Fleet struct {
 	popularity *popularity
 	// trade is all machines' sales against the index, which gives the level of one that is not known yet.
 	trade tally
-	// today is the next day to learn.
-	today Day
+	// today is the next day to learn, and lastLit the last on which any machine had sales.
+	today, lastLit Day
 	// spans has, by season, the index over the days of the report in hand.
 	spans []span
+	slots slots
 	// backtest, if set, is told of every report.
 	backtest *Backtest
 }
@@ -22,7 +23,7 @@ type span struct{ work, rest float32 }
 
 // NewFleet returns so many machines, of which nothing is known.
 func NewFleet(calendar *Calendar, products []Product, machines int) *Fleet {
-	f := &Fleet{calendar: calendar, products: products, machines: make([]machine, machines), popularity: newPopularity(products)}
+	f := &Fleet{calendar: calendar, products: products, machines: make([]machine, machines), popularity: newPopularity(products), slots: make(slots, len(products))}
 	for i := range f.machines {
 		f.machines[i] = machine{first: Never, last: Never, through: Never, filled: Never, counted: Never}
 	}
@@ -40,7 +41,7 @@ func (f *Fleet) Learn(day ...*Lines) {
 	lit := f.tally(day)
 	for i := range f.machines {
 		m := &f.machines[i]
-		if m.open(f.today, lit); m.from != Never {
+		if m.open(f.today, f.lastLit, lit); m.from != Never {
 			f.unconstrain(m)
 		}
 	}
@@ -59,6 +60,9 @@ func (f *Fleet) Learn(day ...*Lines) {
 	}
 	f.read(day)
 	f.popularity.endDay()
+	if lit {
+		f.lastLit = f.today
+	}
 	f.today++
 }
 
@@ -66,12 +70,12 @@ func (f *Fleet) tally(day []*Lines) (lit bool) {
 	for _, lines := range day {
 		for _, sale := range lines.Sales {
 			m := &f.machines[sale.Machine]
-			m.column(sale.Product).sold += sale.Units
+			m.column(sale.Product, f.slots).sold += sale.Units
 			m.sells, lit = true, true
 		}
 		for _, refill := range lines.Refills {
 			m := &f.machines[refill.Machine]
-			m.column(refill.Product).added += refill.Units
+			m.column(refill.Product, f.slots).added += refill.Units
 			m.filled = f.today
 		}
 		for i := range lines.Readings {
@@ -84,7 +88,7 @@ func (f *Fleet) tally(day []*Lines) (lit bool) {
 func (f *Fleet) read(day []*Lines) {
 	for _, lines := range day {
 		for i := range lines.Readings {
-			f.machines[lines.Readings[i].Machine].read(&lines.Readings[i])
+			f.machines[lines.Readings[i].Machine].read(&lines.Readings[i], f.slots)
 		}
 	}
 	for i := range f.machines {
@@ -114,7 +118,9 @@ func shape(units float32, days Day) float64 {
 // unconstrain sets the demand behind each of a report's sales, and adds it to the measure of today's index.
 func (f *Fleet) unconstrain(m *machine) {
 	f.cover(m)
-	days := f.today - m.from + 1
+	// A report of many days says little of today. It is weighed by the machine's habit, and not by its own length, which
+	// is short just when sales were good.
+	days, share := f.today-m.from+1, float32(m.reports)/float32(m.last-m.first+1)
 	for i := range m.columns {
 		c := &m.columns[i]
 		c.demand, c.supply = float32(max(c.sold, 0)), c.judgeSupply()
@@ -134,7 +140,7 @@ func (f *Fleet) unconstrain(m *machine) {
 			c.demand = float32(Demand{float64(expected), shape(c.units, days)}.given(int(c.sold)))
 		case enough:
 		}
-		s, share := f.seasons[season], 1/float32(days)
+		s := f.seasons[season]
 		s.seen, s.expected = s.seen+float64(c.demand*share), s.expected+float64(expected*share)
 	}
 }

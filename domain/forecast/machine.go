@@ -8,8 +8,6 @@ import (
 type machine struct {
 	level
 	columns []column
-	// next is the column that the next line most likely names.
-	next int
 
 	// first and last are the days of its reports. Its sales are known up to through, which passes last while the silence of
 	// a daily machine is taken for no sales.
@@ -56,22 +54,27 @@ const (
 	empty
 )
 
+// slots has, for each product, its column in the last machine that was looked through. A machine's lines come together,
+// so one look serves them all.
+type slots []int32
+
 // column finds a product's column, or adds it.
-func (m *machine) column(product int32) *column {
-	for range m.columns {
-		if m.next++; m.next >= len(m.columns) {
-			m.next = 0
-		}
-		if m.columns[m.next].product == product {
-			return &m.columns[m.next]
-		}
+func (m *machine) column(product int32, slots slots) *column {
+	if at := int(slots[product]); at < len(m.columns) && m.columns[at].product == product {
+		return &m.columns[at]
 	}
-	if len(m.columns) == cap(m.columns) {
-		// Doubling would waste a third of the memory that a large fleet takes.
-		m.columns = append(make([]column, 0, len(m.columns)+4+len(m.columns)/8), m.columns...)
+	slots[product] = int32(len(m.columns))
+	for i := range m.columns {
+		slots[m.columns[i].product] = int32(i)
 	}
-	m.next, m.columns = len(m.columns), append(m.columns, column{product: product, bestBefore: Never, ranOut: Never, unseen: true})
-	return &m.columns[m.next]
+	if int(slots[product]) == len(m.columns) {
+		if len(m.columns) == cap(m.columns) {
+			// Doubling would waste a third of the memory that a large fleet takes.
+			m.columns = append(make([]column, 0, len(m.columns)+8), m.columns...)
+		}
+		m.columns = append(m.columns, column{product: product, bestBefore: Never, ranOut: Never, unseen: true})
+	}
+	return &m.columns[slots[product]]
 }
 
 // daily reports whether the machine tells its sales by itself, on most days.
@@ -82,16 +85,22 @@ func (m *machine) daily() bool {
 // longestQuiet is the most days for which a daily machine's silence means no sales, as over a long weekend.
 const longestQuiet = 4
 
-// open works out whether today tells of the machine's sales, and of which days. Lit says that any machine has sales today.
-func (m *machine) open(today Day, lit bool) {
+// outage is the sales that a daily machine would not miss by chance. After a silence worth more, it was out of reach.
+const outage = 20
+
+// open works out whether today tells of the machine's sales, and of which days. Lit says that any machine has sales today,
+// and lastLit is the last day before on which one had.
+func (m *machine) open(today, lastLit Day, lit bool) {
 	visited, daily := m.filled == today || m.counted == today, m.daily()
 	reported, known := m.sells || visited, m.through
 	if m.from = Never; !reported && (!lit || !daily || today-m.last > longestQuiet) {
 		return
 	}
 	switch m.through = today; {
-	case !lit || known == Never || daily && known < today-1:
+	case !lit || known == Never || daily && known < lastLit && m.work*float32(len(m.columns))*float32(today-known) > outage:
 		// Nothing says how many days the lines cover.
+	case daily && known >= lastLit:
+		m.from = today
 	default:
 		m.from = known + 1
 	}
@@ -145,8 +154,8 @@ func (m *machine) settle(today Day) {
 }
 
 // read takes in a line of today's reading.
-func (m *machine) read(r *Reading) {
-	c := m.column(r.Product)
+func (m *machine) read(r *Reading, slots slots) {
+	c := m.column(r.Product, slots)
 	units := narrow(max(r.Units, 0))
 	if c.unseen = false; c.listed {
 		// It is a second column of the same product.

@@ -19,15 +19,19 @@ type sorter struct {
 	// unmatched counts the lines whose machine, product or case size is unknown.
 	unmatched int64
 
-	feed *config.RefillLines
-	date model.Date
+	feed          *config.RefillLines
+	date          model.Date
+	productSource string
 	// These remember what the piece's texts have turned out to mean.
-	products    map[string]int32
+	products    [1 << 13]productKey
 	bestBefores map[string]forecast.Day
+	caseSizes   map[int32]int
 }
 
 func (s *sorter) start(feed *config.RefillLines, date model.Date) {
-	s.feed, s.date, s.products, s.bestBefores = feed, date, map[string]int32{}, map[string]forecast.Day{}
+	clear(s.products[:])
+	s.productSource = feed.Feed.SourceOf(feed.Product.Name)
+	s.feed, s.date, s.bestBefores, s.caseSizes = feed, date, map[string]forecast.Day{}, map[int32]int{}
 	for i := range s.fleets {
 		s.fleets[i].Reset()
 	}
@@ -83,7 +87,7 @@ func (s *sorter) take(lines int, columns []ledger.Vector) {
 		}
 		product, each := s.product(products.Text(i)), 1
 		if product >= 0 && inCases != nil && string(inCases.Text(i)) == "true" {
-			each = whole(s.Products, s.versions[product], s.UnitsPerCase, s.date)
+			each = s.caseSize(product)
 		}
 		units, fits := quantity.units(quantities.Numbers[i], each)
 		if !known || product < 0 || each == 0 || !fits {
@@ -105,16 +109,37 @@ func (s *sorter) take(lines int, columns []ledger.Vector) {
 	}
 }
 
-// product returns -1 for a key that names none.
+type productKey struct {
+	written string
+	product int32
+}
+
+// product returns -1 for a key that names none. Every line asks, and a map would take a sixth of the whole job.
 func (s *sorter) product(key []byte) int32 {
-	product, known := s.products[string(key)]
-	if !known {
-		if product, known = s.productKeys.sources[s.feed.Feed.SourceOf(s.feed.Product.Name)].find(key, s.date); !known {
-			product = -1
-		}
-		s.products[string(key)] = product
+	var hash uint32
+	for _, b := range key {
+		hash = (hash + uint32(b)) * 0x9E3779B1
 	}
-	return product
+	known := &s.products[hash>>19]
+	if len(key) == 0 {
+		return -1
+	} else if known.written != string(key) {
+		product, found := s.productKeys.sources[s.productSource].find(key, s.date)
+		if *known = (productKey{string(key), product}); !found {
+			known.product = -1
+		}
+	}
+	return known.product
+}
+
+// caseSize returns zero for a product that has none on the day.
+func (s *sorter) caseSize(product int32) int {
+	size, known := s.caseSizes[product]
+	if !known {
+		size = whole(s.Products, s.versions[product], s.UnitsPerCase, s.date)
+		s.caseSizes[product] = size
+	}
+	return size
 }
 
 func (s *sorter) bestBefore(dates *ledger.Vector, line int) forecast.Day {

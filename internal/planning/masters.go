@@ -128,6 +128,9 @@ func (n numbering) of(text string) int {
 	return n[text]
 }
 
+// maxSeasons bounds what is worked out for each machine and day.
+const maxSeasons = 32
+
 func (m *masters) readProducts(tx *store.Tx, sources []string) error {
 	ids, err := m.productKeys.readKeys(tx, m.Products.Name, sources)
 	if err == nil {
@@ -146,6 +149,9 @@ func (m *masters) readProducts(tx *store.Tx, sources []string) error {
 		}
 		m.productKeys.byGolden[v.ID], m.products = int32(i), append(m.products, p)
 		m.likes = append(m.likes, forecast.Product{Season: seasons.of(likeness[0]), Peers: peers.of(strings.Join(likeness, model.ListSeparator))})
+	}
+	if len(seasons) > maxSeasons {
+		return lacking("products have %d different values of %s, and there can be %d seasons; name a coarser attribute as refill.attributes.season", len(seasons), m.Season, maxSeasons)
 	}
 	for i := range m.products {
 		if p := &m.products[i]; p.CaseSize == 0 {
