@@ -39,8 +39,13 @@ type site struct {
 
 func emptySite(t testing.TB) *site {
 	t.Helper()
+	return siteBeside(t, sample.Options{Machines: 200, Days: 10, Seed: 3})
+}
+
+func siteBeside(t testing.TB, options sample.Options) *site {
+	t.Helper()
 	s := &site{TB: t, dir: testdb.Folder(t)}
-	_, err := sample.Write(s.dir, sample.Options{Machines: 200, Days: 10, Seed: 3})
+	_, err := sample.Write(s.dir, options)
 	if err := errors.Join(err, os.CopyFS(s.dir, vending.Files)); err != nil {
 		t.Fatal(err)
 	}

@@ -56,6 +56,7 @@ func mountREST(router *gin.Engine) {
 	routePeriods(rest)
 	routeReconciliations(rest)
 	routeIndicators(rest)
+	routeRefills(rest)
 
 	document := sync.OnceValues(func() ([]byte, error) { return json.Marshal(rest.OpenAPI()) })
 	group.GET(openAPIPath, func(c *gin.Context) {

@@ -24,6 +24,7 @@ var extraCosts = map[string]int{
 	"writeOffSummary": 25_000, "writeOffBreakdown": 25_000, "writeOffLines": 25_000, "writeOffAdjustments": 25_000, "writeOffExceptions": 25_000,
 	"indicatorMonths": 10_000, "indicators": 2000, "groupIndicators": 2000, "sites": 2000,
 	"checkClose": 50_000, "movementSums": 25_000, "movementLines": 25_000,
+	"refillPlans": 10_000, "refillPlan": 10_000, "machineOutlook": 10_000,
 }
 
 // A meter adds up the fields that an operation could return. It stops at the limit, so fragments that multiply each

@@ -40,11 +40,13 @@ const (
 	Audit Action = "audit"
 	// Raw covers a load's file as it was delivered, with the fields that no feed maps.
 	Raw Action = "raw"
+	// Refill covers forecasts and refill plans, for a subject who may also read all that they follow from.
+	Refill Action = "refill"
 	// Indicators covers a partner's own figures, and those of comparable sites.
 	Indicators Action = "indicators"
 )
 
-var actions = []Action{Read, Load, Report, Close, Steward, Operate, Monitor, Audit, Raw, Indicators}
+var actions = []Action{Read, Load, Report, Close, Steward, Operate, Monitor, Audit, Raw, Refill, Indicators}
 
 // The claims by which a policy can be narrowed.
 const (
@@ -79,7 +81,7 @@ type Policy struct {
 	Name string `yaml:"name"`
 	// Claims that the subject must have, each with one of the listed values.
 	Subject Claims `yaml:"subject,omitempty"`
-	// The actions allowed: read, load, report, close, steward, operate, monitor, audit, raw, indicators.
+	// The actions allowed: read, load, report, close, steward, operate, monitor, audit, raw, refill, indicators.
 	Allow []Action `yaml:"allow,omitempty"`
 	// The actions denied, whatever other policies allow.
 	Deny []Action `yaml:"deny,omitempty"`

@@ -693,7 +693,7 @@ console:
 policies:
   - name: administrators
     subject: {role: [admin]}
-    allow: [read, load, report, close, steward, operate, audit, raw]
+    allow: [read, load, report, close, steward, operate, audit, raw, refill]
     narrow_by: [bottler, branch]
 
   - name: Prometheus reads metrics
@@ -704,6 +704,11 @@ policies:
     subject: {role: [viewer, steward, finance, auditor, erp]}
     allow: [read]
     except_tags: [finance, personal]
+    narrow_by: [bottler, branch]
+
+  - name: staff see their routes' refill plans
+    subject: {role: [viewer, steward, finance, auditor]}
+    allow: [refill]
     narrow_by: [bottler, branch]
 
   - name: stewards decide, and see contacts

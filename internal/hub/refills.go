@@ -37,11 +37,11 @@ type RefillPlans struct {
 }
 
 // SeesRefills reports whether there can be plans that the subject may see.
-func (v *View) SeesRefills() bool { return v.config.Refill != nil && v.May(access.Report) }
+func (v *View) SeesRefills() bool { return v.config.Refill != nil && v.May(access.Refill) }
 
-// RefillPlans returns a day's plans: with no day, today's or else the latest. A bottler or a branch, if given, narrows them.
-func (v *View) RefillPlans(day model.Date, within model.Scope) (*RefillPlans, error) {
-	if !v.May(access.Report) {
+// RefillPlans returns a day's plans: with no day, today's or else the latest.
+func (v *View) RefillPlans(day model.Date) (*RefillPlans, error) {
+	if !v.May(access.Refill) {
 		return nil, fail(Forbidden, "no policy allows %s to see refill plans", v.caller.subject.Name)
 	}
 	if v.config.Refill == nil {
@@ -65,8 +65,7 @@ func (v *View) RefillPlans(day model.Date, within model.Scope) (*RefillPlans, er
 	for i := range plans.Entries {
 		e := &plans.Entries[i]
 		if _, decided := seen[e.Scope]; !decided {
-			seen[e.Scope] = v.seesPlans(plans, e.Scope) &&
-				cmp.Or(within.Bottler, e.Scope.Bottler) == e.Scope.Bottler && cmp.Or(within.Branch, e.Scope.Branch) == e.Scope.Branch
+			seen[e.Scope] = v.seesPlans(plans, e.Scope)
 		}
 		if seen[e.Scope] {
 			p.Routes, p.entries[e.ID] = append(p.Routes, &e.Summary), e
@@ -94,11 +93,20 @@ func (d *door) seesPlans(plans *planning.Plans, scope model.Scope) bool {
 		if input.Attribute != "" {
 			target.Attribute = cmp.Or(attributes.Named(input.Attribute), &model.Attribute{Name: input.Attribute})
 		}
-		if !d.grants.Allows(access.Read, target) || !d.grants.Allows(access.Report, target) {
+		if !d.grants.Allows(access.Read, target) || !d.grants.Allows(access.Refill, target) {
 			return false
 		}
 	}
 	return true
+}
+
+// Within returns the plans with only the Routes of a bottler and a branch, either of which may be blank for all.
+func (p *RefillPlans) Within(scope model.Scope) *RefillPlans {
+	some := *p
+	some.Routes = slices.DeleteFunc(slices.Clone(p.Routes), func(r *refill.Summary) bool {
+		return cmp.Or(scope.Bottler, r.Scope.Bottler) != r.Scope.Bottler || cmp.Or(scope.Branch, r.Scope.Branch) != r.Scope.Branch
+	})
+	return &some
 }
 
 // Total adds up the routes.
