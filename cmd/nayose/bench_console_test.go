@@ -70,6 +70,9 @@ func (u consoleUser) timePages(waiting ...string) (medians, firsts map[string]ti
 		}
 		firsts[path] = max(firsts[path], times[0])
 		slices.Sort(times)
+		if testing.Verbose() {
+			u.Logf("%9.1f ms  %s", times[len(times)/2].Seconds()*1000, waiting[0])
+		}
 		medians[path] = max(medians[path], times[len(times)/2])
 		for _, link := range links.FindAllStringSubmatch(page, -1) {
 			waiting = append(waiting, html.UnescapeString(link[1]))
