@@ -122,7 +122,7 @@ func TestAKilledReconciliationGoesOnToTheTruth(t *testing.T) {
 		h := newHub(t, database(t))
 		h.run("load", filepath.Join(dir, "files/cashless"), filepath.Join(dir, "files/processor"))
 		var steps []string
-		for _, last := range []string{"digest live", "sift 1 of 1", "judge", "none"} {
+		for _, last := range []string{"digest live", "sift", "judge", "none"} {
 			steps = append(steps, h.reconcileUntil(func(step string) bool { return strings.HasSuffix(step, last) })...)
 		}
 		checkNoStepRepeats(t, steps)

@@ -2,7 +2,6 @@ package reconciler
 
 import (
 	"fmt"
-	"math"
 	"strings"
 
 	"github.com/nayose-mdm/nayose/domain/reconcile"
@@ -40,6 +39,8 @@ var lineKinds = map[reconcile.Side]int{reconcile.Live: 0, reconcile.Final: 1}
 
 const reversalKind = 3
 
+func isLive(digest int64) bool { return digest%4 == 0 }
+
 // digestQuery gives each line the hash h of its key, the digest d of its key and all that must be equal, and
 // each number that need only be near.
 func (s *survey) digestQuery(lines *ledger.Lines, side reconcile.Side) string {
@@ -57,31 +58,6 @@ func (s *survey) digestQuery(lines *ledger.Lines, side reconcile.Side) string {
 	}
 	return fmt.Sprintf("SELECT h, CAST(%s %% %d AS BIGINT) * 4 + CASE WHEN %s THEN %d ELSE %d END AS d%s FROM (SELECT x.*, %s AS h FROM %s x) x",
 		ledger.Hash(append([]string{"h"}, exact...)...), int64(1)<<61, reverses(s.Rules), reversalKind, lineKinds[side], near, ledger.Hash(keyOf(s.Rules)), lines.SQL)
-}
-
-// siftQuery finds the odd keys in one share. It may find too many, as when two keys have one hash or a reference lacks
-// its leading zeros on one side, since each is then judged by its values. Until the day is overdue, a live line that is
-// alone is only counted.
-func (s *survey) siftQuery(digests [2]string, share, shares int64, overdue bool) string {
-	plain := "count(*) = 2 AND min(d) % 4 = 0 AND max(d) = min(d) + 1"
-	for i, f := range s.Rules.Fields {
-		if f.Tolerance > 0 {
-			plain += fmt.Sprintf(" AND max(n%d) - min(n%[1]d) <= %d", i, f.Tolerance)
-		}
-	}
-	if !overdue {
-		plain += " OR count(*) = 1 AND min(d) % 4 = 0"
-	}
-	// A share is a range of hashes, which the engine picks out as it reads.
-	within, width := "TRUE", math.MaxUint64/uint64(shares)
-	if share > 0 {
-		within += fmt.Sprint(" AND h >= ", ledger.HashLiteral(uint64(share)*width))
-	}
-	if share < shares-1 {
-		within += fmt.Sprint(" AND h < ", ledger.HashLiteral(uint64(share+1)*width))
-	}
-	return fmt.Sprintf("SELECT h FROM %s x WHERE %s GROUP BY h HAVING NOT (%s)",
-		ledger.Union("SELECT * FROM "+digests[0], "SELECT * FROM "+digests[1]), within, plain)
 }
 
 // meetQuery finds the keys that two sets of lines share. The engine holds the smaller.

@@ -1,7 +1,7 @@
 // Package reconciler reconciles two feeds of the ledger a day at a time, in durable steps:
 //
 //	digest  each side's lines become narrow rows of hashes
-//	sift    a share of the keys is grouped, to find the odd ones: all but those with one like line on each side
+//	sift    the digests are grouped by key, to find the odd ones: all but those with one like line on each side
 //	meet    two days that are near each other are joined, to find the keys that they share, which are odd too
 //	gather  the day's lines are fetched for the keys that are odd on it or near it
 //	total   the day's other lines are added up by machine
@@ -32,13 +32,13 @@ type Reconciler struct {
 	store  *store.Store
 	blobs  blob.Folder
 	ledger *ledger.Ledger
-	// LinesPerShare is about the most lines that one step sifts, which keeps its groups within the engine's memory.
+	// LinesPerShare is about the most lines that are grouped at once, which keeps them within the processor's cache.
 	LinesPerShare int64
 }
 
 // New returns a hub's reconciler.
 func New(s *store.Store, blobs blob.Folder, l *ledger.Ledger) *Reconciler {
-	return &Reconciler{s, blobs, l, 6_000_000}
+	return &Reconciler{s, blobs, l, 200_000}
 }
 
 var sides = [2]reconcile.Side{reconcile.Live, reconcile.Final}

@@ -3,7 +3,6 @@ package reconciler
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -136,50 +135,27 @@ func (r *run) work(d *day, result *store.ReconciledDay) ([]*store.Reconciliation
 	}
 	result.Findings, result.Rest = findings.Path, rest.Path
 	err = r.tally(r.session, Day{findings: findings.Path, rest: rest.Path}, false, func(s Share) { result.Totals.Add(s.Outcome, s.Tally) })
-	return append(slices.Concat(sifted, met), own, rest, findings), err
+	return append(met, sifted, own, rest, findings), err
 }
 
-// sift returns the steps that hold a day's odd keys.
-func (r *run) sift(d *day) (sifted []*store.ReconciliationStep, err error) {
-	shares := d.size()/r.LinesPerShare + 1
-	// Compaction changes the size but not the print, and steps that were begun in some number of shares go on in it.
-	for _, step := range r.done[d.date] {
-		if strings.HasPrefix(step.Name, siftStep) && step.Inputs == d.print {
-			_, _ = fmt.Sscanf(step.Name, siftStep+" %d of %d", new(int), &shares) // It was written below.
-		}
-	}
-	for share := range shares {
-		name := fmt.Sprintf("%s %d of %d", siftStep, share+1, shares)
-		var digests [2]string
-		if !slices.ContainsFunc(r.done[d.date], func(s *store.ReconciliationStep) bool { return s.Name == name && s.Inputs == d.print }) {
-			if digests, err = r.digest(d); err != nil {
+// sift returns the step that holds a day's odd keys.
+func (r *run) sift(d *day) (sifted *store.ReconciliationStep, err error) {
+	var digests [2]*store.ReconciliationStep
+	if r.find(d.date, siftStep, d.print) == nil {
+		for i, side := range sides {
+			digests[i], err = r.do(d.date, digestStep+" "+string(side), fingerprint(r.Print, d.lines[i].Mark), func(path string) (string, error) {
+				_, err := r.session.Save(r.digestQuery(d.lines[i], side), path)
+				return "", err
+			})
+			if err != nil {
 				return nil, err
 			}
 		}
-		step, err := r.do(d.date, name, d.print, func(path string) (string, error) {
-			return r.save(r.siftQuery(digests, share, shares, d.overdue), path, "h")
-		})
-		if err != nil {
-			return nil, err
-		}
-		sifted = append(sifted, step)
+	}
+	if sifted, err = r.do(d.date, siftStep, d.print, func(path string) (string, error) { return r.findOdd(d, digests, path) }); err != nil {
+		return nil, err
 	}
 	return sifted, r.retire(d.date, func(step *store.ReconciliationStep) bool { return !strings.HasPrefix(step.Name, digestStep) })
-}
-
-// digest returns the relations of a day's digests, in the order of sides.
-func (r *run) digest(d *day) (digests [2]string, err error) {
-	for i, side := range sides {
-		step, err := r.do(d.date, digestStep+" "+string(side), fingerprint(r.Print, d.lines[i].Mark), func(path string) (string, error) {
-			_, err := r.session.Save(r.digestQuery(d.lines[i], side), path)
-			return "", err
-		})
-		if err != nil {
-			return digests, err
-		}
-		digests[i] = r.files(step)
-	}
-	return digests, nil
 }
 
 // meet returns the steps that hold the keys which a day's live lines share with those of each day near it. Each key that
@@ -212,7 +188,7 @@ func (r *run) gather(d *day) (*store.ReconciliationStep, error) {
 		if err != nil {
 			return nil, err
 		}
-		odd = append(odd, sifted...)
+		odd = append(odd, sifted)
 	}
 	return r.do(d.date, gatherStep, fingerprint(d.print, outputs(odd)), func(path string) (string, error) {
 		return r.save(r.gatherQuery(d, r.files(odd...)), path, r.lineColumns())

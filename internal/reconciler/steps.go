@@ -54,13 +54,21 @@ func (j *journal) remove(step *store.ReconciliationStep) error {
 	return j.store.Inbox.DropStep(j.ctx, step)
 }
 
+// find returns the step that has been done for these inputs, or nil.
+func (j *journal) find(date model.Date, name, inputs string) *store.ReconciliationStep {
+	for _, step := range j.done[date] {
+		if step.Name == name && step.Inputs == inputs {
+			return step
+		}
+	}
+	return nil
+}
+
 // do returns the step that has been done for these inputs, and does it if there is none. Work writes the file at a path,
 // and returns a fingerprint of it if later steps go by that.
 func (j *journal) do(date model.Date, name, inputs string, work func(path string) (string, error)) (step *store.ReconciliationStep, err error) {
-	for _, step := range j.done[date] {
-		if step.Name == name && step.Inputs == inputs {
-			return step, nil
-		}
+	if step = j.find(date, name, inputs); step != nil {
+		return step, nil
 	}
 	began := time.Now()
 	step = &store.ReconciliationStep{
