@@ -52,6 +52,8 @@ type sorter struct {
 	keys    []string
 	columns map[string]bool
 	titles  map[string]bool
+	// endings has the last byte of each of columns.
+	endings [256]bool
 	// previous is the rule that skipped the last line with text, if any did.
 	previous string
 	// gap says that an empty line has followed it.
@@ -64,7 +66,7 @@ func newSorter(header *Header) sorter {
 		key := string(s.fold(cell))
 		s.keys = append(s.keys, key)
 		if key != "" {
-			s.columns[key] = true
+			s.columns[key], s.endings[key[len(key)-1]] = true, true
 		}
 	}
 	return s
@@ -124,6 +126,10 @@ func (s *sorter) below(line *Line) (skip, doubt string, err error) {
 		return "", doubt, nil
 	}
 
+	// Most rows begin with an ID, which ends in a digit as no label of a total does.
+	if last := cells[0][len(cells[0])-1]; '0' <= last && last <= '9' && !s.mayBeColumn(cells[0]) && (len(cells) == 1 || !s.mayBeColumn(cells[1])) {
+		return "", doubt, nil
+	}
 	label := s.fold(cells[0])
 	total, certain := isTotal(label)
 	// Where files were joined, the second header can begin with a column that the first lacks.
@@ -139,6 +145,15 @@ func (s *sorter) below(line *Line) (skip, doubt string, err error) {
 		doubt = fmt.Sprintf("%q begins what may be a row of totals; remove the row if it is one", cells[0])
 	}
 	return "", doubt, nil
+}
+
+// mayBeColumn is false of most cells that name no column, and costs less than folding them.
+func (s *sorter) mayBeColumn(cell []byte) bool {
+	if len(cell) == 0 {
+		return false
+	}
+	last := lowered[cell[len(cell)-1]]
+	return last == 0 || s.endings[last]
 }
 
 // repeatsHeader refuses a second header with other columns, because the rows below it would be read by the first.
