@@ -22,12 +22,25 @@ type monthEnd struct {
 	refusal string
 }
 
+// monthEnds are how every bottler's month stands, and the closes of all months.
+type monthEnds struct {
+	ends   []monthEnd
+	closes []*hub.Close
+}
+
 func showClose(p *page, b books) (templ.Component, error) {
 	b.span = writeoff.Month(b.span.Period.From)
-	closes, err1 := p.view.PeriodCloses()
-	subtotals, err2 := p.view.WriteOffBreakdown(hub.ReportRequest{Period: b.span.Name}, writeoff.ByBottler, 0, hub.MaxPage)
+	return valued(p, b, func(v *hub.View) (monthEnds, error) { return monthEndsOf(v, b.span) },
+		func(b books, m monthEnds) templ.Component {
+			return p.closePage(b, m.ends, m.closes[:min(len(m.closes), pageSize)])
+		})
+}
+
+func monthEndsOf(v *hub.View, month writeoff.Span) (monthEnds, error) {
+	closes, err1 := v.PeriodCloses()
+	subtotals, err2 := v.WriteOffBreakdown(hub.ReportRequest{Period: month.Name}, writeoff.ByBottler, 0, hub.MaxPage)
 	if err := cmp.Or(err1, err2); err != nil {
-		return nil, err
+		return monthEnds{}, err
 	}
 	// A bottler that has closed before must close a month with no lines too.
 	bottlers := slices.Concat(
@@ -39,19 +52,19 @@ func showClose(p *page, b books) (templ.Component, error) {
 		end := monthEnd{bottler: bottler}
 		var err error
 		if i := slices.IndexFunc(closes, func(c *hub.Close) bool {
-			return c.Bottler == bottler && c.Month == b.span.Period.From && c.Status != hub.CloseRejected
+			return c.Bottler == bottler && c.Month == month.Period.From && c.Status != hub.CloseRejected
 		}); i >= 0 {
 			end.close = closes[i]
-		} else if end.check, err = p.view.CheckClose(hub.CloseRequest{Month: b.span.Name, Bottler: cmp.Or(bottler, writeoff.Unassigned)}); err != nil {
+		} else if end.check, err = v.CheckClose(hub.CloseRequest{Month: month.Name, Bottler: cmp.Or(bottler, writeoff.Unassigned)}); err != nil {
 			refusal, told := errors.AsType[*hub.Error](err)
 			if !told {
-				return nil, err
+				return monthEnds{}, err
 			}
 			end.refusal = refusal.Error()
 		}
 		ends = append(ends, end)
 	}
-	return p.closePage(b, ends, closes[:min(len(closes), pageSize)]), nil
+	return monthEnds{ends, closes}, nil
 }
 
 func askToClose(p *page) (outcome, error) {

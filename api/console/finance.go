@@ -76,6 +76,9 @@ type books struct {
 	span writeoff.Span
 	// trail leads back up through what is selected.
 	trail []crumb
+	// waiting says that the figures are still to come. AsOf is their revision, if the hub has changed since.
+	waiting bool
+	asOf    model.Revision
 }
 
 type crumb struct{ name, address string }
@@ -201,29 +204,58 @@ func (p *page) subtotalMarks(b books, subtotals []writeoff.Subtotal, by writeoff
 	return marks
 }
 
-func showSummary(p *page, b books) (templ.Component, error) {
-	summary, err := p.view.WriteOffSummary(b.ReportRequest)
-	if err != nil {
-		return nil, err
+// valued shows what some work on the write-offs gives or, while a large month is being valued for it, how far that has
+// come. The work may outlive the request, so it must not use the page.
+func valued[T any](p *page, b books, work func(*hub.View) (T, error), show func(books, T) templ.Component) (templ.Component, error) {
+	if p.posted != "" { // What was typed into a form that failed is not kept for a later request.
+		value, err := work(p.view)
+		if err != nil {
+			return nil, err
+		}
+		return show(b, value), nil
 	}
-	by := cmp.Or(writeoff.Dimension(p.query("by")), below(b.Selection))
-	subtotals, err := p.view.WriteOffBreakdown(b.ReportRequest, by, p.offset(), pageSize)
-	return p.summaryPage(b, summary, by, subtotals), err
+	result, err := hub.Promptly(p.view, string(p.language)+p.here("period", b.Period), work)
+	switch {
+	case err != nil:
+		return nil, err
+	case result.Revision == 0:
+		b.waiting = true
+		return p.valuingPage(b, result.Progress.Done, result.Progress.All), nil
+	case result.Revision < p.view.Revision():
+		b.asOf = result.Revision
+	}
+	return show(b, result.Value), nil
+}
+
+func showSummary(p *page, b books) (templ.Component, error) {
+	by, offset := cmp.Or(writeoff.Dimension(p.query("by")), below(b.Selection)), p.offset()
+	return valued(p, b, func(v *hub.View) (*hub.WriteOffOverview, error) {
+		return v.WriteOffOverview(b.ReportRequest, by, offset, pageSize)
+	},
+		func(b books, o *hub.WriteOffOverview) templ.Component {
+			return p.summaryPage(b, o.WriteOffSummary, by, o.Breakdown)
+		})
 }
 
 func showLines(p *page, b books) (templ.Component, error) {
-	lines, err := p.view.WriteOffLines(b.ReportRequest, p.offset(), pageSize)
-	return p.linesPage(b, lines), err
+	offset := p.offset()
+	return valued(p, b, func(v *hub.View) (hub.ReportPage[*writeoff.Line], error) {
+		return v.WriteOffLines(b.ReportRequest, offset, pageSize)
+	}, p.linesPage)
 }
 
 func showExceptions(p *page, b books) (templ.Component, error) {
-	exceptions, err := p.view.WriteOffExceptions(b.ReportRequest, string(p.language), p.offset(), pageSize)
-	return p.exceptionsPage(b, exceptions), err
+	language, offset := string(p.language), p.offset()
+	return valued(p, b, func(v *hub.View) (hub.ReportPage[hub.Exception], error) {
+		return v.WriteOffExceptions(b.ReportRequest, language, offset, pageSize)
+	}, p.exceptionsPage)
 }
 
 func showAdjustments(p *page, b books) (templ.Component, error) {
-	adjustments, err := p.view.WriteOffAdjustments(b.ReportRequest, string(p.language), p.offset(), pageSize)
-	return p.adjustmentsPage(b, adjustments), err
+	language, offset := string(p.language), p.offset()
+	return valued(p, b, func(v *hub.View) (hub.ReportPage[hub.Adjustment], error) {
+		return v.WriteOffAdjustments(b.ReportRequest, language, offset, pageSize)
+	}, p.adjustmentsPage)
 }
 
 // unknownKey returns the key of which an exception says that it names nothing, and what it should name.

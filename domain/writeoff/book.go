@@ -68,24 +68,23 @@ type Entry struct {
 type Book struct {
 	all []*Entry
 	// first has the position of the first line that came with an ID, and others those of any more that have it.
-	first  map[model.Reference]int
-	others map[model.Reference][]int
+	first  model.KeyMap[int32]
+	others map[model.Reference][]int32
 }
 
 // NewBook returns an empty book.
-func NewBook() *Book {
-	return &Book{first: map[model.Reference]int{}, others: map[model.Reference][]int{}}
-}
+func NewBook() *Book { return &Book{others: map[model.Reference][]int32{}} }
 
 // Add enters a line, in any order and any number of times.
 func (b *Book) Add(e *Entry) {
-	id := e.ID.Canonical()
-	first, known := b.first[id]
+	first, known := b.first.Get(e.ID)
 	if !known {
-		b.first[id], b.all = len(b.all), append(b.all, e)
+		b.first.Set(e.ID, int32(len(b.all)))
+		b.all = append(b.all, e)
 		return
 	}
-	for _, i := range append([]int{first}, b.others[id]...) {
+	id := e.ID.Canonical()
+	for _, i := range append([]int32{first}, b.others[id]...) {
 		if old := b.all[i]; old.Date == e.Date {
 			if e.Recency > old.Recency || e.Recency == old.Recency && old.Kind.Effect == "" && e.Kind.Effect != "" {
 				b.all[i] = e
@@ -93,15 +92,14 @@ func (b *Book) Add(e *Entry) {
 			return
 		}
 	}
-	b.others[id], b.all = append(b.others[id], len(b.all)), append(b.all, e)
+	b.others[id], b.all = append(b.others[id], int32(len(b.all))), append(b.all, e)
 }
 
 // With returns the lines that have an ID, in no order.
 func (b *Book) With(id model.Reference) (lines []*Entry) {
-	id = id.Canonical()
-	if first, known := b.first[id]; known {
+	if first, known := b.first.Get(id); known {
 		lines = append(lines, b.all[first])
-		for _, i := range b.others[id] {
+		for _, i := range b.others[id.Canonical()] {
 			lines = append(lines, b.all[i])
 		}
 	}

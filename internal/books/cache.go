@@ -22,6 +22,7 @@ type Cache struct {
 	// state is that of the newest revision that was read.
 	state   *state
 	valuing chan struct{}
+	meter   meter
 	// wanted has the periods that reports have had valued, the last at the time asked.
 	wanted []model.Period
 	asked  time.Time
@@ -59,7 +60,7 @@ func (c *Cache) put(key string, value any, lines int) {
 	}
 }
 
-// turn waits until no other reading is valuing, so that many requests for one month value it once.
+// turn waits until no other reading is valuing large months, so that many requests for one month value it once.
 func (c *Cache) turn(ctx context.Context) (release func(), err error) {
 	c.mutex.Lock()
 	if c.valuing == nil {
@@ -101,8 +102,8 @@ func (c *Cache) want(periods []model.Period) {
 	c.wanted, c.asked = c.wanted[max(len(c.wanted)-warmPeriods, 0):], time.Now()
 }
 
-// Wanted returns the periods that the next report is likely to need, for Reading.Warm, or nil.
-func (c *Cache) Wanted() []model.Period {
+// lately returns the periods that are worth keeping warm, or nil.
+func (c *Cache) lately() []model.Period {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if len(c.wanted) == 0 || time.Since(c.asked) > warmFor {

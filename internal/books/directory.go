@@ -1,8 +1,11 @@
 package books
 
 import (
+	"iter"
+	"maps"
 	"slices"
 	"strings"
+	"unique"
 
 	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/domain/writeoff"
@@ -13,18 +16,17 @@ import (
 // A directory is the golden records of one entity that a reading's lines name.
 type directory struct {
 	entity *config.Entity
-	// keys has, in canonical form, every key that was looked for. An unknown one has no entries.
-	keys    map[model.Reference]*meanings
+	// keys has every key that was looked for, and all those of the sources in complete.
+	keys     model.KeyMap[meanings]
+	complete []string
+	// goldens has every record that was looked for by a key, or is one of a key's entries.
 	goldens map[model.GoldenID]*listing
-	// unnamed are those that were read without their values, and whose parties are blank until name has run.
-	unnamed []model.GoldenID
 }
 
-// meanings are what one key has named.
+// meanings are what one key has named: one record on every day, or else those of its entries. An unknown key has neither.
 type meanings struct {
-	// always is the record that it names on every day, if there is one.
 	always  *listing
-	entries []model.CrosswalkEntry
+	entries *[]model.CrosswalkEntry
 }
 
 type listing struct {
@@ -32,99 +34,116 @@ type listing struct {
 	// Version has all the record's values if whole is set. Otherwise it is nil, or has those of a name that changes, for
 	// a month's machines would fill gigabytes.
 	*store.Version
-	whole bool
 	// party serves every day. It is nil if the record's name or one of its keys holds only for a time.
 	party *writeoff.Party
 	// steady says that none of the record's values has a start or an end.
-	steady bool
+	whole, steady bool
 }
 
 func newDirectory(entity *config.Entity) *directory {
-	return &directory{entity: entity, keys: map[model.Reference]*meanings{}, goldens: map[model.GoldenID]*listing{}}
+	return &directory{entity: entity, goldens: map[model.GoldenID]*listing{}}
 }
 
-// read adds the records that some keys name, with their values or else unnamed.
-func (d *directory) read(tx *store.Tx, keys []model.Reference, values bool) error {
-	var unasked []model.Reference
-	var ids []model.GoldenID
-	// want returns a record's listing, which is filled in last.
-	want := func(id model.GoldenID) *listing {
-		l := d.goldens[id]
-		if l == nil {
-			l = &listing{id: id}
-			d.goldens[id], ids = l, append(ids, id)
-		} else if values && !l.whole {
-			ids = append(ids, id)
-		}
-		return l
+// enter notes that a key names a record for a time.
+func (d *directory) enter(key model.Reference, valid model.Period, l *listing) {
+	m, _ := d.keys.Get(key)
+	if m == (meanings{}) && valid == (model.Period{}) {
+		d.keys.Set(key, meanings{always: l})
+		return
 	}
-	for _, key := range keys {
-		if key = key.Canonical(); key.Key == "" {
+	if m.entries == nil {
+		m.entries = new([]model.CrosswalkEntry)
+		d.keys.Set(key, meanings{entries: m.entries})
+	}
+	add := func(l *listing, valid model.Period) {
+		d.goldens[l.id], *m.entries = l, append(*m.entries, model.CrosswalkEntry{Valid: valid, Golden: l.id})
+	}
+	if add(l, valid); m.always != nil {
+		add(m.always, model.Period{})
+	}
+}
+
+// read adds the records that some keys name, with all their values or else only their names.
+func (d *directory) read(tx *store.Tx, keys iter.Seq[model.Reference], values bool) error {
+	var unasked []model.Reference
+	unread := map[model.GoldenID]*listing{}
+	want := func(l *listing) {
+		if values && !l.whole || l.party == nil && l.Version == nil {
+			unread[l.id] = l
+		}
+	}
+	for key := range keys {
+		complete := slices.Contains(d.complete, key.Source)
+		if key.Key == "" || complete && !values {
 			continue
 		}
-		if m := d.keys[key]; m == nil {
-			d.keys[key], unasked = &meanings{}, append(unasked, key)
-		} else if values && (m.always == nil || !m.always.whole) {
-			for _, entry := range m.entries {
-				want(entry.Golden)
+		switch m, asked := d.keys.Get(key); {
+		case m.always != nil:
+			want(m.always)
+		case m.entries != nil:
+			for _, entry := range *m.entries {
+				want(d.goldens[entry.Golden])
 			}
+		case !asked && !complete:
+			d.keys.Set(key, meanings{})
+			unasked = append(unasked, key)
 		}
 	}
 	err := tx.RecordsNamed(d.entity.Name, unasked, func(r store.Record) {
-		m := d.keys[model.Reference{Source: r.Source, Key: r.Key}]
-		if m == nil || r.Golden == 0 {
+		if r.Golden == 0 {
 			return
 		}
-		if m.always, m.entries = want(r.Golden), append(m.entries, r.Entry()); len(m.entries) > 1 || r.From != 0 || r.To != 0 {
-			m.always = nil
+		if d.goldens[r.Golden] == nil {
+			d.goldens[r.Golden] = &listing{id: r.Golden}
 		}
+		want(d.goldens[r.Golden])
+		d.enter(model.Reference{Source: r.Source, Key: r.Key}, r.Entry().Valid, d.goldens[r.Golden])
 	})
 	if err != nil {
 		return err
 	}
-	if values {
-		return tx.Goldens(ids, func(v *store.Version) { *d.goldens[v.ID] = d.list(v, true) })
-	}
-	for _, id := range ids {
-		d.goldens[id].party = new(writeoff.Party)
-	}
-	d.unnamed = append(d.unnamed, ids...)
-	return nil
+	return d.fill(tx, unread, values)
 }
 
-// name fills in the parties of the unnamed records, which lines may be given meanwhile. A record whose name or keys
-// depend on the day has no one party, so the lines that got its blank one need mend, once all have been valued.
-func (d *directory) name(tx *store.Tx) (mend func(...*valuation), err error) {
+func (d *directory) fill(tx *store.Tx, unread map[model.GoldenID]*listing, values bool) error {
 	var only []string
-	for _, attribute := range survivingWith(d.entity, d.entity.Attributes[d.entity.Title].Name) {
-		only = append(only, attribute.Name)
+	if !values {
+		only = d.naming()
 	}
-	timely := map[*writeoff.Party]listing{}
-	err = tx.GoldensWith(only, d.unnamed, func(v *store.Version) {
-		switch blank, named := d.goldens[v.ID], d.list(v, false); {
-		case blank.whole:
-		case named.party != nil:
-			*blank.party = *named.party
-		default:
-			timely[blank.party] = named
-		}
-	})
-	d.unnamed = nil
-	return func(valued ...*valuation) {
-		if len(timely) == 0 {
-			return
-		}
-		for _, named := range timely {
-			*d.goldens[named.id] = named
-		}
-		for _, v := range valued {
-			for _, line := range slices.Concat(v.Lines, v.Scrapped) {
-				if named, is := timely[line.Machine]; is {
-					line.Machine = d.party(&named, line.Date)
+	return tx.GoldensWith(only, slices.Collect(maps.Keys(unread)), func(v *store.Version) { *unread[v.ID] = d.list(v, values) })
+}
+
+// naming returns the attributes that decide a record's name.
+func (d *directory) naming() (names []string) {
+	for _, attribute := range survivingWith(d.entity, d.entity.Attributes[d.entity.Title].Name) {
+		names = append(names, attribute.Name)
+	}
+	return names
+}
+
+// readAll fills an empty directory with the name of every record that has a key in one of some sources. A record takes
+// a third of the time that finding it by its key does.
+func (d *directory) readAll(tx *store.Tx, sources []string) error {
+	timely := map[model.GoldenID]*listing{}
+	err := tx.Roll(d.entity.Name, d.naming(), func(v *store.Version) {
+		var l *listing
+		for _, member := range v.Members {
+			i := slices.Index(sources, member.Source)
+			if i < 0 {
+				continue
+			}
+			if l == nil {
+				if l = new(d.list(v, false)); l.party == nil { // It needs a version that lasts.
+					timely[v.ID] = l
 				}
 			}
+			d.enter(model.Reference{Source: sources[i], Key: strings.Clone(member.Key)}, member.Valid, l)
 		}
-	}, err
+	})
+	if d.complete = sources; err != nil {
+		return err
+	}
+	return d.fill(tx, timely, false)
 }
 
 func (d *directory) list(v *store.Version, values bool) listing {
@@ -144,13 +163,11 @@ func (d *directory) list(v *store.Version, values bool) listing {
 
 // find returns what a key named on a day, or nil.
 func (d *directory) find(key model.Reference, day model.Date) *listing {
-	m := d.keys[key.Canonical()]
-	if m == nil {
-		return nil
-	} else if m.always != nil {
+	m, _ := d.keys.Get(key)
+	if m.entries == nil {
 		return m.always
 	}
-	entry, _ := model.EntryOn(m.entries, day)
+	entry, _ := model.EntryOn(*m.entries, day)
 	return d.goldens[entry.Golden]
 }
 
@@ -164,15 +181,41 @@ func (d *directory) party(l *listing, day model.Date) *writeoff.Party {
 	}
 	party := &writeoff.Party{
 		ID: l.id.Format(d.entity.Name), Version: l.Number, Scope: l.Scope, Keys: make([]model.Reference, 0, len(l.Members)),
-		// The name alone must not keep all the record's values in memory.
-		Name: strings.Clone(d.entity.Survival.On(l.Members, d.entity.Title, day, nil).Text),
+		Name: d.entity.Survival.On(l.Members, d.entity.Title, day, nil).Text,
 	}
 	for _, member := range l.Members {
 		if member.Valid.Holds(day) {
 			party.Keys = append(party.Keys, member.Reference)
 		}
 	}
+	detach(party)
 	return party
+}
+
+// detach gives a party copies of its texts, so that it keeps no more of its record in memory. Its own lie together,
+// which saves a report most of its waiting for memory.
+func detach(p *writeoff.Party) {
+	size := len(p.ID) + len(p.Name)
+	for _, key := range p.Keys {
+		size += len(key.Key)
+	}
+	var all strings.Builder
+	all.Grow(size)
+	own := func(text string) string {
+		all.WriteString(text)
+		return all.String()[all.Len()-len(text):]
+	}
+	p.ID, p.Name, p.Scope = own(p.ID), own(p.Name), commonScope(p.Scope)
+	for i, key := range p.Keys {
+		p.Keys[i] = model.Reference{Source: common(key.Source), Key: own(key.Key)}
+	}
+}
+
+// common returns the one copy of a text that many have, which is compared with itself without being read.
+func common(text string) string { return unique.Make(text).Value() }
+
+func commonScope(s model.Scope) model.Scope {
+	return model.Scope{Bottler: common(s.Bottler), Branch: common(s.Branch)}
 }
 
 // scope returns whose a record was on a day, under one of its keys. Records are matched by their newest values, so

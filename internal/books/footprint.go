@@ -148,6 +148,9 @@ func (r *Reading) dropByMasters(months footprints, after int64) error {
 // eachChange passes the watched records' versions that follow a number to take, in order, while that returns true.
 func (r *Reading) eachChange(after int64, take func(w *watch, was, now *store.Version) bool) error {
 	const page = 4096
+	if err := r.afford(r.state.LastVersion - after); err != nil {
+		return err
+	}
 	watched := r.masters.watched()
 	for after < r.state.LastVersion {
 		var versions []*store.Version

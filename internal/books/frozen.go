@@ -26,6 +26,12 @@ func (r *Reading) frozen(file store.ClosedFile) (frozen, error) {
 	if known, ok := r.cache.get(file.Path).(frozen); ok {
 		return known, nil
 	}
+	if r.Prompt && file.Path != "" {
+		// Reading it says better why it cannot be read.
+		if stored, err := r.blobs.Stat(file.Path); err == nil && stored.Size > quickBytes {
+			return frozen{}, ErrSlow
+		}
+	}
 	content, err := readFrozen(r.blobs, file)
 	if err == nil {
 		r.cache.put(file.Path, content, content.size())

@@ -8,6 +8,7 @@ import (
 	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/domain/writeoff"
 	"github.com/nayose-mdm/nayose/internal/config"
+	"github.com/nayose-mdm/nayose/internal/feed"
 	"github.com/nayose-mdm/nayose/internal/store"
 )
 
@@ -27,12 +28,26 @@ type inquiry struct {
 	*masters
 	footprint *footprint
 	terms     map[dated]*writeoff.Terms
-	scopes    map[datedKey]model.Scope
 	numbers   writeoff.Numbers
+	// routed and priced hold the last answer for each key, which is nearly always the next too: lines come by date.
+	routed model.KeyMap[routing]
+	priced model.KeyMap[pricedOn]
+}
+
+// A routing is what a route's key means on a day, or on every day if that is zero.
+type routing struct {
+	day   model.Date
+	party *writeoff.Party
+	scope model.Scope
+}
+
+type pricedOn struct {
+	day   model.Date
+	terms *writeoff.Terms
 }
 
 func (m *masters) inquire(f *footprint) *inquiry {
-	return &inquiry{m, f, map[dated]*writeoff.Terms{}, map[datedKey]model.Scope{}, writeoff.Numbers{}}
+	return &inquiry{masters: m, footprint: f, terms: map[dated]*writeoff.Terms{}, numbers: writeoff.Numbers{}}
 }
 
 type plant struct {
@@ -42,11 +57,6 @@ type plant struct {
 
 type dated struct {
 	plant
-	day model.Date
-}
-
-type datedKey struct {
-	key model.Reference
 	day model.Date
 }
 
@@ -66,14 +76,36 @@ func newMasters(cfg *config.Config) *masters {
 	return m
 }
 
+// expect reads every machine at once, if so many lines of some feeds are to come that this is quicker.
+func (m *masters) expect(tx *store.Tx, feeds []*feed.Feed, lines int64) error {
+	const machinesPerLine = 3
+	var sources []string
+	for _, f := range feeds {
+		if _, mapped := f.Map[writeoff.Machine]; mapped {
+			sources = append(sources, f.SourceOf(writeoff.Machine))
+		}
+	}
+	entity := m.machines.entity
+	if sources == nil || m.machines.complete != nil || entity.Attributes[entity.Title].Dated {
+		return nil
+	}
+	if more, err := tx.HasMore(entity.Name, machinesPerLine*lines); more || err != nil {
+		return err
+	}
+	m.machines = newDirectory(entity)
+	return m.machines.readAll(tx, sources)
+}
+
 // read adds the records that some lines need.
 func (m *masters) read(tx *store.Tx, entries []*writeoff.Entry) error {
-	keys := make([]model.Reference, len(entries))
 	read := func(d *directory, values bool, key func(*writeoff.Entry) model.Reference) error {
-		for i, e := range entries {
-			keys[i] = key(e)
-		}
-		return d.read(tx, keys, values)
+		return d.read(tx, func(yield func(model.Reference) bool) {
+			for _, e := range entries {
+				if !yield(key(e)) {
+					return
+				}
+			}
+		}, values)
 	}
 	if err := read(m.products, true, func(e *writeoff.Entry) model.Reference { return e.Product }); err != nil {
 		return err
@@ -99,7 +131,7 @@ func (m *masters) readOwnRoutes(tx *store.Tx, entries []*writeoff.Entry) error {
 			routeless, machines = append(routeless, e), append(machines, e.Machine)
 		}
 	}
-	if err := m.machines.read(tx, machines, true); err != nil {
+	if err := m.machines.read(tx, slices.Values(machines), true); err != nil {
 		return err
 	}
 	for _, e := range routeless {
@@ -107,7 +139,7 @@ func (m *masters) readOwnRoutes(tx *store.Tx, entries []*writeoff.Entry) error {
 			routes = append(routes, m.ownRoute(machine, e.Date))
 		}
 	}
-	return m.routes.read(tx, routes, true)
+	return m.routes.read(tx, slices.Values(routes), true)
 }
 
 func (m *masters) ownRoute(machine *listing, day model.Date) model.Reference {
@@ -125,7 +157,7 @@ func (m *masters) readPlantCosts(tx *store.Tx) error {
 		records, products = append(records, v), append(products, model.ParseReference(entity.Text(v.Members, writeoff.Product, model.LastDate, nil)))
 	})
 	if err == nil {
-		err = m.products.read(tx, products, true)
+		err = m.products.read(tx, slices.Values(products), true)
 	}
 	m.atPlant = map[plant][]*model.SourceRecord{}
 	for i, record := range records {
@@ -144,35 +176,45 @@ func (m *inquiry) find(d *directory, key model.Reference, day model.Date) *listi
 }
 
 func (m *inquiry) Place(machineKey, routeKey model.Reference, day model.Date) (*writeoff.Party, *writeoff.Party, model.Scope) {
-	machine, route := m.find(m.machines, machineKey, day), m.find(m.routes, routeKey, day)
-	owner, ownerKey := route, routeKey
-	if owner == nil && machine != nil {
+	machine, route := m.find(m.machines, machineKey, day), m.route(routeKey, day)
+	if route.party == nil && machine != nil {
 		m.footprint.Routed.Add(uint32(machine.id))
-		ownerKey = m.ownRoute(machine, day)
-		if owner = m.find(m.routes, ownerKey, day); routeKey.Key == "" {
-			route = owner
+		if route = m.route(m.ownRoute(machine, day), day); routeKey.Key != "" {
+			route.party = nil
 		}
 	}
-	return m.machines.party(machine, day), m.routes.party(route, day), m.scope(owner, ownerKey, day)
+	return m.machines.party(machine, day), route.party, route.scope
 }
 
-func (m *inquiry) scope(route *listing, key model.Reference, day model.Date) model.Scope {
-	if route == nil {
-		return model.Scope{}
+func (m *inquiry) route(key model.Reference, day model.Date) routing {
+	r, known := m.routed.Get(key)
+	if known && (r.day == 0 || r.day == day) {
+		return r
 	}
-	when := datedKey{key, day}
-	if route.steady {
-		when.day = 0
+	r = routing{day: day}
+	if route := m.find(m.routes, key, day); route != nil {
+		r.party, r.scope = m.routes.party(route, day), commonScope(m.routes.scope(route, key, day))
+		if meant, _ := m.routes.keys.Get(key); meant.always != nil && route.steady && route.party != nil {
+			r.day = 0
+		}
 	}
-	scope, known := m.scopes[when]
-	if !known {
-		scope = m.routes.scope(route, key, day)
-		m.scopes[when] = scope
-	}
-	return scope
+	m.routed.Set(key, r)
+	return r
 }
 
 func (m *inquiry) Product(key model.Reference, branch string, day model.Date) *writeoff.Terms {
+	if len(m.atPlant) > 0 {
+		return m.product(key, branch, day)
+	}
+	last, _ := m.priced.Get(key)
+	if last.day != day {
+		last = pricedOn{day, m.product(key, branch, day)}
+		m.priced.Set(key, last)
+	}
+	return last.terms
+}
+
+func (m *inquiry) product(key model.Reference, branch string, day model.Date) *writeoff.Terms {
 	product := m.find(m.products, key, day)
 	if product == nil {
 		return nil

@@ -116,7 +116,7 @@ func (d *directory) unrestated(tx *store.Tx, f *feed.Feed, gaps []gap, later []*
 	for _, g := range gaps {
 		keys = append(keys, g.key)
 	}
-	if err := d.read(tx, keys, true); err != nil {
+	if err := d.read(tx, slices.Values(keys), true); err != nil {
 		return nil, err
 	}
 	for _, load := range later {

@@ -26,6 +26,8 @@ type Books struct {
 type Reading struct {
 	// Valued, if set, is called each time that a month has been valued rather than found in the cache.
 	Valued func()
+	// Prompt makes it return ErrSlow where it would otherwise value, or read from its file, a large month.
+	Prompt bool
 
 	ctx    context.Context
 	tx     *store.Tx

@@ -28,9 +28,16 @@ func (r *Reading) keep(v *valuation) {
 	r.cache.put(valuationKey(v.Period), append(kept[max(len(kept)+1-keptValuations, 0):], v), len(v.Lines))
 }
 
-// Warm brings the cache's valuations of some periods up to the reading's revision.
-func (r *Reading) Warm(periods []model.Period) error {
-	_, err := r.valuations(periods...)
+// Warm brings up to the reading's revision the periods that the next report is likely to need: those last asked for or
+// else, if they are large, the last months up to a day that have write-offs.
+func (r *Reading) Warm(today model.Date) (err error) {
+	periods := r.cache.lately()
+	if periods == nil {
+		periods, err = r.newestMonths(today)
+	}
+	if err == nil {
+		_, err = r.valuations(periods...)
+	}
 	return err
 }
 

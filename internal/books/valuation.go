@@ -30,6 +30,7 @@ type drawing struct {
 	// entries are the period's own stock lines, in order.
 	entries   []*writeoff.Entry
 	footprint *footprint
+	progress  *meter
 }
 
 // again returns the shelf with an empty book.
@@ -50,6 +51,7 @@ func (d *drawing) draw(read func([]*writeoff.Entry) error) error {
 			return err
 		}
 	}
+	d.progress.step()
 	var reading errgroup.Group
 	own, all := d.stock.book.Lines(), d.lines()
 	reading.Go(func() error { return read(all) })
@@ -61,9 +63,11 @@ func (d *drawing) draw(read func([]*writeoff.Entry) error) error {
 		}
 	}
 	d.entries, d.footprint = d.stock.book.WriteOffs(d.period), newFootprint(d, d.lines())
+	d.progress.step()
 	if err := cmp.Or(reading.Wait(), err); err != nil {
 		return err
 	}
+	d.progress.step()
 	return read(related)
 }
 
@@ -74,17 +78,28 @@ func (r *Reading) valuations(periods ...model.Period) (map[model.Period]*valuati
 	if err != nil || missing == nil {
 		return found, err
 	}
-	release, err := r.cache.turn(r.ctx)
-	if err != nil {
+	lines, err := r.size(missing)
+	if err := cmp.Or(err, r.afford(lines)); err != nil {
 		return nil, err
 	}
-	defer release()
-	if missing, err = r.recall(found, missing); err != nil {
-		return nil, err
+	// Small months wait for no large one.
+	var progress *meter
+	if lines > quickLines {
+		release, err := r.cache.turn(r.ctx)
+		if err != nil {
+			return nil, err
+		}
+		defer release()
+		if missing, err = r.recall(found, missing); err != nil {
+			return nil, err
+		}
+		progress = &r.cache.meter
+		progress.reset(len(missing))
+		defer progress.reset(0)
 	}
 	// A month is valued beside the one that it is compared with. More at once would only take more memory.
 	for pair := range slices.Chunk(missing, 2) {
-		valued, err := r.valueTogether(pair)
+		valued, err := r.valueTogether(pair, progress)
 		if err != nil {
 			return nil, err
 		}
@@ -97,15 +112,21 @@ func (r *Reading) valuations(periods ...model.Period) (map[model.Period]*valuati
 	return found, nil
 }
 
-func (r *Reading) valueTogether(periods []model.Period) ([]*valuation, error) {
-	if err := r.openShelves(); err != nil {
+func (r *Reading) valueTogether(periods []model.Period, progress *meter) ([]*valuation, error) {
+	lines, err := r.size(periods)
+	if err != nil {
 		return nil, err
 	}
 	var working errgroup.Group
 	var transaction sync.Mutex
+	transaction.Lock()
+	working.Go(func() error {
+		defer transaction.Unlock()
+		return r.masters.expect(r.tx, slices.Concat(r.stock.feeds, r.scrap.feeds), lines)
+	})
 	drawings, valued := make([]*drawing, len(periods)), make([]*valuation, len(periods))
 	for i, period := range periods {
-		drawings[i] = &drawing{period: period, stock: r.stock.again(), scrap: r.scrap.again()}
+		drawings[i] = &drawing{period: period, stock: r.stock.again(), scrap: r.scrap.again(), progress: progress}
 		working.Go(func() error {
 			return drawings[i].draw(func(entries []*writeoff.Entry) error {
 				transaction.Lock()
@@ -117,18 +138,11 @@ func (r *Reading) valueTogether(periods []model.Period) ([]*valuation, error) {
 	if err := working.Wait(); err != nil {
 		return nil, err
 	}
-	// Reading a month's machines takes as long as valuing its lines, which need only know that they exist.
-	var mend func(...*valuation)
-	working.Go(func() (err error) {
-		transaction.Lock()
-		defer transaction.Unlock()
-		mend, err = r.masters.machines.name(r.tx)
-		return err
-	})
 	for i, d := range drawings {
 		working.Go(func() error {
 			v, tallies := r.value(d)
 			valued[i] = v
+			progress.step()
 			transaction.Lock()
 			defer transaction.Unlock()
 			return cmp.Or(d.stock.account(r.tx, r.cfg, &v.Report, tallies), d.scrap.account(r.tx, r.cfg, &v.Report, tallies))
@@ -137,7 +151,6 @@ func (r *Reading) valueTogether(periods []model.Period) ([]*valuation, error) {
 	if err := working.Wait(); err != nil {
 		return nil, err
 	}
-	mend(valued...)
 	for _, v := range valued {
 		v.unread = len(v.Quarantined)
 		if err := r.listMastersGaps(v); err != nil {

@@ -55,14 +55,13 @@ func (v *View) WriteOffFigure(span writeoff.Span) (Figure[WriteOffGlance], error
 	}
 	request := ReportRequest{Period: span.Name}
 	return figure(v, "write-offs "+span.Name, func(v *View) (glance WriteOffGlance, err error) {
-		summary, err := v.WriteOffSummary(request)
+		o, err := v.WriteOffOverview(request, writeoff.ByBranch, 0, glancedBranches)
 		if refusal, ok := errors.AsType[*Error](err); ok && refusal.Problem == Conflict {
 			return WriteOffGlance{Cause: refusal.Error()}, nil
 		} else if err != nil {
 			return glance, err
 		}
-		branches, err := v.WriteOffBreakdown(request, writeoff.ByBranch, 0, glancedBranches)
-		return WriteOffGlance{Total: summary.Total, Branches: branches.Items, Exceptions: summary.Exceptions}, err
+		return WriteOffGlance{Total: o.Total, Branches: o.Breakdown.Items, Exceptions: o.Exceptions}, nil
 	})
 }
 

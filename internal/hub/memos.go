@@ -34,30 +34,33 @@ const (
 	maxFigures = 512
 )
 
-// memos holds each *memo by its view and name, and the work that waits.
+// memos holds each *memo and *errand by its view and name, and the work of both kinds that waits.
 type memos struct {
-	known   *lru.Cache[string, any]
-	waiting chan func(context.Context)
+	known            *lru.Cache[string, any]
+	waiting, errands chan func(context.Context)
 }
 
 func newMemos() memos {
 	known, _ := lru.New[string, any](maxFigures) // It fails only for a size below one.
-	return memos{known, make(chan func(context.Context), maxFigures)}
+	return memos{known, make(chan func(context.Context), maxFigures), make(chan func(context.Context), maxFigures)}
 }
 
-// figureDuties has two workers, so that a quick figure can pass a slow one.
+// figureDuties has two workers of each kind, so that quick work can pass slow work, and no errand waits for a figure.
 func (h *Hub) figureDuties() []duty {
-	workers := func(*config.Config) []string { return []string{"1", "2"} }
-	return []duty{{kind: "figures", standing: workers, everywhere: true, work: func(ctx context.Context, _ string) error {
-		for ctx.Err() == nil {
-			select {
-			case work := <-h.visitors.memos.waiting:
-				work(ctx)
-			case <-ctx.Done():
+	workers := func(kind string, queue chan func(context.Context)) duty {
+		two := func(*config.Config) []string { return []string{"1", "2"} }
+		return duty{kind: kind, standing: two, everywhere: true, work: func(ctx context.Context, _ string) error {
+			for ctx.Err() == nil {
+				select {
+				case work := <-queue:
+					work(ctx)
+				case <-ctx.Done():
+				}
 			}
-		}
-		return nil
-	}}}
+			return nil
+		}}
+	}
+	return []duty{workers("figures", h.visitors.memos.waiting), workers("errands", h.visitors.memos.errands)}
 }
 
 type memo[T any] struct {

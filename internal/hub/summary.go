@@ -34,7 +34,31 @@ func (v *View) WriteOffSummary(request ReportRequest) (*WriteOffSummary, error) 
 	if err != nil {
 		return nil, err
 	}
-	s := &WriteOffSummary{Report: r, Adjustments: len(r.Adjustments), Exceptions: len(r.Unapplied) + len(r.Quarantined)}
+	return summarise(r), nil
+}
+
+// A WriteOffOverview is a summary, and a page of one of its breakdowns.
+type WriteOffOverview struct {
+	*WriteOffSummary
+	Breakdown ReportPage[writeoff.Subtotal]
+}
+
+// WriteOffOverview gives what WriteOffSummary and WriteOffBreakdown do, in less time than the two.
+func (v *View) WriteOffOverview(request ReportRequest, by writeoff.Dimension, offset, limit int) (*WriteOffOverview, error) {
+	r, err := v.brokenDown(request, by, offset, limit)
+	if err != nil {
+		return nil, err
+	}
+	var o WriteOffOverview
+	var summing sync.WaitGroup
+	summing.Go(func() { o.WriteOffSummary = summarise(r) })
+	o.Breakdown.Items, o.Breakdown.All = r.Breakdown(by, offset, limit)
+	summing.Wait()
+	return &o, nil
+}
+
+func summarise(r *writeoff.Report) *WriteOffSummary {
+	s := &WriteOffSummary{Report: new(*r), Adjustments: len(r.Adjustments), Exceptions: len(r.Unapplied) + len(r.Quarantined)}
 	var summing sync.WaitGroup
 	summing.Go(func() { s.Total, s.Bottlers = r.Overall() })
 	summing.Go(func() {
@@ -51,10 +75,10 @@ func (v *View) WriteOffSummary(request ReportRequest) (*WriteOffSummary, error) 
 		}
 	}
 	summing.Wait()
-	if r.Lines, r.Scrapped, r.Adjustments = nil, nil, nil; r.Prior != nil {
-		r.Prior = &writeoff.Report{Span: r.Prior.Span}
+	if s.Lines, s.Scrapped, s.Report.Adjustments = nil, nil, nil; r.Prior != nil {
+		s.Prior = &writeoff.Report{Span: r.Prior.Span}
 	}
-	return s, nil
+	return s
 }
 
 // A ReportPage is part of one of a report's lists, which has All items.
@@ -78,12 +102,16 @@ func (v *View) paged(request ReportRequest, offset, limit int, options reportOpt
 	return v.writeOffs(request, options)
 }
 
+func (v *View) brokenDown(request ReportRequest, by writeoff.Dimension, offset, limit int) (*writeoff.Report, error) {
+	if err := model.AllKnown("dimension", []writeoff.Dimension{by}, writeoff.Dimensions); err != nil {
+		return nil, invalid(err)
+	}
+	return v.paged(request, offset, limit, reportOptions{compared: true})
+}
+
 // WriteOffBreakdown returns a page of the subtotals along one dimension, the largest first.
 func (v *View) WriteOffBreakdown(request ReportRequest, by writeoff.Dimension, offset, limit int) (page ReportPage[writeoff.Subtotal], err error) {
-	if err := model.AllKnown("dimension", []writeoff.Dimension{by}, writeoff.Dimensions); err != nil {
-		return page, invalid(err)
-	}
-	r, err := v.paged(request, offset, limit, reportOptions{compared: true})
+	r, err := v.brokenDown(request, by, offset, limit)
 	if err == nil {
 		page.Items, page.All = r.Breakdown(by, offset, limit)
 	}

@@ -80,7 +80,11 @@ func (v *View) reading() (*books.Reading, error) {
 		return nil, cmp.Or(err, fail(Conflict, "nothing has been loaded into this hub; load some files, or check which hub is meant"))
 	}
 	h := v.caller.hub
-	return books.Books{Ledger: h.ledger, Blobs: h.blobs, Inbox: h.store.Inbox, Cache: &h.books}.Read(v.ctx, v.tx, v.config)
+	reading, err := books.Books{Ledger: h.ledger, Blobs: h.blobs, Inbox: h.store.Inbox, Cache: &h.books}.Read(v.ctx, v.tx, v.config)
+	if err == nil {
+		reading.Prompt = v.ctx.Value(promptly{}) != nil
+	}
+	return reading, err
 }
 
 // refusedByBooks makes the books' refusals fit to be shown.

@@ -62,6 +62,7 @@ function fetchPage(url, body, onprogress) {
 }
 
 // An element with data-live is replaced by its newer self until that has none. What a person is using is left alone.
+// One with data-whole is all of its page, so where the hub answers without it, that answer is shown.
 async function keepLive(pause) {
   await new Promise((resolve) => setTimeout(resolve, pause));
   const live = [...document.querySelectorAll("[data-live]")];
@@ -69,6 +70,7 @@ async function keepLive(pause) {
   const answer = document.hidden ? null : await fetchPage(location.href).catch(() => null);
   for (const element of live) {
     const newer = answer?.response?.getElementById(element.id);
+    if (answer?.response && !newer && "whole" in element.dataset) return location.reload();
     const used = element.contains(document.activeElement) && document.activeElement.matches(":focus-visible");
     if (newer && !used && !newer.isEqualNode(element)) element.replaceWith(newer);
   }
