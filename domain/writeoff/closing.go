@@ -3,7 +3,6 @@ package writeoff
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"slices"
 	"strconv"
 	"time"
 
@@ -40,7 +39,7 @@ type Figures struct {
 
 // Figures sums the report.
 func (r *Report) Figures() Figures {
-	all, _ := r.Overall()
+	all, _ := (&Report{Lines: r.Lines, Scrapped: r.Scrapped, Adjustments: r.Adjustments}).Overall()
 	return Figures{len(r.Lines), len(r.Scrapped), len(r.Adjustments), all.Amount, all.Loss, all.Adjusted, all.AdjustedLoss}
 }
 
@@ -69,7 +68,7 @@ func (r *Report) Digest() string {
 		hash.Write(buffer)
 	}
 	write(r.Currency, nil)
-	for _, line := range slices.Concat(r.Lines, r.Scrapped) {
+	for line := range r.All() {
 		write("line", line)
 	}
 	for _, a := range r.Adjustments {

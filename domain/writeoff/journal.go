@@ -55,22 +55,31 @@ func (c *Chart) Company(bottler string) string {
 	return cmp.Or(c.Companies[cmp.Or(bottler, Unassigned)], bottler, "unassigned")
 }
 
-// Post gives the report's lines their postings, so that a later adjustment takes a line back from where it went.
-func (c *Chart) Post(r *Report) {
-	shared := map[Posting]*Posting{}
-	post := func(l *Line, p Posting) *Line {
-		if shared[p] == nil {
-			shared[p] = &p
-		}
-		posted := *l
-		posted.Posting = shared[p]
-		return &posted
+// postings lets lines share theirs.
+type postings map[Posting]*Posting
+
+func (shared postings) post(l *Line, p Posting) *Line {
+	if shared[p] == nil {
+		shared[p] = new(p)
 	}
+	posted := *l
+	posted.Posting = shared[p]
+	return &posted
+}
+
+// PostLines gives the report's lines their postings, so that a later adjustment takes a line back from where it went.
+func (c *Chart) PostLines(r *Report) {
+	post := postings{}.post
 	for _, lines := range [][]*Line{r.Lines, r.Scrapped} {
 		for i, line := range lines {
 			lines[i] = post(line, c.Posting(line))
 		}
 	}
+}
+
+// PostAdjustments gives both sides of the report's adjustments their postings.
+func (c *Chart) PostAdjustments(r *Report) {
+	post := postings{}.post
 	for i := range r.Adjustments {
 		a := &r.Adjustments[i]
 		if a.Was != nil {
@@ -105,21 +114,46 @@ type JournalItem struct {
 	Amount decimal.Decimal
 }
 
-// eachBooking passes every line and each side of every adjustment to take, with what it adds to the books, unless
-// that is nothing.
-func (r *Report) eachBooking(take func(l *Line, worth decimal.Decimal, adjustment bool)) {
-	for _, line := range slices.Concat(r.Lines, r.Scrapped) {
-		if !line.Worth().IsZero() {
-			take(line, line.Worth(), false)
+// A booking is the sum of the lines, or of the sides of adjustments, that have all that decides their posting in common.
+type booking struct {
+	// line is the first of them.
+	line       *Line
+	adjustment bool
+	worth      exact
+}
+
+// bookings sums all that adds something to the books.
+func (r *Report) bookings() (all []*booking) {
+	type kind struct {
+		source, reason, branch string
+		posting                *Posting
+		adjustment             bool
+	}
+	known := map[kind]*booking{}
+	of := func(l *Line, adjustment bool) *exact {
+		key := kind{l.Source, l.Reason, l.Scope.Branch, l.Posting, adjustment}
+		b := known[key]
+		if b == nil {
+			b = &booking{line: l, adjustment: adjustment}
+			known[key], all = b, append(all, b)
+		}
+		return &b.worth
+	}
+	for line := range r.All() {
+		if line.brief().amount != (scaled{}) {
+			of(line, false).addAmount(line)
+		} else if !line.Worth().IsZero() {
+			of(line, false).add(line.Worth())
 		}
 	}
 	for _, a := range r.Adjustments {
 		for line, worth := range a.Sides() {
 			if !worth.IsZero() {
-				take(line, worth, true)
+				of(line, true).add(worth)
 			}
 		}
 	}
+	return all
 }
 
 // Journal returns the journal of a report of one bottler and month.
@@ -133,7 +167,8 @@ func (c *Chart) Journal(r *Report, bottler string) (j *Journal, err error) {
 		}
 		sums[item].add(worth)
 	}
-	r.eachBooking(func(l *Line, worth decimal.Decimal, adjustment bool) {
+	for _, b := range r.bookings() {
+		l, worth, adjustment := b.line, b.worth.value(), b.adjustment
 		switch p := c.Posting(l); {
 		case p.ByERP:
 		case p.Debit == "":
@@ -144,7 +179,7 @@ func (c *Chart) Journal(r *Report, bottler string) (j *Journal, err error) {
 			add(JournalItem{Account: p.Debit, CostCentre: p.CostCentre, Adjustment: adjustment}, worth)
 			add(JournalItem{Account: p.Credit, Adjustment: adjustment}, worth.Neg())
 		}
-	})
+	}
 	for _, item := range slices.SortedFunc(maps.Keys(sums), compareItems) {
 		if item.Amount = sums[item].value(); !item.Amount.IsZero() {
 			j.Items = append(j.Items, item)

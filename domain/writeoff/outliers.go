@@ -26,6 +26,7 @@ type Outlier struct {
 	// Score is Iglewicz and Hoaglin's modified z-score of the amount's logarithm. Amounts are skewed, and on their own
 	// scale every large one would stand out.
 	Score float64
+	first *Line
 }
 
 const (
@@ -54,29 +55,27 @@ type peer struct {
 
 // peers are one bottler's routes, machines or products.
 type peers struct {
-	position map[string]int32
-	all      []peer
+	*numbering
+	all []peer
 }
 
 func (r *Report) outliers(by Dimension) (found []Outlier) {
 	bottlers := map[string]*peers{}
 	for _, line := range r.Lines {
-		party, _ := by.party(line)
-		if party == nil || line.Status != Valued {
+		if party, _ := by.party(line); party == nil || line.Status != Valued {
 			continue
 		}
 		group := bottlers[line.Scope.Bottler]
 		if group == nil {
-			group = &peers{position: map[string]int32{}}
+			group = &peers{numbering: newNumbering(by)}
 			bottlers[line.Scope.Bottler] = group
 		}
-		i, known := group.position[party.ID]
-		if !known {
-			i, group.all = int32(len(group.all)), append(group.all, peer{first: line})
-			group.position[party.ID] = i
+		i, first := group.of(line, model.Scope{})
+		if first {
+			group.all = append(group.all, peer{first: line})
 		}
 		group.all[i].lines++
-		group.all[i].amount.add(line.Amount.Decimal)
+		group.all[i].amount.addAmount(line)
 	}
 	for _, group := range bottlers {
 		found = append(found, group.outliers(by)...)
@@ -91,24 +90,22 @@ func (r *Report) outliers(by Dimension) (found []Outlier) {
 }
 
 func addPriors(outliers []Outlier, by Dimension, lines []*Line) {
-	named := map[string][]*Outlier{}
-	for i := range outliers {
-		named[outliers[i].Party.ID] = append(named[outliers[i].Party.ID], &outliers[i])
+	numbers, priors := newNumbering(by), make([]exact, len(outliers))
+	for _, o := range outliers {
+		numbers.of(o.first, ByBottler.scope(o.first))
 	}
 	for _, line := range lines {
-		if party, _ := by.party(line); party != nil {
-			for _, outlier := range named[party.ID] {
-				if outlier.Scope.Bottler == line.Scope.Bottler {
-					outlier.Prior = outlier.Prior.Add(line.Amount.Decimal)
-				}
-			}
+		if i, met := numbers.find(line, ByBottler.scope(line)); met {
+			priors[i].addAmount(line)
 		}
+	}
+	for i := range outliers {
+		outliers[i].Prior = priors[i].value()
 	}
 }
 
 func (g *peers) outliers(by Dimension) (found []Outlier) {
-	var positive []*peer
-	var logs []float64
+	positive, logs := make([]*peer, 0, len(g.all)), make([]float64, 0, len(g.all))
 	for i := range g.all {
 		if size := g.all[i].amount.size(); size > 0 {
 			positive, logs = append(positive, &g.all[i]), append(logs, math.Log(size))
@@ -125,7 +122,7 @@ func (g *peers) outliers(by Dimension) (found []Outlier) {
 			scope := model.Scope{Bottler: p.first.Scope.Bottler, Branch: by.scope(p.first).Branch}
 			found = append(found, Outlier{
 				Dimension: by, Party: party, Scope: scope, Lines: p.lines, Amount: p.amount.value(), Median: median, Peers: len(logs),
-				Score: math.Round(score*100) / 100,
+				Score: math.Round(score*100) / 100, first: p.first,
 			})
 		}
 	}

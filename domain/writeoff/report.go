@@ -3,6 +3,7 @@ package writeoff
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -102,6 +103,8 @@ const (
 type Party struct {
 	// ID is the golden ID. Name is a machine's site, or a product's or route's name.
 	ID, Name string
+	// Number is the ID's, or else zero on every line that has the party.
+	Number model.GoldenID
 	// Keys are its numbers in every source on the line's date, as the sources write them.
 	Keys []model.Reference
 	// Version numbers the version of the golden record that all this is from, and Scope is that version's.
@@ -112,26 +115,30 @@ type Party struct {
 // A Booking is what stock lines and scrapped machines have in common.
 type Booking struct {
 	Source, LineID string
-	Date           model.Date
+	// File and Row locate the line in its delivery.
+	File string
+	Row  int64
 	// MachineKey and RouteKey are the numbers as they were booked. Machine and Route are nil where those are unknown.
 	MachineKey, RouteKey string
+	Problems             []Problem
+	Load                 model.LoadID
+	Date                 model.Date
 	Machine, Route       *Party
 	Scope                model.Scope
-	Load                 model.LoadID
-	// File and Row locate the line in its delivery.
-	File     string
-	Row      int64
-	Problems []Problem
 }
 
-// A Line is one stock write-off or scrapped machine.
+// A Line is one stock write-off or scrapped machine. What sums read of it lies together, from Date to Amount.
 type Line struct {
 	Booking
 	Reason string
 	Status Status
-	// ProductKey is the number as it was booked. Product is nil where that is unknown.
+	sealed brief
+	Asset  *Asset
+	// Product is nil where the number that was booked, ProductKey, is unknown.
+	Product *Party
+	// Amount is null unless the line is valued.
+	Amount     decimal.NullDecimal
 	ProductKey string
-	Product    *Party
 	// Booked is the quantity as the source wrote it, in cases if InCases.
 	Booked  decimal.Decimal
 	InCases bool
@@ -140,14 +147,11 @@ type Line struct {
 	// Cost is the price of CostPer units according to CostSource. All three are set on valued lines only.
 	Cost, CostPer decimal.Decimal
 	CostSource    string
-	// Amount is null unless the line is valued.
-	Amount decimal.NullDecimal
 	// Reverses is the ID of the line that this one reverses, and Twin that of the line which counts in its place.
 	Reverses, Twin string
 	Note           string
 	// Posted is the amount at which the ERP itself booked the line, with the sign of Quantity.
 	Posted decimal.NullDecimal
-	Asset  *Asset
 	// Posting is set once the line is frozen, if there were accounts for it then.
 	Posting *Posting
 }
@@ -183,6 +187,19 @@ func (r *Report) Add(line *Line) {
 		r.Scrapped = append(r.Scrapped, line)
 	} else {
 		r.Lines = append(r.Lines, line)
+	}
+}
+
+// All yields Lines and then Scrapped.
+func (r *Report) All() iter.Seq[*Line] {
+	return func(yield func(*Line) bool) {
+		for _, lines := range [...][]*Line{r.Lines, r.Scrapped} {
+			for _, line := range lines {
+				if !yield(line) {
+					return
+				}
+			}
+		}
 	}
 }
 

@@ -36,17 +36,22 @@ type exact struct {
 // Units below unitsLimit can take a number of unitsDigits without overflowing.
 const unitsDigits, unitsLimit = 15, 1 << 62
 
-func (e *exact) add(n decimal.Decimal) {
-	if n.IsZero() {
+func (e *exact) add(n decimal.Decimal) { e.addScaled(scale(n), &n) }
+
+func (e *exact) addAmount(l *Line) { e.addScaled(l.brief().amount, &l.Amount.Decimal) }
+
+// addScaled takes one number in both its forms.
+func (e *exact) addScaled(s scaled, n *decimal.Decimal) {
+	if s == (scaled{}) {
 		return
 	}
 	if e.units == 0 {
-		e.exponent = n.Exponent()
+		e.exponent = s.exponent
 	}
-	if n.Exponent() == e.exponent && -unitsLimit < e.units && e.units < unitsLimit && n.NumDigits() <= unitsDigits {
-		e.units += n.CoefficientInt64()
+	if !s.tooLong && s.exponent == e.exponent && -unitsLimit < e.units && e.units < unitsLimit {
+		e.units += s.units
 	} else {
-		e.rest = e.rest.Add(n)
+		e.rest = e.rest.Add(*n)
 	}
 }
 
@@ -101,9 +106,9 @@ func (s *sum) addLine(line *Line) {
 		s.addRare(Total{Scrapped: 1, Cost: a.Cost, Depreciation: a.Depreciation, Proceeds: a.Proceeds, Loss: a.Loss})
 	case line.Status == Valued:
 		s.valued++
-		s.quantity.add(line.Quantity.Decimal)
-		s.amount.add(line.Amount.Decimal)
-		s.reason(line.Reason).amount.add(line.Amount.Decimal)
+		s.quantity.addScaled(line.brief().quantity, &line.Quantity.Decimal)
+		s.amount.addAmount(line)
+		s.reason(line.Reason).amount.addAmount(line)
 	case line.Status == Duplicate:
 		s.duplicates++
 	default:
@@ -115,7 +120,7 @@ func (s *sum) addPrior(line *Line) {
 	if line.Asset != nil {
 		s.addRare(Total{PriorLoss: line.Asset.Loss})
 	} else {
-		s.reason(line.Reason).prior.add(line.Amount.Decimal)
+		s.reason(line.Reason).prior.addAmount(line)
 	}
 }
 

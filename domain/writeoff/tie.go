@@ -106,7 +106,7 @@ func (c *Chart) Tie(r *Report, balances []Balance) []Tie {
 			t.Journalled = t.Journalled.Add(worth)
 		}
 	}
-	for _, line := range slices.Concat(r.Lines, r.Scrapped) {
+	for line := range r.All() {
 		add(line.Date, line, line.Worth())
 	}
 	for _, a := range r.Adjustments {

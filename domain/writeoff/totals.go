@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"math"
-	"slices"
 	"sync"
 
 	"github.com/shopspring/decimal"
@@ -103,7 +102,7 @@ func (r *Report) Totals() Totals {
 	summing.Go(func() { totals.Products = subtotals(largest(r.groups(ByProduct), math.MaxInt)) })
 	summing.Go(func() { totals.Branches = subtotals(r.groups(ByBranch)) })
 	loads := map[model.LoadID]*sum{}
-	for _, line := range slices.Concat(r.Lines, r.Scrapped) {
+	for line := range r.All() {
 		if loads[line.Load] == nil {
 			loads[line.Load] = &sum{}
 		}
@@ -136,9 +135,14 @@ func rollUp(parts []Subtotal) (all Total, bottlers []Subtotal) {
 
 // Breakdown returns up to limit subtotals from an offset on, the largest amount first, and how many there are.
 func (r *Report) Breakdown(by Dimension, offset, limit int) (page []Subtotal, all int) {
-	groups := r.groups(by)
-	offset = min(offset, len(groups))
-	return subtotals(largest(groups, offset+limit)[offset:]), len(groups)
+	var top []*group
+	if by == ByMachine {
+		top, all = r.largestMachines(offset + limit)
+	} else {
+		groups := r.groups(by)
+		top, all = largest(groups, offset+limit), len(groups)
+	}
+	return subtotals(top[min(offset, len(top)):]), all
 }
 
 // A Dimension is a way to group lines.
@@ -169,6 +173,17 @@ func (d Dimension) party(l *Line) (*Party, string) {
 	return nil, ""
 }
 
+// number returns that of a line's party, if it has one.
+func (d Dimension) number(l *Line) model.GoldenID {
+	switch d {
+	case ByRoute:
+		return l.brief().route
+	case ByMachine:
+		return l.brief().machine
+	}
+	return l.brief().product
+}
+
 func (d Dimension) scope(l *Line) model.Scope {
 	switch d {
 	case ByBottler:
@@ -177,128 +192,6 @@ func (d Dimension) scope(l *Line) model.Scope {
 		return model.Scope{}
 	}
 	return l.Scope
-}
-
-type groupKey struct {
-	scope model.Scope
-	// name is the party's ID or else, with its source, the number that was booked.
-	source, name string
-}
-
-type group struct {
-	groupKey
-	sum
-	// party is the first line's, until another line's has more keys.
-	party *Party
-	// namesake is the next group that has the same name.
-	namesake *group
-}
-
-// meet takes in the keys that the party has on another line.
-func (g *group) meet(party *Party) {
-	if g.party == party {
-		return
-	}
-	for _, key := range party.Keys {
-		if !slices.Contains(g.party.Keys, key) {
-			wider := *g.party
-			wider.Keys = append(slices.Clip(wider.Keys), key)
-			g.party = &wider
-		}
-	}
-}
-
-// groups sums the report one way, in the order of names.
-func (r *Report) groups(by Dimension) (groups []*group) {
-	expected := 0
-	if by == ByMachine {
-		expected = len(r.Lines)
-	}
-	known := make(map[string]*group, expected)
-	of := func(l *Line) *group {
-		party, booked := by.party(l)
-		key := groupKey{scope: by.scope(l)}
-		if party != nil {
-			key.name = party.ID
-		} else if booked != "" {
-			key.source, key.name = l.Source, booked
-		}
-		name := cmp.Or(key.name, key.scope.Branch, key.scope.Bottler)
-		first := known[name]
-		for g := first; g != nil; g = g.namesake {
-			if g.groupKey == key {
-				return g
-			}
-		}
-		g := &group{groupKey: key, party: party, namesake: first}
-		known[name], groups = g, append(groups, g)
-		return g
-	}
-	counts := func(l *Line) bool { return by != ByProduct || l.Asset == nil }
-	for _, line := range slices.Concat(r.Lines, r.Scrapped) {
-		if counts(line) {
-			g := of(line)
-			if party, _ := by.party(line); party != nil {
-				g.meet(party)
-			}
-			g.addLine(line)
-		}
-	}
-	for _, adjustment := range r.Adjustments {
-		for line, worth := range adjustment.Sides() {
-			if counts(line) {
-				of(line).addAdjustment(line, worth)
-			}
-		}
-	}
-	if r.Prior != nil {
-		for _, line := range slices.Concat(r.Prior.Lines, r.Prior.Scrapped) {
-			if counts(line) && (line.Amount.Valid || line.Asset != nil) {
-				of(line).addPrior(line)
-			}
-		}
-	}
-	if by != ByMachine { // They are too many to sort twice, and are only ever listed by amount.
-		slices.SortFunc(groups, compareGroups)
-	}
-	return groups
-}
-
-// largest returns up to n groups, the largest amount first and equal ones in their order, without sorting the others.
-func largest(groups []*group, n int) (top []*group) {
-	var least *group
-	trim := func() {
-		slices.SortStableFunc(top, func(a, b *group) int { return b.amount.compare(&a.amount) })
-		if len(top) > n && n > 0 {
-			least = top[n-1]
-		}
-		top = top[:min(n, len(top))]
-	}
-	for _, g := range groups {
-		if least == nil || g.amount.compare(&least.amount) > 0 {
-			if top = append(top, g); len(top)/2 > n {
-				trim()
-			}
-		}
-	}
-	trim()
-	return top
-}
-
-func compareGroups(a, b *group) int {
-	title := func(g *group) (name, id string) {
-		if g.party == nil {
-			return "", ""
-		}
-		return g.party.Name, g.party.ID
-	}
-	aName, aID := title(a)
-	bName, bID := title(b)
-	return cmp.Or(
-		compareBlankLast(a.scope.Bottler, b.scope.Bottler), compareBlankLast(a.scope.Branch, b.scope.Branch),
-		compareBlankLast(aName, bName), compareBlankLast(aID, bID),
-		compareBlankLast(a.source, b.source), compareBlankLast(a.name, b.name),
-	)
 }
 
 func compareBlankLast(a, b string) int {

@@ -54,7 +54,7 @@ func TestTotalsListRoutesInOrderWithAllTheirKeys(t *testing.T) {
 		got = append(got, fmt.Sprint(route.Scope, route.Party, route.Unknown, route.Amount))
 	}
 	want := []string{
-		"{east b} &{route-1 One [host:01 sap:R1] 0 { }} : 20", "{north a} &{route-1 One [host:01 sap:R1] 0 { }} : 10", "{ } <nil> host:99 10", "{ } <nil> : 10",
+		"{east b} &{route-1 One 0 [host:01 sap:R1] 0 { }} : 20", "{north a} &{route-1 One 0 [host:01 sap:R1] 0 { }} : 10", "{ } <nil> host:99 10", "{ } <nil> : 10",
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
@@ -106,6 +106,58 @@ func TestEveryListOfTotalsAddsUpToTheLines(t *testing.T) {
 		}
 		if !slices.IsSortedFunc(totals.Products, func(a, b writeoff.Subtotal) int { return b.Amount.Cmp(a.Amount) }) {
 			t.Fatal("the largest product is not first")
+		}
+	})
+}
+
+func TestABreakdownByMachineIsAPageOfAllMachinesSorted(t *testing.T) {
+	testenv.Seed()
+	rapid.Check(t, func(t *rapid.T) {
+		type machine struct{ bottler, name string }
+		type figures struct{ amount, prior int64 }
+		var order []machine
+		sums, r := map[machine]figures{}, writeoff.Report{Prior: &writeoff.Report{}}
+		for _, into := range []*writeoff.Report{&r, r.Prior} {
+			for range rapid.IntRange(0, 30).Draw(t, "lines") {
+				number, amount := rapid.IntRange(0, 8).Draw(t, "machine"), rapid.Int64Range(-2, 5).Draw(t, "amount")
+				m := machine{rapid.SampledFrom([]string{"", "a"}).Draw(t, "bottler"), []string{"", "01", "1"}[number%3]}
+				booking := writeoff.Booking{Source: "host", MachineKey: m.name, Scope: model.Scope{Bottler: m.bottler}}
+				if number > 2 {
+					m.name = fmt.Sprint("machine-", number)
+					booking.Machine = &writeoff.Party{ID: m.name, Number: model.GoldenID(number)}
+				}
+				line := lineToSum(writeoff.Valued, "expired", fmt.Sprint(amount), booking)
+				if into.Add(line); rapid.Bool().Draw(t, "sealed") {
+					line.Seal()
+				}
+				sum, met := sums[m]
+				if !met {
+					order = append(order, m)
+				}
+				if into == r.Prior {
+					sum.prior += amount
+				} else {
+					sum.amount += amount
+				}
+				sums[m] = sum
+			}
+		}
+		slices.SortStableFunc(order, func(a, b machine) int { return int(sums[b].amount - sums[a].amount) })
+		offset, limit := rapid.IntRange(0, 6).Draw(t, "offset"), rapid.IntRange(1, 4).Draw(t, "limit")
+		var got, want []string
+		for _, m := range order[min(offset, len(order)):min(offset+limit, len(order))] {
+			want = append(want, fmt.Sprint(m, sums[m].amount, sums[m].prior))
+		}
+		page, all := r.Breakdown(writeoff.ByMachine, offset, limit)
+		for _, s := range page {
+			m := machine{s.Scope.Bottler, s.Unknown.Key}
+			if s.Party != nil {
+				m.name = s.Party.ID
+			}
+			got = append(got, fmt.Sprint(m, s.Amount, s.Prior))
+		}
+		if !slices.Equal(got, want) || all != len(order) {
+			t.Fatalf("got %q of %d, want %q of %d", got, all, want, len(order))
 		}
 	})
 }

@@ -86,7 +86,11 @@ func NewValuer(book *Book, stock *model.MovementType, masters Masters, decimals 
 }
 
 // Line values a stock write-off. It reports false for the reversal of something that was no write-off, such as a sale.
-func (v *Valuer) Line(e *Entry) (Line, bool) { return v.line(e, nil) }
+func (v *Valuer) Line(e *Entry) (line Line, isWriteOff bool) {
+	line, isWriteOff = v.line(e, nil)
+	line.Seal()
+	return line, isWriteOff
+}
 
 // line takes the reversals that led to e, so that a circle of them ends.
 func (v *Valuer) line(e *Entry, reversedBy []*Entry) (Line, bool) {
@@ -214,5 +218,7 @@ func (v *Valuer) displace(line *Line, twin *Entry, seen []*Entry) {
 func (v *Valuer) Scrap(e *Entry) Line {
 	asset := *e.Asset
 	asset.Loss = asset.Cost.Sub(asset.Depreciation).Sub(asset.Proceeds).Round(v.decimals)
-	return Line{Booking: v.booking(e), Reason: e.Kind.Name, Status: Scrapped, Asset: &asset}
+	line := Line{Booking: v.booking(e), Reason: e.Kind.Name, Status: Scrapped, Asset: &asset}
+	line.Seal()
+	return line
 }

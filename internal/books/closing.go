@@ -53,8 +53,9 @@ type Draft struct {
 	first   bool
 }
 
-// Draft values the next month that a bottler can close.
-func (r *Reading) Draft(bottler string, month model.Date) (d *Draft, err error) {
+// Preview values the next month that a bottler can close, and refuses what Draft would. Its lines have no postings, so it
+// can be neither digested nor frozen.
+func (r *Reading) Preview(bottler string, month model.Date) (d *Draft, err error) {
 	if err := r.closings.CheckNext(bottler, month); err != nil {
 		return nil, err
 	}
@@ -66,14 +67,21 @@ func (r *Reading) Draft(bottler string, month model.Date) (d *Draft, err error) 
 	if d.Sort(); chart == nil {
 		return d, nil
 	}
-	chart.Post(d.Report)
-	if d.Ties, err = r.Ties(d.Report, Bottlers{bottler}); err != nil {
-		return nil, err
-	}
+	chart.PostAdjustments(d.Report)
 	if d.Journal, err = chart.Journal(d.Report, bottler); err != nil {
 		return nil, Refusal{err}
 	}
 	return d, r.closings.CheckReference(d.Journal)
+}
+
+// Draft is Preview with all that a close freezes.
+func (r *Reading) Draft(bottler string, month model.Date) (*Draft, error) {
+	d, err := r.Preview(bottler, month)
+	if chart := r.cfg.Spec.WriteOff.Journal; err == nil && chart != nil {
+		chart.PostLines(d.Report)
+		d.Ties, err = r.Ties(d.Report, Bottlers{bottler})
+	}
+	return d, err
 }
 
 // CheckReference refuses a journal, which may be nil, whose reference another has.

@@ -180,7 +180,7 @@ func (d *directory) party(l *listing, day model.Date) *writeoff.Party {
 		return l.party
 	}
 	party := &writeoff.Party{
-		ID: l.id.Format(d.entity.Name), Version: l.Number, Scope: l.Scope, Keys: make([]model.Reference, 0, len(l.Members)),
+		ID: l.id.Format(d.entity.Name), Number: l.id, Version: l.Number, Scope: l.Scope, Keys: make([]model.Reference, 0, len(l.Members)),
 		Name: d.entity.Survival.On(l.Members, d.entity.Title, day, nil).Text,
 	}
 	for _, member := range l.Members {

@@ -2,6 +2,7 @@ package books
 
 import (
 	"cmp"
+	"strconv"
 	"strings"
 
 	"github.com/shopspring/decimal"
@@ -147,13 +148,16 @@ func (d *decoder) party(r partyRow) *writeoff.Party {
 		return nil
 	}
 	return shared(d, d.parties, r, func(r partyRow) (*writeoff.Party, error) {
-		p := &writeoff.Party{ID: r.ID, Name: r.Name, Version: r.Version, Scope: model.Scope{Bottler: d.text(r.Bottler), Branch: d.text(r.Branch)}}
+		number, err := strconv.ParseInt(r.ID[strings.LastIndexByte(r.ID, '-')+1:], 10, 64)
+		p := &writeoff.Party{
+			ID: r.ID, Number: model.GoldenID(number), Name: r.Name, Version: r.Version, Scope: model.Scope{Bottler: d.text(r.Bottler), Branch: d.text(r.Branch)},
+		}
 		for key := range strings.SplitSeq(r.Keys, model.ListSeparator) {
 			if key != "" {
 				p.Keys = append(p.Keys, model.ParseReference(key))
 			}
 		}
-		return p, nil
+		return p, err
 	})
 }
 
@@ -180,5 +184,6 @@ func (d *decoder) line(r *row) *writeoff.Line {
 		l.Posting = shared(d, d.postings, writeoff.Posting{Debit: r.Debit, Credit: r.Credit, CostCentre: r.CostCentre, ByERP: r.ByERP},
 			func(p writeoff.Posting) (*writeoff.Posting, error) { return &p, nil })
 	}
+	l.Seal()
 	return l
 }

@@ -101,15 +101,18 @@ func (v *View) closeTarget(request CloseRequest) (bottler string, month model.Da
 	return writeoff.Selected(request.Bottler), period.From, invalid(err)
 }
 
+// A drafter is a reading's Draft or Preview.
+type drafter func(r *books.Reading, bottler string, month model.Date) (*books.Draft, error)
+
 // draft values a month for closing, and finds all that blocks it.
-func (v *View) draft(bottler string, month model.Date) (*books.Draft, []writeoff.Blocker, error) {
+func (v *View) draft(value drafter, bottler string, month model.Date) (*books.Draft, []writeoff.Blocker, error) {
 	v.mutex.Lock()
 	defer v.mutex.Unlock()
 	reading, err := v.reading()
 	if err != nil {
 		return nil, nil, err
 	}
-	d, err := reading.Draft(bottler, month)
+	d, err := value(reading, bottler, month)
 	if err == nil && d.Prior != nil && len(d.Lines)+len(d.Scrapped) == 0 {
 		err = v.checkScope(model.Scope{Bottler: bottler})
 	}
@@ -164,7 +167,7 @@ func (v *View) CheckClose(request CloseRequest) (*CloseCheck, error) {
 	if !v.seesEveryLine(model.Scope{Bottler: bottler}) {
 		return nil, fail(Forbidden, "no policy allows %s to see all the write-offs of the bottler %q", v.caller.subject.Name, request.Bottler)
 	}
-	d, blockers, err := v.draft(bottler, month)
+	d, blockers, err := v.draft((*books.Reading).Preview, bottler, month)
 	if err != nil {
 		return nil, err
 	}
@@ -195,7 +198,7 @@ func (c *Caller) AskToClose(ctx context.Context, request CloseRequest) (*Close, 
 	case v.today <= writeoff.MonthOf(month).To:
 		return nil, fail(Conflict, "%s has not ended in the time zone %s", request.Month, v.config.Zone)
 	}
-	d, blockers, err := v.draft(bottler, month)
+	d, blockers, err := v.draft((*books.Reading).Draft, bottler, month)
 	switch {
 	case err != nil:
 		return nil, err
@@ -236,7 +239,7 @@ func (c *Caller) ApproveClose(ctx context.Context, id int64) (*Close, error) {
 	if strings.EqualFold(strings.TrimSpace(request.Terms.AskedBy), strings.TrimSpace(c.subject.Name)) {
 		return nil, fail(Forbidden, "close %d needs a second person, and %s asked for it", id, request.Terms.AskedBy)
 	}
-	d, blockers, err := v.draft(request.Bottler, request.Month)
+	d, blockers, err := v.draft((*books.Reading).Draft, request.Bottler, request.Month)
 	if err != nil {
 		return nil, err
 	}

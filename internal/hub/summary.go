@@ -64,7 +64,7 @@ func summarise(r *writeoff.Report) *WriteOffSummary {
 	summing.Go(func() {
 		s.Posted = r.PostedTie()
 		s.PostedDiffering, s.Posted.Differing = len(s.Posted.Differing), pageOf(s.Posted.Differing, 0, summarised).Items
-		for _, line := range slices.Concat(r.Lines, r.Scrapped) {
+		for line := range r.All() {
 			s.Exceptions += len(line.Problems)
 		}
 	})

@@ -123,6 +123,8 @@ type screen struct {
 	sights   map[sight]bool
 	versions map[int64]*store.Version
 	parties  map[*writeoff.Party]*writeoff.Party
+	// doubted are the admitted lines that may not show as they are.
+	doubted map[*writeoff.Line]bool
 }
 
 func (v *View) newScreen() *screen {
@@ -136,6 +138,7 @@ func (v *View) newScreen() *screen {
 	l := &screen{
 		view: v, terms: v.newBasis(products, writeoff.Cost, writeoff.CostPer, writeoff.UnitsPerCase), route: v.newBasis(machines, toRoute...),
 		sights: map[sight]bool{}, versions: map[int64]*store.Version{}, parties: map[*writeoff.Party]*writeoff.Party{},
+		doubted: map[*writeoff.Line]bool{},
 	}
 	for i, entity := range []*config.Entity{machines, products, routes} {
 		var naming []string
@@ -162,23 +165,24 @@ func (l *screen) admit(line *writeoff.Line) *writeoff.Line {
 	if !l.sees(s) {
 		return nil
 	}
+	doubt := func(party *writeoff.Party) { l.versions[party.Version], l.doubted[line] = nil, true }
 	for i, party := range [...]*writeoff.Party{line.Machine, line.Product, line.Route} {
 		if party != nil && l.names[i].doubtful(party, party.Scope) {
-			l.versions[party.Version] = nil
+			doubt(party)
 		}
 	}
 	if l.terms.doubtful(line.Product, line.Scope) {
-		l.versions[line.Product.Version] = nil
+		doubt(line.Product)
 	}
 	if line.RouteKey == "" && l.route.doubtful(line.Machine, line.Scope) {
-		l.versions[line.Machine.Version] = nil
+		doubt(line.Machine)
 	}
 	return line
 }
 
 // show returns an admitted line as the subject may see it, or nil.
 func (l *screen) show(line *writeoff.Line) *writeoff.Line {
-	if len(l.versions) == 0 && line.Twin == "" {
+	if !l.doubted[line] && line.Twin == "" {
 		return line
 	}
 	if l.terms.hidden(line.Product, line.Scope, l.versions) {
@@ -215,7 +219,7 @@ func (l *screen) hidesTwin(line *writeoff.Line) bool {
 }
 
 func (l *screen) party(entity *config.Entity, whole *writeoff.Party, day model.Date) *writeoff.Party {
-	party := &writeoff.Party{ID: whole.ID}
+	party := &writeoff.Party{ID: whole.ID, Number: whole.Number}
 	if record := l.view.record(entity, l.versions[whole.Version]); record != nil {
 		party.Name = record.Value(entity.Attributes[entity.Title].Name, day).Text
 		party.Keys = slices.DeleteFunc(slices.Clone(whole.Keys), func(key model.Reference) bool { return !record.class.SeesSource(key.Source) })

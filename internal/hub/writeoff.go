@@ -225,7 +225,7 @@ func (v *View) listLoads(r *writeoff.Report) error {
 	}
 	var ids []model.LoadID
 	listed := map[model.LoadID]bool{}
-	for _, line := range slices.Concat(r.Lines, r.Scrapped) {
+	for line := range r.All() {
 		if !listed[line.Load] {
 			listed[line.Load], ids = true, append(ids, line.Load)
 		}
