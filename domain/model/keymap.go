@@ -32,6 +32,12 @@ func (m *KeyMap[V]) Get(key Reference) (value V, found bool) {
 	return value, found
 }
 
+// Has reports whether a key has a value.
+func (m *KeyMap[V]) Has(key Reference) bool {
+	_, found := m.Get(key)
+	return found
+}
+
 // Set gives a key a value.
 func (m *KeyMap[V]) Set(key Reference, value V) {
 	keys := m.of(key.Source)

@@ -11,11 +11,12 @@ type brief struct {
 	quantity, amount scaled
 	// machine, product and route are the parties' numbers.
 	machine, product, route model.GoldenID
-	made                    bool
+	// atHome says that the machine's scope is the line's.
+	atHome, made bool
 }
 
-// Seal readies a line for being summed often. Its figures, and which parties it has, must not change afterwards, except
-// that a party can be taken away.
+// Seal readies a line for being summed often. Whoever changes its figures, scope or parties must seal it again, unless
+// a party is only hidden.
 func (l *Line) Seal() {
 	number := func(p *Party) model.GoldenID {
 		if p == nil {
@@ -23,7 +24,18 @@ func (l *Line) Seal() {
 		}
 		return p.Number
 	}
-	l.sealed = brief{scale(l.Quantity.Decimal), scale(l.Amount.Decimal), number(l.Machine), number(l.Product), number(l.Route), true}
+	l.sealed = brief{
+		quantity: scale(l.Quantity.Decimal), amount: scale(l.Amount.Decimal), made: true,
+		machine: number(l.Machine), product: number(l.Product), route: number(l.Route), atHome: l.Machine != nil && l.Machine.Scope == l.Scope,
+	}
+}
+
+// MachineScope returns Machine.Scope, nearly always without reading the machine.
+func (l *Line) MachineScope() model.Scope {
+	if l.sealed.atHome {
+		return l.Scope
+	}
+	return l.Machine.Scope
 }
 
 func (l *Line) brief() *brief {

@@ -89,6 +89,7 @@ func (r *Reading) carry(old *valuation) (*valuation, error) {
 				if line.Machine != nil && changed[line.Machine.ID] != nil {
 					lines[i] = new(*line)
 					lines[i].Machine = machines.party(changed[line.Machine.ID], line.Date)
+					lines[i].Seal()
 				}
 			}
 		}

@@ -25,6 +25,8 @@ type shelf struct {
 	// lines has the standing lines of each of the feeds.
 	lines []*ledger.Lines
 	book  *writeoff.Book
+	// drawn reports whether the book has all of a part's lines.
+	drawn func(store.Part) bool
 }
 
 func openShelf(ctx context.Context, tx *store.Tx, cfg *config.Config, l *ledger.Ledger, movement string) (*shelf, error) {
@@ -92,8 +94,6 @@ func (s *shelf) draw(wanted func(store.Part) bool, column string, keys []model.R
 			// Of a sale that is found by its ID, it matters only that it is one, and whose twin.
 			sales := lines.Only(func(p *store.Part) bool { return !p.WriteOff }).Bare(writeoff.Twin)
 			searches = []*ledger.Lines{lines.Only(func(p *store.Part) bool { return p.WriteOff }), sales}
-		} else if column != "" {
-			searches[0] = lines.Having(column)
 		}
 		convert := converter(all.Feed)
 		for _, lines := range searches {
@@ -142,7 +142,8 @@ func idsOf(entries []*writeoff.Entry) []model.Reference {
 
 // drawPeriod enters the period's write-offs.
 func (s *shelf) drawPeriod(period model.Period) error {
-	return s.draw(func(part store.Part) bool { return part.WriteOff && period.Holds(part.Day) }, "", nil)
+	s.drawn = func(part store.Part) bool { return part.WriteOff && period.Holds(part.Day) }
+	return s.draw(s.drawn, "", nil)
 }
 
 // drawRelated enters the lines, of any month, that decide how the period's are valued.
@@ -189,11 +190,11 @@ func (s *shelf) drawNamesakes() error {
 
 // drawLinked enters the originals of the book's lines, the twins of both, and the reversals of those.
 func (s *shelf) drawLinked() error {
-	asked := map[model.Reference]bool{}
+	asked := new(model.KeyMap[bool])
 	if err := s.drawOriginals(asked); err != nil {
 		return err
 	}
-	if err := s.draw(func(store.Part) bool { return true }, writeoff.Twin, idsOf(s.book.Lines())); err != nil {
+	if err := s.draw(func(part store.Part) bool { return !s.drawn(part) }, writeoff.Twin, idsOf(s.book.Lines())); err != nil {
 		return err
 	}
 	if err := s.drawOriginals(asked); err != nil {
@@ -201,21 +202,21 @@ func (s *shelf) drawLinked() error {
 	}
 	var reversible []model.Reference
 	for _, e := range s.book.Lines() {
-		if asked[e.ID.Canonical()] || asked[e.Twin.Canonical()] || e.Kind.Effect == model.Reversal {
+		if asked.Has(e.ID) || e.Twin.Key != "" && asked.Has(e.Twin) || e.Kind.Effect == model.Reversal {
 			reversible = append(reversible, e.ID)
 		}
 	}
-	return s.draw(func(part store.Part) bool { return part.WriteOff }, writeoff.Reverses, reversible)
+	return s.draw(func(part store.Part) bool { return part.WriteOff && !s.drawn(part) }, writeoff.Reverses, reversible)
 }
 
 // drawOriginals enters the lines that reversals name, and those that these name in turn. Sales are searched only for
 // what is not a write-off, since they are a thousand times as many.
-func (s *shelf) drawOriginals(asked map[model.Reference]bool) error {
+func (s *shelf) drawOriginals(asked *model.KeyMap[bool]) error {
 	for {
 		var missing []model.Reference
 		for _, e := range s.book.Lines() {
-			if original := e.Reverses.Canonical(); e.Kind.Effect == model.Reversal && original.Key != "" && !asked[original] {
-				if asked[original] = true; s.book.With(original) == nil {
+			if e.Kind.Effect == model.Reversal && e.Reverses.Key != "" && !asked.Has(e.Reverses) {
+				if asked.Set(e.Reverses, true); s.book.With(e.Reverses) == nil {
 					missing = append(missing, e.Reverses)
 				}
 			}

@@ -166,7 +166,10 @@ func (l *screen) admit(line *writeoff.Line) *writeoff.Line {
 		return nil
 	}
 	doubt := func(party *writeoff.Party) { l.versions[party.Version], l.doubted[line] = nil, true }
-	for i, party := range [...]*writeoff.Party{line.Machine, line.Product, line.Route} {
+	if line.Machine != nil && l.names[0].doubtful(line.Machine, line.MachineScope()) {
+		doubt(line.Machine)
+	}
+	for i, party := range [...]*writeoff.Party{1: line.Product, 2: line.Route} {
 		if party != nil && l.names[i].doubtful(party, party.Scope) {
 			doubt(party)
 		}

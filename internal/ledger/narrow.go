@@ -1,6 +1,9 @@
 package ledger
 
-import "github.com/nayose-mdm/nayose/internal/feed"
+import (
+	"github.com/nayose-mdm/nayose/internal/feed"
+	"github.com/nayose-mdm/nayose/internal/store"
+)
 
 // Bare returns the lines with no value for any attribute but one, so that a search reads few columns. Only undoes it.
 func (all *Lines) Bare(kept string) *Lines {
@@ -12,9 +15,16 @@ func (all *Lines) Bare(kept string) *Lines {
 	return &bare
 }
 
-// Having returns the lines that have a text in a column, which an engine finds before it reads the others. Only undoes it.
-func (all *Lines) Having(column string) *Lines {
-	some := *all
-	some.SQL = "(SELECT * FROM " + all.SQL + " x WHERE " + Column(column) + " <> '')"
-	return &some
+// plain reports whether all of a part's lines stand and a load wrote it, so that it can be read without an engine.
+func (all *Lines) plain(p *store.ListedPart) bool {
+	return p.LoadID != 0 && len(all.threats[p]) == 0 && len(all.own.covers[p.Path]) == 0
+}
+
+// rest returns the lines of the parts that are not plain.
+func (all *Lines) rest() *Lines {
+	paths := map[string]bool{}
+	for _, p := range all.parts {
+		paths[p.Path] = !all.plain(p)
+	}
+	return all.Only(func(p *store.Part) bool { return paths[p.Path] })
 }

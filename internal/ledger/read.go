@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/nayose-mdm/nayose/domain/model"
+	"github.com/nayose-mdm/nayose/internal/feed"
+	"github.com/nayose-mdm/nayose/internal/store"
 )
 
 // A Filter picks the lines whose column, LineID or a reference, holds one of the keys, whatever its leading zeros.
@@ -18,6 +20,51 @@ type Filter struct {
 
 // Read passes lines to take, in no order. The movement is reused; its texts are not.
 func (l *Ledger) Read(ctx context.Context, lines *Lines, filter *Filter, take func(model.LoadID, *model.Movement)) error {
+	if filter != nil {
+		return l.query(ctx, lines, filter, take)
+	}
+	for _, p := range lines.parts {
+		if !lines.plain(p) {
+			continue
+		}
+		if err := l.readPart(ctx, lines.Feed, p, take); err != nil {
+			return fmt.Errorf("reading %s: %w", l.blobs.Path(p.Path), err)
+		}
+	}
+	return l.query(ctx, lines.rest(), nil, take)
+}
+
+// readPart is Read for a plain part, in a fifth of the time. The lines of a page share the memory of their texts.
+func (l *Ledger) readPart(ctx context.Context, f *feed.Feed, p *store.ListedPart, take func(model.LoadID, *model.Movement)) error {
+	columns := model.Attributes{rowColumn: {Name: "line_row", Type: model.TypeNumber}, idColumn: {Name: LineID}, kindColumn: {Name: "kind"}}
+	cells := newLayout(f).cells
+	for _, i := range cells {
+		columns = append(columns, f.Type.Attributes[i])
+	}
+	m, texts := &model.Movement{Date: p.Day, Cells: make([]model.Cell, len(f.Type.Attributes))}, make([]string, len(columns))
+	return l.scanPart(ctx, p.Path, columns, func(lines int, vectors []Vector) {
+		for i := range vectors {
+			texts[i] = string(vectors[i].texts)
+		}
+		for line := range lines {
+			text := func(i int) string { return texts[i][vectors[i].offsets[line]:vectors[i].offsets[line+1]] }
+			m.Row, m.ID, m.Kind = vectors[rowColumn].Numbers[line], text(idColumn), f.Type.Kind(text(kindColumn))
+			for n, cell := range cells {
+				switch i := firstAttribute + n; {
+				case !columns[i].Numeric():
+					m.Cells[cell] = model.Cell{Text: text(i), Set: text(i) != ""}
+				case vectors[i].Numbers[line] == Missing:
+					m.Cells[cell] = model.Cell{}
+				default:
+					m.Cells[cell] = model.Cell{Units: vectors[i].Numbers[line], Set: true}
+				}
+			}
+			take(p.LoadID, m)
+		}
+	})
+}
+
+func (l *Ledger) query(ctx context.Context, lines *Lines, filter *Filter, take func(model.LoadID, *model.Movement)) error {
 	if lines.AtMost == 0 || filter != nil && len(filter.Keys) == 0 {
 		return nil
 	}
@@ -41,7 +88,11 @@ func (l *Ledger) Read(ctx context.Context, lines *Lines, filter *Filter, take fu
 			columns, into = append(columns, Column(a.Name)), append(into, &m.Cells[i].Text)
 		}
 	}
-	query := "SELECT " + strings.Join(columns, ", ") + " FROM " + lines.SQL + " x"
+	relation := lines.SQL
+	if filter != nil && filter.Column != LineID { // An engine finds the lines that have a text there before it reads the others.
+		relation = "(SELECT * FROM " + relation + " x WHERE " + Column(filter.Column) + " <> '')"
+	}
+	query := "SELECT " + strings.Join(columns, ", ") + " FROM " + relation + " x"
 	if filter != nil {
 		keys, err := s.Table("wanted VARCHAR", func(yield func([]any) bool) {
 			for _, key := range filter.Keys {

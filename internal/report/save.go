@@ -53,7 +53,7 @@ func sheetPart(n int) string { return fmt.Sprintf("xl/worksheets/sheet%d.xml", n
 
 func newArchive(w io.Writer) *zip.Writer {
 	archive := zip.NewWriter(w)
-	archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, 2) })
+	archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, flate.BestSpeed) })
 	return archive
 }
 

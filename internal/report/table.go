@@ -121,13 +121,20 @@ func (t table[T]) runs(records []T, totals []labelled[T]) (runs []run) {
 
 func (t table[T]) rows(records []T, totals []labelled[T]) iter.Seq[row] {
 	return func(yield func(row) bool) {
-		cells := make([]cell, len(t.columns))
-		for n := range records {
+		// A few rows are made column by column, so that their waits for memory overlap.
+		const few = 32
+		width := len(t.columns)
+		made := make([]cell, min(few, len(records))*width)
+		for some := range slices.Chunk(records, few) {
 			for i, c := range t.columns {
-				cells[i] = c.value(&records[n])
+				for n := range some {
+					made[n*width+i] = c.value(&some[n])
+				}
 			}
-			if !yield(row{cells, proseHeight(cells)}) {
-				return
+			for cells := range slices.Chunk(made[:len(some)*width], width) {
+				if !yield(row{cells, proseHeight(cells)}) {
+					return
+				}
 			}
 		}
 		for i, sums := range totals {
