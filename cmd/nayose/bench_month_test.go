@@ -4,6 +4,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -59,8 +60,8 @@ func BenchmarkMonth(b *testing.B) {
 
 func loadMonth(b *testing.B, dir string, h *testHub) {
 	setting := func(name, otherwise string) int { return must(strconv.Atoi(cmp.Or(os.Getenv(name), otherwise))) }
-	// A day is loaded while the next is written.
-	var loading errgroup.Group
+	// A day is loaded while the next is written. A failure stops the writing, which would fill the disk.
+	loading, failed := errgroup.WithContext(b.Context())
 	loading.SetLimit(1)
 	made := must(sample.Write(dir, sample.Options{
 		Machines: setting("NAYOSE_BENCH_MACHINES", "560000"), Movements: setting("NAYOSE_BENCH_MOVEMENTS", "25"),
@@ -72,7 +73,7 @@ func loadMonth(b *testing.B, dir string, h *testHub) {
 				}
 				return cmp.Or(os.Remove(path), os.Remove(strings.TrimSuffix(path, ".dat")+".ctrl"), dropRawFiles(h.data))
 			})
-			return nil
+			return context.Cause(failed)
 		},
 	}))
 	must(0, loading.Wait())
