@@ -117,7 +117,7 @@ func (p *page) valueName(value string) string {
 
 func (p *page) monthMarks(s statement) (marks []mark) {
 	for _, m := range slices.Backward(s.months) {
-		label := firstDayOf(m.Month).In(time.UTC).Format(p.either("Jan 06", "06/1"))
+		label := firstDayOf(m.Month).In(time.UTC).Format(p.either("Jan ’06", "06/1"))
 		marks = append(marks, mark{label, currencyOf(m.Edition).sales(m.Total), float64(m.Total.Sales), plain, p.here("month", m.Month, "offset", "")})
 		if m.Month == s.wanted {
 			marks[len(marks)-1].tone = busy

@@ -15,13 +15,13 @@ import (
 	"github.com/nayose-mdm/nayose/internal/sample"
 )
 
-// BenchmarkPartners releases a month of 6.2 million payments, each in both feeds, at 300,000 machines, with a week of
+// BenchmarkPartners releases a month of 4.65 million payments, each in both feeds, at 300,000 machines, with a week of
 // February to return from. It then times the pages of the largest partner, of a chain and of owners of single sites, with
 // 25 months released, of which 24 are links to the one. NAYOSE_BENCH_DIVISOR divides the size.
 func BenchmarkPartners(b *testing.B) {
 	divisor := must(strconv.Atoi(cmp.Or(os.Getenv("NAYOSE_BENCH_DIVISOR"), "1")))
 	dir, h := benchSample(b, sample.Options{
-		Machines: 300_000 / divisor, Days: 38, Movements: 1, Payments: 200_000 / divisor, PaymentDays: 32, PaymentsBefore: 7, EachDay: os.Remove,
+		Machines: 300_000 / divisor, Days: 38, Movements: 1, Payments: 150_000 / divisor, PaymentDays: 32, PaymentsBefore: 7, EachDay: os.Remove,
 	})
 	for _, unused := range slices.Concat(glob(b, dir, "files/sap/MSEG_*"), glob(b, dir, "files/host/HHT_*"), glob(b, dir, "files/field/lineups_*")) {
 		must(0, os.Remove(unused))

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/http"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -100,7 +101,9 @@ func (h *testHub) productNames(dir string) map[string]string {
 	for _, p := range namedRows(h.run("export", "product")) {
 		named[p["id"]] = p["name"] + " " + p["volume_ml"] + " " + p["temperature"]
 	}
-	key := func(r map[string]string) string { return r["entity"] + r["source"] + strings.TrimLeft(r["key"], "0") + r["valid_from"] }
+	key := func(r map[string]string) string {
+		return r["entity"] + r["source"] + strings.TrimLeft(r["key"], "0") + r["valid_from"]
+	}
 	for _, r := range namedRows(h.run("export", "crosswalk")) {
 		byKey[key(r)] = named[r["golden_id"]]
 	}
@@ -228,6 +231,9 @@ func TestPartnersSeeTheTruthOnceAndNobodyElses(t *testing.T) {
 			}
 		}
 	}
+	if months := restored.run("partners", "months"); !regexp.MustCompile(`2026-02 +waiting +it may have been released after the backup`).MatchString(months) {
+		t.Errorf("a restored hub has\n%s", months)
+	}
 
 	// Restating corrects partners' own totals, and shows no other figure that was not shown before.
 	h.run("partners", "restate", "2026-03")
@@ -249,6 +255,23 @@ func TestPartnersSeeTheTruthOnceAndNobodyElses(t *testing.T) {
 				t.Errorf("%s's changed total is broken down into %v", partner, sides[0].Cells)
 			}
 		}
+	}
+}
+
+func TestAMonthIsReleasedOnTrinoIntoABucket(t *testing.T) {
+	t.Parallel()
+	h, trino, dir := newHub(t, ""), testdb.Trino(t), testdb.Folder(t)
+	h.env = []string{"NAYOSE_BLOBS=" + testdb.Bucket(t)}
+	must(sample.Write(dir, sample.Options{Machines: 200, Days: 2, Seed: 7, Payments: 1000, PaymentsBefore: 1}))
+	h.run("load", dir+"/files")
+	h.run("partners", "release", "2026-03", "--anyway", "--trino", trino)
+	rows := namedRows(string(readFile(t, dir+"/expected/site-payments.csv")))
+	r := h.serve().readMarch(h.token("largest", "role=partner", "partner="+sample.LargestPartner), "")
+	g := r.groups[0]
+	checkTrade(t, g.Own, rows, "partner", sample.LargestPartner, "area", g.By[0].Value, "site_kind", g.By[1].Value)
+	sides := sidesOf(g)
+	if found := trueGroups(rows, h.productNames(dir))[g.By[0].Value+g.By[1].Value].Findings(sample.LargestPartner, sides[0], sides[1]); len(found) > 0 || len(sides[1].Cells["cards"]) == 0 {
+		t.Errorf("the audit of %v finds %v", sides[1], found)
 	}
 }
 

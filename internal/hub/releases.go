@@ -10,6 +10,7 @@ import (
 	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/internal/config"
 	"github.com/nayose-mdm/nayose/internal/release"
+	"github.com/nayose-mdm/nayose/internal/store"
 )
 
 const (
@@ -119,7 +120,7 @@ func obstacleOf(m Unreleased) error {
 	if m.Obstacle == "" {
 		return nil
 	}
-	return fail(Conflict, "partners do not see %s yet, because %s; mend that or, if the month is whole, run nayose partners release %[1]s --anyway", m.Month, m.Obstacle)
+	return fail(Conflict, "partners do not see %s yet, because %s; mend that or, to release it as it is, run nayose partners release %[1]s --anyway", m.Month, m.Obstacle)
 }
 
 func (v *View) checkReleasing() error {
@@ -144,8 +145,25 @@ func (v *View) Releases() (released []release.Edition, waiting []Unreleased, err
 	v.mutex.Lock()
 	defer v.mutex.Unlock()
 	waiting, err = release.Candidates(v.ctx, v.tx, h.store.Inbox, v.config, h.ledger, released)
+	for i := 0; i < len(waiting) && err == nil; i++ {
+		err = v.suspectLoss(&waiting[i])
+	}
 	return released, waiting, err
 }
+
+// suspectLoss stops a month of which partners may have read an edition that the hub no longer has.
+func (v *View) suspectLoss(m *Unreleased) error {
+	entries, err := v.caller.hub.store.Inbox.AuditEntries(v.ctx, store.AuditFilter{Event: eventReleaseMonth, Object: monthObject(m.Month), Limit: 1})
+	const risk = ", and two releases that differ can give a contributor away"
+	if restored := model.DateOf(time.UnixMilli(v.tx.Head.Restored).In(v.config.Zone)); len(entries) > 0 {
+		m.Obstacle = "the audit log has a release of it whose file is missing" + risk
+	} else if restored > m.Days.To {
+		m.Obstacle = fmt.Sprintf("it may have been released after the backup that was restored on %s%s", restored, risk)
+	}
+	return err
+}
+
+func monthObject(month string) string { return "indicators " + month }
 
 // ReleaseMonth shows partners a month that has ended, for good. With anyway, it need be neither due nor look complete.
 func (c *Caller) ReleaseMonth(ctx context.Context, month string, anyway bool) (Released, error) {
@@ -214,7 +232,7 @@ func (c *Caller) makeEdition(ctx context.Context, month, event string, check fun
 		return Released{}, err
 	}
 	made, err := release.Make(lock, v.movementReader(v.config.Indicators.Type), h.blobs, release.Edition{Month: month, Number: last + 1}, func(s Released) error {
-		return c.note(lock, event, "indicators "+month, fmt.Sprintf("edition %d at revision %d: %d partners, %d groups", s.Number, v.revision, s.Partners, s.Groups))
+		return c.note(lock, event, monthObject(month), fmt.Sprintf("edition %d at revision %d: %d partners, %d groups", s.Number, v.revision, s.Partners, s.Groups))
 	})
 	if errors.Is(err, release.ErrEmpty) {
 		return made, fail(Conflict, "partners do not see %s yet, because %w; load the machines' %s", month, err, v.config.Indicators.Spec.Partner)
