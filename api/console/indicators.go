@@ -103,7 +103,7 @@ func (p *page) groupName(g hub.SiteGroup) string {
 	for _, value := range g.Values {
 		names = append(names, p.valueName(value))
 	}
-	return strings.Join(names, " · ")
+	return strings.Join(names, " / ")
 }
 
 // valueName returns a text of the data's own, unless the configuration has a label for it.
@@ -117,7 +117,7 @@ func (p *page) valueName(value string) string {
 
 func (p *page) monthMarks(s statement) (marks []mark) {
 	for _, m := range slices.Backward(s.months) {
-		label := firstDayOf(m.Month).In(time.UTC).Format(p.either("Jan ’06", "06/1"))
+		label := firstDayOf(m.Month).In(time.UTC).Format(p.either("Jan ’06", "06年1月"))
 		marks = append(marks, mark{label, currencyOf(m.Edition).sales(m.Total), float64(m.Total.Sales), plain, p.here("month", m.Month, "offset", "")})
 		if m.Month == s.wanted {
 			marks[len(marks)-1].tone = busy

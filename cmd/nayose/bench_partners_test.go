@@ -26,8 +26,11 @@ func BenchmarkPartners(b *testing.B) {
 	for _, unused := range slices.Concat(glob(b, dir, "files/sap/MSEG_*"), glob(b, dir, "files/host/HHT_*"), glob(b, dir, "files/field/lineups_*")) {
 		must(0, os.Remove(unused))
 	}
-	h.run("load", dir+"/files")
-	must(0, os.RemoveAll(dir+"/files"))
+	// Each source's files go once the hub has its copies.
+	for _, source := range []string{"host", "sap", "field", "cashless", "processor"} {
+		h.run("load", dir+"/files/"+source)
+		must(0, os.RemoveAll(dir+"/files/"+source))
+	}
 	h.run("reconcile", "run", "cashless")
 	b.Log(measure(b, "release", h.command("partners", "release", "2026-03")))
 	edition := h.data + "/partners/2026-03/1.sqlite"

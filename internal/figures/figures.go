@@ -293,23 +293,31 @@ func (r *Reader) query(ctx context.Context, selection Selection, fields []*field
 		return err
 	}
 	defer s.Close()
+	lines, err := r.relation(ctx, s, selection.Days, tests, fields)
+	if err != nil {
+		return err
+	}
+	return run(s, lines)
+}
+
+func (r *Reader) relation(ctx context.Context, s *ledger.Session, days model.Period, tests []test, fields []*field) (string, error) {
 	queries := []string{noLines(fields)}
 	feeds := r.feeds(tests)
 	for _, f := range feeds {
-		lines, err := r.linesOf(ctx, f, feeds, selection.Days)
+		lines, err := r.linesOf(ctx, f, feeds, days)
 		if err != nil {
-			return err
+			return "", err
 		}
 		if lines.AtMost == 0 {
 			continue
 		}
 		query, err := (&plan{Reader: r, ctx: ctx, session: s, feed: f, lines: lines.SQL}).query(fields, tests)
 		if err != nil {
-			return err
+			return "", err
 		}
 		queries = append(queries, query)
 	}
-	return run(s, ledger.Union(queries...))
+	return ledger.Union(queries...), nil
 }
 
 // linesOf returns a feed's lines. A payment that is in two reconciled feeds counts once if both are read, and the subject

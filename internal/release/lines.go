@@ -1,9 +1,11 @@
 package release
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -12,12 +14,13 @@ import (
 	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/internal/figures"
 	"github.com/nayose-mdm/nayose/internal/ledger"
+	"github.com/nayose-mdm/nayose/internal/store"
 )
 
 // separator ends each of the texts that travel in one column. SQL takes it out of the texts themselves.
 const separator = "\x1f"
 
-// A query reads a month's lines, and the cards of the months before, in the order of group and card.
+// A query reads some days' lines, and notes the fields that it needs of them.
 type query struct {
 	spec   indicator.Spec
 	fields []string
@@ -43,73 +46,147 @@ func parts(joined string) []string {
 	return strings.Split(strings.TrimSuffix(joined, separator), separator)
 }
 
-// sql returns the query over a relation of q.fields.
-func (q *query) sql(month model.Period, places int32) func(lines string) string {
+// lineColumns are those of what is gathered. A card of the months before has -1 as its day.
+const lineColumns = "peers, card, partner, site, machine, product, bands, paid_at, day_of_month, units, refund"
+
+// sql returns the two ends of a query over a relation of q.fields: for days of the month, or for earlier ones.
+func (q *query) sql(month, days model.Period, places int32) (before, after string) {
 	s, machine := q.spec, q.spec.Machine+"."
-	day, card, partner := q.column("day"), q.column(s.Card), q.column(machine+s.Partner)
+	card, partner := q.column(s.Card), q.column(machine+s.Partner)
 	var sales []string
 	for _, kind := range s.Sales {
 		sales = append(sales, ledger.Literal(kind))
 	}
 	sale := q.column("kind") + " IN (" + strings.Join(sales, ", ") + ")"
-	who := fmt.Sprintf("%s AS peers, %s AS card, %s AS partner", q.joined(machine, s.GroupBy), card, partner)
-	what := strings.Join([]string{
-		q.column(machine + s.Site), q.column(s.Machine), q.joined(s.Product+".", s.ProductName), q.joined("", s.Bandings()), q.column(s.Time),
-		"date_diff('day', " + ledger.Day(month.From) + ", " + day + ")", "coalesce(" + ledger.Units(q.column(s.Amount), places) + ", 0)", "NOT " + sale,
-	}, ", ")
-	return func(lines string) string {
-		owned := fmt.Sprintf("FROM %s x WHERE %s <> '' AND %s", lines, partner, day)
-		return fmt.Sprintf("SELECT * FROM (SELECT %[1]s, %[2]s %[3]s >= %[4]s UNION ALL SELECT peers, card, partner, '', '', '', '', '', -1, 0, FALSE "+
-			"FROM (SELECT DISTINCT %[1]s %[3]s < %[4]s AND %[5]s <> '' AND %[6]s) y) x (peers, card, partner, site, machine, product, bands, paid_at, day_of_month, units, refund) ORDER BY peers, card",
-			who, what, owned, ledger.Day(month.From), card, sale)
+	list, where := []string{q.joined(machine, s.GroupBy), card, partner}, partner+" <> ''"
+	if days.From < month.From {
+		list[0], where = "DISTINCT "+list[0], where+" AND "+card+" <> '' AND "+sale
+		list = append(list, "'-'", "'-'", "'-'", "'-'", "'-'", "-1", "0", "FALSE")
+	} else {
+		list = append(list, q.column(machine+s.Site), q.column(s.Machine), q.joined(s.Product+".", s.ProductName), q.joined("", s.Bandings()), q.column(s.Time),
+			"date_diff('day', "+ledger.Day(month.From)+", "+q.column("day")+")", "coalesce("+ledger.Units(q.column(s.Amount), places)+", 0)", "NOT "+sale)
 	}
+	for i, name := range strings.Split(lineColumns, ", ") {
+		list[i] += " AS " + name
+	}
+	return "SELECT " + strings.Join(list, ", ") + " FROM ", " x WHERE " + where
+}
+
+// A step joins or sorts at most so many lines, unless one day or group has more, so that the engine's memory suffices.
+const joinedAtOnce, sortedAtOnce = 2_000_000, 500_000
+
+// steps cuts some days into runs that are joined at once, and leaves out those that have no line.
+func steps(r *figures.Reader, days model.Period) (runs []model.Period, err error) {
+	sizes := map[model.Date]int64{}
+	for _, f := range r.Config.Indicators.Feeds {
+		lines, err := r.Ledger.Side(r.Tx, r.Config, f, days)
+		if err != nil {
+			return nil, err
+		}
+		for _, day := range lines.Days {
+			sizes[day] += lines.Only(func(p *store.Part) bool { return p.Day == day }).AtMost
+		}
+	}
+	var size int64
+	for _, day := range slices.Sorted(maps.Keys(sizes)) {
+		if size += sizes[day]; runs == nil || size > joinedAtOnce {
+			runs, size = append(runs, model.Period{From: day}), sizes[day]
+		}
+		runs[len(runs)-1].To = day
+	}
+	return runs, nil
+}
+
+// gather returns a relation of a month's lines and the cards of the months before, which is blank if there is none.
+func gather(ctx context.Context, r *figures.Reader, s *ledger.Session, month model.Period) (string, error) {
+	spec := r.Config.Indicators.Spec
+	earlier, err1 := steps(r, model.Period{From: model.DateOf(month.From.In(time.UTC).AddDate(0, -spec.ReturningMonths, 0)), To: month.From.AddDays(-1)})
+	within, err2 := steps(r, month)
+	if err := cmp.Or(err1, err2); err != nil || within == nil {
+		return "", err
+	}
+	where := []figures.Condition{{Field: "feed", Is: spec.Feeds}, {Field: "kind", Is: slices.Concat(spec.Sales, spec.Refunds)}}
+	var kept []string
+	for _, days := range slices.Concat(earlier, within) {
+		q := &query{spec: spec}
+		before, after := q.sql(month, days, r.Type.Attributes.Named(spec.Amount).Places())
+		lines, err := r.Relation(ctx, s, figures.Selection{Days: days, Where: where}, q.fields)
+		if err == nil {
+			lines, err = s.Keep(before + lines + after)
+		}
+		if err != nil {
+			return "", err
+		}
+		kept = append(kept, "SELECT "+lineColumns+" FROM "+lines)
+	}
+	return ledger.Union(kept...), nil
+}
+
+// inOrder passes gathered lines to scan in the order of group and card.
+func inOrder(s *ledger.Session, lines string, scan func(*sql.Rows) error) error {
+	var ranges [][2]string
+	var size int64
+	err := s.Each("SELECT peers, count(*) FROM "+lines+" x GROUP BY peers ORDER BY peers", func(rows *sql.Rows) error {
+		var peers string
+		var n int64
+		err := rows.Scan(&peers, &n)
+		if size += n; ranges == nil || size > sortedAtOnce {
+			ranges, size = append(ranges, [2]string{peers}), n
+		}
+		ranges[len(ranges)-1][1] = peers
+		return err
+	})
+	for i := 0; i < len(ranges) && err == nil; i++ {
+		err = s.Stream(fmt.Sprintf("SELECT %s FROM %s x WHERE peers BETWEEN %s AND %s ORDER BY peers, card",
+			lineColumns, lines, ledger.Literal(ranges[i][0]), ledger.Literal(ranges[i][1])), scan)
+	}
+	return err
 }
 
 // eachGroup adds up a month, one group at a time.
 func eachGroup(ctx context.Context, r *figures.Reader, month model.Period, take func(values []string, g *indicator.Group) error) error {
-	spec := r.Config.Indicators.Spec
-	start := month.From.In(time.UTC)
-	selection := figures.Selection{
-		Days:  model.Period{From: model.DateOf(start.AddDate(0, -spec.ReturningMonths, 0)), To: month.To},
-		Where: []figures.Condition{{Field: "feed", Is: spec.Feeds}, {Field: "kind", Is: slices.Concat(spec.Sales, spec.Refunds)}},
+	s, err := r.Ledger.Session(ctx)
+	if err != nil {
+		return err
 	}
-	q, names := &query{spec: spec}, productNames{}
-	over := q.sql(month, r.Type.Attributes.Named(spec.Amount).Places())
-	for _, name := range spec.ProductName {
-		names.numeric = append(names.numeric, r.Config.Indicators.Products.Attributes.Named(name).Numeric())
+	defer s.Close()
+	lines, err := gather(ctx, r, s, month)
+	if lines == "" {
+		return err
+	}
+	in, first, names := r.Config.Indicators, month.From.In(time.UTC).Weekday(), productNames{}
+	for _, name := range in.Spec.ProductName {
+		names.numeric = append(names.numeric, in.Products.Attributes.Named(name).Numeric())
 	}
 	var g *indicator.Group
-	var current string
+	var l indicator.Line
+	var current, peers, product, bands, paidAt string
+	var day int64
 	flush := func() error {
 		if g == nil || g.Empty() {
 			return nil
 		}
 		return take(parts(current), g)
 	}
-	err := r.Relation(ctx, selection, q.fields, func(s *ledger.Session, lines string) error {
-		var l indicator.Line
-		var peers, product, bands, paidAt string
-		var day int64
-		into := []any{&peers, &l.Card, &l.Partner, &l.Site, &l.Machine, &product, &bands, &paidAt, &day, &l.Amount, &l.Refund}
-		return s.Stream(over(lines), func(rows *sql.Rows) error {
-			if err := rows.Scan(into...); err != nil {
+	into := []any{&peers, &l.Card, &l.Partner, &l.Site, &l.Machine, &product, &bands, &paidAt, &day, &l.Amount, &l.Refund}
+	err = inOrder(s, lines, func(rows *sql.Rows) error {
+		if err := rows.Scan(into...); err != nil {
+			return err
+		}
+		if g == nil || peers != current {
+			if err := flush(); err != nil {
 				return err
 			}
-			if g == nil || peers != current {
-				if err := flush(); err != nil {
-					return err
-				}
-				g, current = indicator.NewGroup(spec), peers
+			g, current = indicator.NewGroup(in.Spec), peers
+		}
+		if l.Earlier = day < 0; !l.Earlier {
+			l.Product, l.Bands, l.Hour, l.Weekday = names.of(product), parts(bands), -1, (first+time.Weekday(day))%7
+			if at, err := time.Parse(time.RFC3339, paidAt); err == nil {
+				l.Hour = at.In(r.Config.Zone).Hour()
 			}
-			if l.Earlier = day < 0; !l.Earlier {
-				l.Product, l.Bands, l.Hour, l.Weekday = names.of(product), parts(bands), -1, (start.Weekday()+time.Weekday(day))%7
-				if at, err := time.Parse(time.RFC3339, paidAt); err == nil {
-					l.Hour = at.In(r.Config.Zone).Hour()
-				}
-			}
-			g.Add(&l)
-			return nil
-		})
+		}
+		g.Add(&l)
+		return nil
 	})
 	if err != nil {
 		return err
