@@ -46,7 +46,7 @@ func TestSQLPull(t *testing.T) {
 		db.DB = openSource(t, "mysql", "root@tcp("+db.address+")/")
 		execSQL(t, db, "CREATE DATABASE shop CHARACTER SET utf8mb4")
 		db.DB, db.failing = openSource(t, "mysql", "root@tcp("+db.address+")/shop"), "EXP(version * 500) > 0"
-		execSQL(t, db, "CREATE TABLE items"+columns+"TIMESTAMP(6) NULL)")
+		execSQL(t, db, "CREATE TABLE items"+columns+"TIMESTAMP(6) NULL, wall DATETIME)")
 		pullRows(t, db)
 	})
 	t.Run("postgres", func(t *testing.T) {
@@ -60,7 +60,7 @@ func TestSQLPull(t *testing.T) {
 			DB: openSource(t, "pgx", address.String()), address: address.Host, table: schema + ".items", failing: "1 / (version - 2) < 9",
 			settings: fmt.Sprintf("driver: postgres, user: %s, database: %s, password: {env: PASSWORD}", address.User.Username(), address.Path[1:]), password: password,
 		}
-		execSQL(t, db, "CREATE SCHEMA "+schema, "CREATE TABLE "+schema+".items"+columns+"TIMESTAMPTZ)")
+		execSQL(t, db, "CREATE SCHEMA "+schema, "CREATE TABLE "+schema+".items"+columns+"TIMESTAMPTZ, wall TIMESTAMP)")
 		t.Cleanup(func() { execSQL(t, db, "DROP SCHEMA "+schema+" CASCADE") })
 		pullRows(t, db)
 	})
@@ -85,7 +85,7 @@ func pullRows(t *testing.T, db sourceDatabase) {
 			wantSaid(t, h.run("pull", "p"), "nothing new")
 		}
 	}
-	execSQL(t, db, "INSERT INTO items VALUES (9007199254740993, '髙🍵', 1234567890123456.78, '2026-03-01', 1.2345678, 1, '2026-03-01 00:00:00')", insert(2, 2, "b"))
+	execSQL(t, db, "INSERT INTO items VALUES (9007199254740993, '髙🍵', 1234567890123456.78, '2026-03-01', 1.2345678, 1, '2026-03-01 00:00:00', NULL)", insert(2, 2, "b"))
 	pull("b 髙🍵")
 	wantSaid(t, whole.run("export", "item"), "髙🍵,1234567890123456.78,2026-03-01", "b,,")
 	wantSaid(t, whole.run("load", "raw", "1"), `"id":9007199254740993`, `"ratio":1.2345678`, `"cost":null`)
@@ -109,6 +109,14 @@ func pullRows(t *testing.T, db sourceDatabase) {
 	execSQL(t, db, "INSERT INTO items (id, name, version, changed) SELECT 5, 'equal', version, changed FROM items WHERE id = 4",
 		"INSERT INTO items (id, name) VALUES (6, 'null')", "UPDATE items SET name = 'dd' WHERE id = 4")
 	pull("b dd equal late null 髙🍵")
+
+	// The clocks go back an hour between two writes.
+	local := newPull("rows", ", watermark: wall", " WHERE id IN (2, 4) AND wall IS NOT NULL")
+	execSQL(t, db, "UPDATE items SET wall = '2025-10-26 02:59:00' WHERE id = 2")
+	local.run("pull", "p")
+	execSQL(t, db, "UPDATE items SET wall = '2025-10-26 02:00:00' WHERE id = 4")
+	local.run("pull", "p")
+	local.wantItems("b dd")
 
 	failing := newPull("all_rows", "", " WHERE "+db.failing)
 	wantSaid(t, failing.fail("pull", "p"), "step fetch")

@@ -50,6 +50,16 @@ const (
 	lookPause = 125 * time.Millisecond
 )
 
+// overlap allows, unless it is set, for the hour by which a time with no zone goes back when daylight saving ends.
+func (s *Spec) overlap(zoneless bool) time.Duration {
+	usual := usualOverlap
+	if zoneless {
+		usual += time.Hour
+	}
+	overlap, _ := connectors.Duration(s.Overlap, usual) // It has been checked.
+	return overlap
+}
+
 // advance sets the next mark. It must come before the rows are read.
 func (r *Rows) advance(s *Spec, from Mark) (c comparison, err error) {
 	conn, err := r.db.Conn(r.ctx)
@@ -57,14 +67,13 @@ func (r *Rows) advance(s *Spec, from Mark) (c comparison, err error) {
 		return c, err
 	}
 	defer conn.Close()
-	overlap, _ := connectors.Duration(s.Overlap, usualOverlap) // It has been checked.
-	c, highest, err := s.highest(r.ctx, conn, overlap)
+	c, highest, err := s.highest(r.ctx, conn)
 	if err != nil {
 		return c, err
 	}
 	latest := Mark{Floor: from.Floor, Next: highest}
 	if !c.timed && s.Overlap != "" {
-		latest.Due = time.Now().Add(overlap)
+		latest.Due = time.Now().Add(s.overlap(false))
 	}
 	for look := range looks {
 		open, err := dialects[s.Driver].transactions(r.ctx, conn)
@@ -99,7 +108,7 @@ func among(some, all []string) []string {
 }
 
 // highest returns the highest watermark, which is blank if no row has one.
-func (s *Spec) highest(ctx context.Context, conn *sql.Conn, overlap time.Duration) (c comparison, _ string, err error) {
+func (s *Spec) highest(ctx context.Context, conn *sql.Conn) (c comparison, _ string, err error) {
 	tx, err := conn.BeginTx(ctx, readOnly)
 	if err != nil {
 		return c, "", err
@@ -121,9 +130,10 @@ func (s *Spec) highest(ctx context.Context, conn *sql.Conn, overlap time.Duratio
 	if i < 0 {
 		return c, "", fmt.Errorf("the watermark: %w", model.Unknown("column", s.Watermark, names))
 	}
-	c, ordered := d.compare(alias+"."+d.quote(s.Watermark), columns[i].DatabaseTypeName(), overlap)
+	databaseType := columns[i].DatabaseTypeName()
+	c, ordered := d.compare(alias+"."+d.quote(s.Watermark), databaseType, s.overlap(databaseType == d.zoneless()))
 	if !ordered {
-		return c, "", fmt.Errorf("the watermark %s is %s; cast it to a time or an exact number in the query", s.Watermark, columns[i].DatabaseTypeName())
+		return c, "", fmt.Errorf("the watermark %s is %s; cast it to a time or an exact number in the query", s.Watermark, databaseType)
 	}
 	var highest sql.NullString
 	err = tx.QueryRowContext(ctx, "SELECT "+c.highest+s.from()).Scan(&highest)

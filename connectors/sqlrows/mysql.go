@@ -41,6 +41,8 @@ func exact(databaseType string) bool {
 	return strings.HasSuffix(databaseType, "INT") || databaseType == "DECIMAL"
 }
 
+func (mySQL) zoneless() string { return "DATETIME" }
+
 func (mySQL) compare(column, databaseType string, overlap time.Duration) (comparison, bool) {
 	c := comparison{column: column, highest: "CAST(MAX(" + column + ") AS CHAR)", timed: slices.Contains([]string{"DATE", "DATETIME", "TIMESTAMP"}, databaseType)}
 	// Left as text, a number would be compared as a float.

@@ -33,6 +33,8 @@ func (postgres) open(s *Spec, address, password string, trust *tls.Config) (*sql
 
 func (postgres) quote(name string) string { return pgx.Identifier{name}.Sanitize() }
 
+func (postgres) zoneless() string { return "TIMESTAMP" }
+
 func (postgres) compare(column, databaseType string, overlap time.Duration) (comparison, bool) {
 	c, now := comparison{column: column, highest: "max(" + column + ")::text"}, ""
 	switch databaseType {

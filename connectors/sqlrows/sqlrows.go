@@ -39,7 +39,7 @@ type Spec struct {
 	Query string `yaml:"query"`
 	// A column of the query, a time or a number, that rises whenever a row is written. Left out, each pull reads every row.
 	Watermark string `yaml:"watermark,omitempty"`
-	// How late a row may show for a reason other than an open transaction, such as a writer's slow clock or a replica's lag. 10m for a time and 0s for a number, unless set.
+	// How late a row may show for a reason other than an open transaction, such as a writer's slow clock or a replica's lag. Unless set, 10m for a time, 70m for one with no zone, and 0s for a number.
 	Overlap string `yaml:"overlap,omitempty"`
 	// How long one pull may take. 1h unless set.
 	Timeout string `yaml:"timeout,omitempty"`
@@ -52,6 +52,8 @@ type dialect interface {
 	quote(name string) string
 	// compare returns how to work with a watermark of a type, if it can be one.
 	compare(column, databaseType string, overlap time.Duration) (comparison, bool)
+	// zoneless names the type of a time that has no zone.
+	zoneless() string
 	// transactions names those of other sessions that are open. It fails with errBlind if it cannot see them all.
 	transactions(ctx context.Context, conn *sql.Conn) ([]string, error)
 	// selection is what to select from the query for an encoder.
