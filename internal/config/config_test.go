@@ -112,6 +112,7 @@ func TestMistakesGiveFileLineAndCause(t *testing.T) {
 		{old: "title: name", with: "title: [name]", cause: "a list stands where text belongs"},
 		{old: "required: [quantity]", with: "required: quantity", cause: "where a list in brackets belongs"},
 		{old: "{delimited: {}}", with: "csv", cause: "wrong shape"},
+		{old: "need_approval:", with: "---\nneed_approval:", cause: "a second YAML document"},
 		{old: "Asia/Tokyo", with: "Tokyo", cause: "is not a time zone"},
 		{old: "Asia/Tokyo", with: "Local", cause: "is not a time zone"},
 		{old: "{erp:", with: "{ERP:", cause: "a name is lower-case"},

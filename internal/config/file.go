@@ -55,6 +55,9 @@ func Parse(name string, text []byte, read func(name string) ([]byte, error)) (*C
 func parse(name string, text []byte, isNew bool, read func(name string) ([]byte, error)) (*Config, error) {
 	c := &Config{Bundle: Bundle{filepath.Base(name), text, map[string][]byte{}}}
 	doc, err := decode(name, text, &c.Spec)
+	if err == nil && isNew {
+		err = checkOneDocument(name, text)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -106,6 +109,22 @@ func decode[T any](name string, text []byte, into *T) (document, error) {
 		return document{}, fmt.Errorf("%s %s", name, strings.TrimPrefix(err.Error(), "yaml: "))
 	}
 	return document{root.Content[0]}, nil
+}
+
+// checkOneDocument refuses settings that follow a line of dashes or dots, which YAML keeps apart from those before it.
+func checkOneDocument(name string, text []byte) error {
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	for first := true; ; first = false {
+		var node yaml.Node
+		switch err := decoder.Decode(&node); {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return fmt.Errorf("%s %s", name, strings.TrimPrefix(err.Error(), "yaml: "))
+		case !first && node.Content[0].ShortTag() != "!!null":
+			return fmt.Errorf("%s line %d: this starts a second YAML document, whose settings would not count; remove the ---", name, node.Line)
+		}
+	}
 }
 
 func describeShape(problem string) string {
