@@ -57,7 +57,8 @@ func (p *place) restoreCommand() *cobra.Command {
 		Use: "restore FILE", Short: "Copy a backup into an empty hub, and verify it", Args: cobra.ExactArgs(1),
 		Long: "Copy a backup into an empty hub, on any database and blob store, and verify it.\n\n" +
 			"The first hub may have gone on after the backup. So subscribers get a snapshot in a new epoch, targets get every\n" +
-			"record, and IDs, revisions and the numbers of files and IDocs leap ahead. --moved says that none of this is needed.",
+			"record, and IDs, revisions and the numbers of files and IDocs leap ahead. A server sends and pulls nothing until the\n" +
+			"restore's alert is acknowledged. --moved says that none of this is needed.",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			options, err := p.options()
 			if err != nil {
@@ -69,6 +70,11 @@ func (p *place) restoreCommand() *cobra.Command {
 			}
 			fmt.Fprintf(cmd.OutOrStdout(), "Restored %s.\n", describeBackup(b))
 			err = withRestored(cmd, options, func(owner *hub.Caller) error {
+				if alert, err := owner.HeldBackBy(cmd.Context()); err != nil {
+					return err
+				} else if alert != 0 {
+					fmt.Fprintf(cmd.OutOrStdout(), "Subscribers, targets, pulls and ALEAUD wait. Once the hub has what came after the backup, run: nayose alert acknowledge %d\n", alert)
+				}
 				if err := owner.NoteRestore(cmd.Context(), b, how); err != nil || !verify {
 					return err
 				}

@@ -230,9 +230,15 @@ func TestARestoredHubPutsOthersRight(t *testing.T) {
 		s.stop()
 
 		h := lost.successor(database(t))
-		h.run("restore", file)
+		alert := regexp.MustCompile(`alert acknowledge (\d+)`).FindStringSubmatch(h.run("restore", file))[1]
+		sent := len(receiver.taken())
 		s = h.serve()
+		s.expect(http.StatusCreated, "POST", "/api/v1/feeds/machines/loads?name=machines_20260201.csv", token, "id,site,route\nM2,Caught up,R1\n")
+		checkSays(t, h.run("alert", "list"), "has been restored")
+		checkEqual(t, "the number of events before the hub is let go on", len(receiver.taken()), sent)
+		h.run("alert", "acknowledge", alert)
 		awaitSite("Station")
+		checkEqual(t, "whether the alert is open", strings.Contains(h.run("alert", "list"), "has been restored"), false)
 		h.loadLines("machines_20260202.csv", "id,site,route", "M1,Found,R1")
 		awaitSite("Found")
 

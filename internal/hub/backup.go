@@ -12,6 +12,7 @@ import (
 	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/internal/backup"
 	"github.com/nayose-mdm/nayose/internal/blob"
+	"github.com/nayose-mdm/nayose/internal/config"
 	"github.com/nayose-mdm/nayose/internal/jobs"
 	"github.com/nayose-mdm/nayose/internal/store"
 )
@@ -81,35 +82,40 @@ func Restore(ctx context.Context, options Options, name string, how Restoring) (
 			if how.Moved {
 				return nil
 			}
-			if err := checkLastFiles(ctx, s, how.LastFiles); err != nil {
+			cfg, err := checkLastFiles(ctx, s, how.LastFiles)
+			if err == nil {
+				err = r.Branch(store.Branching{TakenAt: file.TakenAt, Serials: file.Serials, LastFiles: how.LastFiles}, time.Now())
+			}
+			if err != nil {
 				return err
 			}
-			return r.Branch(store.Branching{TakenAt: file.TakenAt, Serials: file.Serials, LastFiles: how.LastFiles}, time.Now())
+			return holdBack(ctx, s, cfg)
 		})
 	})
 }
 
-func checkLastFiles(ctx context.Context, s *store.Store, last map[string]int64) error {
+// checkLastFiles returns the configuration in force, against which it has checked them.
+func checkLastFiles(ctx context.Context, s *store.Store, last map[string]int64) (*config.Config, error) {
 	tx, err := s.Read(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer tx.Close()
 	stored, err := tx.Configuration(tx.Head.Configuration)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for _, name := range slices.Sorted(maps.Keys(last)) {
 		if stored.Config.Targets[name] == nil {
-			return invalid(model.Unknown("target", name, slices.Sorted(maps.Keys(stored.Config.Targets))))
+			return nil, invalid(model.Unknown("target", name, slices.Sorted(maps.Keys(stored.Config.Targets))))
 		}
 		if made, _, err := tx.LastOutgoing(name); err != nil {
-			return err
+			return nil, err
 		} else if last[name] < made {
-			return fail(Invalid, "the backup has files for %s up to number %d, so its last cannot be %d", name, made, last[name])
+			return nil, fail(Invalid, "the backup has files for %s up to number %d, so its last cannot be %d", name, made, last[name])
 		}
 	}
-	return nil
+	return stored.Config, nil
 }
 
 // NoteRestore audits a restore, and queues again the workbooks that waited. A backup holds no jobs, and all others follow

@@ -20,7 +20,7 @@ import (
 func (h *Hub) Run(ctx context.Context) {
 	duties, workers := map[string]duty{}, map[string]int{}
 	for _, d := range append(h.duties(), duty{kind: "schedule", work: h.startDue, standing: once}, duty{kind: "metrics", work: h.reportShared, standing: once}) {
-		if duties[d.kind] = d; d.workers > 0 {
+		if duties[d.kind] = h.heldBack(d); d.workers > 0 {
 			workers[d.kind] = d.workers
 		}
 	}
