@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -173,10 +174,60 @@ func (w *writeBack) draft(v *View, now time.Time) (*target.Draft, error) {
 		return nil, err
 	}
 	draft := w.NewDraft(told, v.namer(), now, w.run.Every)
-	if err := v.Each(w.Entity, true, func(r *Record) error { return draft.Add(w.outgoing(r)) }); err != nil {
+	missing, err := w.quarantined(v)
+	if err != nil {
 		return nil, err
 	}
+	err = v.Each(w.Entity, true, func(r *Record) error {
+		record := w.outgoing(r)
+		for _, m := range record.Members {
+			if m.Source == w.Source && m.Retired == 0 {
+				delete(missing, model.CanonicalKey(m.Key))
+			}
+		}
+		return draft.Add(record)
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, key := range slices.Sorted(maps.Keys(missing)) {
+		draft.Problems = append(draft.Problems, missing[key])
+	}
 	return draft, draft.Finish()
+}
+
+// quarantined returns, by key, the rows that the system's newest files hold and the hub could not take. A full file that
+// lacked their records would retire them there.
+func (w *writeBack) quarantined(v *View) (map[string]target.Problem, error) {
+	rows := map[string]target.Problem{}
+	for name, f := range v.config.Feeds {
+		if !w.Full() || !w.OwnKeys() || f.Source != w.Source || f.Entity != w.Entity || !f.Snapshot && name != w.Feed {
+			continue
+		}
+		loads, err := v.tx.LoadsOf(name)
+		if err != nil {
+			return nil, err
+		}
+		// Each scope can have a file of its own, but of two with one name the later stands.
+		loads = slices.DeleteFunc(loads, func(load *store.Load) bool { return load.Undone })
+		newest := map[string]*store.Load{}
+		for _, load := range loads {
+			if load.SourceTime == loads[len(loads)-1].SourceTime {
+				newest[load.File] = load
+			}
+		}
+		for _, load := range newest {
+			found, err := v.tx.Quarantine(load.ID, 0, int(load.Quarantined))
+			if err != nil {
+				return nil, err
+			}
+			for _, row := range found {
+				rows[model.CanonicalKey(row.Key)] = target.Problem{Key: row.Key, Cause: fmt.Sprintf(
+					"%s holds it, but its row is quarantined; mend or discard that with nayose act correct %d %d", w.Source, load.ID, row.Row)}
+			}
+		}
+	}
+	return rows, nil
 }
 
 // namer returns a function that finds what references name today, and remembers it.
