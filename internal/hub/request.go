@@ -108,7 +108,7 @@ func (v *View) checkCorrection(r Request, act *store.Act) error {
 	case err != nil:
 		return err
 	case f == nil || len(rows) == 0 || rows[0].Row != r.Row:
-		return fail(NotFound, "load %d has no quarantined row %d", r.Load, r.Row)
+		return fail(NotFound, "load %d has no quarantined row %d; give the row number that the load lists, which need not be that of the line in the file", r.Load, r.Row)
 	case (len(r.Values) > 0) == r.Discard:
 		return fail(Invalid, "a correction either sets fields or discards the row")
 	}

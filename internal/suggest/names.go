@@ -43,7 +43,8 @@ var (
 		PEINH=per_quantity WAERS=currency WERKS=plant_code LGORT=storage_code BUKRS=company_code KUNNR=customer_number LIFNR=supplier_number
 		NAME1=name STRAS=street ORT01=city PSTLZ=postcode LAND1=country TELF1=phone EQUNR=equipment_number SERGE=serial HERST=maker TYPBZ=model
 		INBDT=start_date INVNR=inventory_number ANSWT=acquisition_cost BUDAT=posting_date DATAB=start_date DATBI=end_date MENGE=quantity
-		BWART=movement_type MBLNR=document_number BELNR=document_number MJAHR=year ZEILE=line_number BEZEI=name`)
+		BWART=movement_type MBLNR=document_number BELNR=document_number MJAHR=year ZEILE=line_number BEZEI=name STCEG=vat_id`)
+	sapEntities = map[string]string{"matmas": "material", "debmas": "customer", "cremas": "supplier"}
 
 	// The last word of a name says most about its values.
 	identifiers = strings.Fields("id key code cd no nr num number serial jan ean gtin postcode zip phone tel fax type class kind group")

@@ -237,7 +237,7 @@ func (d *draft) chooseNames(title, entity string) {
 		if strings.HasSuffix(title, "s") && !strings.HasSuffix(title, "ss") && d.spec.Format.IDoc == nil && entity == "" {
 			entity = strings.TrimSuffix(title, "s")
 		}
-		d.spec.Entity = freshName(snake(cmp.Or(entity, title)), "record", func(name string) bool {
+		d.spec.Entity = freshName(snake(cmp.Or(entity, sapEntities[title], title)), "record", func(name string) bool {
 			return name == "crosswalk" || d.known.Entity(name) != nil || d.known.Movements[name] != nil
 		})
 	}
