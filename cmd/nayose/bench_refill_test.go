@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -20,7 +21,7 @@ import (
 )
 
 // BenchmarkRefill forecasts and plans 25 products for each of 560,000 machines from eight weeks of history, and holds the
-// answers against the sample's truth. Making the history takes a quarter of an hour and 15 GB, so NAYOSE_BENCH_KEEP can
+// answers against the sample's truth. Making the history takes 20 minutes of one core and 17 GB, so NAYOSE_BENCH_KEEP can
 // name a folder in which it is kept and found again. NAYOSE_BENCH_MACHINES changes the size.
 func BenchmarkRefill(b *testing.B) {
 	const columns = 25
@@ -50,7 +51,7 @@ func BenchmarkRefill(b *testing.B) {
 // makeHistory loads each day while the next is written, and keeps neither its files nor the hub's copies of them.
 func makeHistory(h *testHub, dir string, options sample.Options) {
 	h.configure("")
-	var loading errgroup.Group
+	loading, failed := errgroup.WithContext(h.Context())
 	loading.SetLimit(1)
 	options.EachDay = func(path string) error {
 		readings := strings.NewReplacer("HHT_", "COLUMNS_", ".dat", ".csv").Replace(path)
@@ -60,7 +61,7 @@ func makeHistory(h *testHub, dir string, options sample.Options) {
 			}
 			return cmp.Or(os.Remove(path), os.Remove(strings.TrimSuffix(path, ".dat")+".ctrl"), os.Remove(readings), dropRawFiles(h.data))
 		})
-		return nil
+		return context.Cause(failed)
 	}
 	must(sample.Write(dir, options))
 	must(0, loading.Wait())

@@ -73,7 +73,7 @@ func TestStopsGoBySalesSavedAndNotByEmptiness(t *testing.T) {
 		t.Errorf("the load is %+v", r.Load)
 	}
 	for text, want := range map[string]string{
-		first.Why(3).English: "0 sold out and 1 about to", first.Columns[0].Why().English: "Lasts about 1.5 days", r.Machines[1].Why(3).Japanese: "売切 1",
+		first.Why(3).English: "0 sold out, 1 running out", first.Columns[0].Why().English: "Lasts about 1.5 days", r.Machines[1].Why(3).Japanese: "売切 1",
 		uncounted.Why(3).English: "Stock is unknown", r.Lacks().English: "1 of 5 machines have no reading", r.Load[0].Why().Japanese: "3 台に 91 本、余り 5 本",
 	} {
 		if !strings.Contains(text, want) || strings.Contains(text, "%!") {

@@ -33,19 +33,19 @@ func (m *Machine) Why(horizon int) model.Label {
 			low++
 		}
 	}
-	r.add("Expects demand for %s in %d days.", "%[2]d 日間の需要予測は %[1]s 本。", demand, horizon)
+	r.add("%s units wanted in %d days.", "%[2]d 日間の需要予測は %[1]s 本。", demand, horizon)
 	switch {
 	case m.uncounted() && m.Fill > 0:
 		r.add("Stock is unknown, so it is ranked by its sales since the last visit.", "在庫が不明のため、前回訪問後の販売数で順位付け。")
 	case m.uncounted():
 		r.add("Stock is unknown.", "在庫は不明。")
 	case empty+low > 0:
-		r.add("Of %d products, %d sold out and %d about to.", "%d 商品のうち売切 %d、売切間近 %d。", len(m.Columns), empty, low)
+		r.add("Of %d products, %d sold out, %d running out.", "%d 商品のうち売切 %d、売切間近 %d。", len(m.Columns), empty, low)
 	default:
-		r.add("No product is likely to run out, though some may.", "売切の可能性は低め。")
+		r.add("A sell-out is unlikely.", "売切の可能性は低め。")
 	}
 	if !m.Daily {
-		r.add("Sales since it was read on %s are estimated.", "%s の訪問以降の販売は推定。", m.Reported)
+		r.add("Sales since %s are estimated.", "%s の訪問以降の販売は推定。", m.Reported)
 	}
 	if short > 0 {
 		r.add("The truck has no room for %d more.", "積載量の都合で %d 本不足。", short)
@@ -98,7 +98,11 @@ func (l *Load) Why() model.Label {
 // Why says why stock is flagged.
 func (e *Expiry) Why() model.Label {
 	var r reasons
-	r.add("Up to %s have this date, and %s should sell by then.", "この期限の在庫は最大 %s 本、期限までの販売見込みは %s 本。", e.Stock, e.Stock-e.Unsold)
+	if e.Stock == e.Unsold {
+		r.add("Up to %s have this date, and none should sell in time.", "この期限の在庫は最大 %s 本、期限内の販売見込みなし。", e.Stock)
+	} else {
+		r.add("Up to %s have this date, and %s should sell by then.", "この期限の在庫は最大 %s 本、期限までの販売見込みは %s 本。", e.Stock, e.Stock-e.Unsold)
+	}
 	if e.ByShelfLife {
 		r.add("No date was read, so this is the latest that its shelf life allows.", "期限の記録がないため、賞味期間からの最長の日付。")
 	}

@@ -211,7 +211,7 @@ func sheetName(n int, name string) string {
 
 func (b *rounds) page(n int, plan *planning.Sheet) *routePage {
 	name, over := plan.Names[plan.ID].Called(), func(heading string) cell { return text(heading).in(figureHeading) }
-	p := &routePage{sheet: sheet{name: sheetName(n, name), widths: []int{39, 11, 10, 9, 39, 9, 8}}}
+	p := &routePage{sheet: sheet{name: sheetName(n, name), widths: []int{42, 10, 8, 8, 41, 8, 8}}}
 	p.add(titleHeight, text(name).in(title))
 	p.add(closeRow, text(b.caption()).in(caption))
 	if lacks := b.why(plan.Lacks()); lacks != "" {
