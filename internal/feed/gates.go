@@ -122,7 +122,7 @@ func (f *Feed) Judge(c Candidate, now time.Time) (Verdict, error) {
 	day := f.dayOf(c.SourceTime)
 	findings := []error{
 		f.checkAddresses(c.Account), f.CheckSums(c.File, c.Control, c.Account), f.checkAge(day, now), f.checkLineDates(day, &c.Account.Tally),
-		f.checkQuarantined(c.Account), f.checkVolume(c, usual),
+		f.checkQuarantined(c.Account), f.checkMarks(c.Account), f.checkVolume(c, usual),
 	}
 	var causes, quotes []string
 	for _, finding := range append(findings, f.runChecks(c, usual, now)...) {

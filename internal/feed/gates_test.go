@@ -210,3 +210,18 @@ func TestExpectedDeliveries(t *testing.T) {
 	next := mustCompile(t, `expect: {schedule: "0 5 1 * *", except: [04-01]}`).NextDue(monday)
 	expect(t, "next", next.Format(time.DateTime), "2026-05-01 05:00:00")
 }
+
+func TestAFileThatNeverShowsItsDecimalMarkIsHeld(t *testing.T) {
+	const held = "held: no number in it shows whether the mark at line 2, count is …set the feed's decimal_mark…"
+	for _, c := range []struct{ settings, first, second, want string }{
+		{"", "1.500,100", "2,100", held},
+		{"", "1.500,100", "2.5,100", "ok"},
+		{"", "1.500,100", "0.125,100", "ok"},
+		{"", "1.500,100", `2,"1,200"`, "ok"},
+		{"", `1,"1,000"`, "2,100", "ok"},
+		{`decimal_mark: "."`, "1.500,100", "2,100", "ok"},
+		{`decimal_mark: ","`, "1.500,100", "2,100", "ok"},
+	} {
+		expect(t, fmt.Sprint(c), judge(t, takings+c.settings, "", "20260330,10,"+c.first, "20260330,10,"+c.second), c.want)
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/nayose-mdm/nayose/connectors"
+	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/domain/notation"
 )
 
@@ -13,6 +14,10 @@ import (
 type marks struct {
 	// assumed is the first number that reads both ways, and contrary the first that proves the other mark.
 	assumed, contrary sighting
+	// guessed is the first that the attribute could hold in either reading, and confirmed says that another number shows
+	// the assumed mark to be the file's.
+	guessed   sighting
+	confirmed bool
 }
 
 type sighting struct {
@@ -36,12 +41,20 @@ func (k *marks) heed(figures []*mapper, in fields, place connectors.Place) error
 		mark, proved := notation.MarkOf(figure, m.mark, m.attribute.Places())
 		var first *sighting
 		switch {
-		case mark == 0, proved && (mark == ',') == (m.mark == ','):
+		case mark == 0:
+			continue
+		case proved && (mark == ',') == (m.mark == ','):
+			k.confirmed = true
 			continue
 		case proved:
 			first = &k.contrary
 		default:
 			first = &k.assumed
+			if m.mark == 0 && !k.confirmed {
+				if k.confirmed = !fitsBothWays(figure, m.attribute); k.guessed.text == "" {
+					k.guessed = sighting{m.Field[0], strings.Clone(field.text), place}
+				}
+			}
 		}
 		if first.text == "" {
 			*first = sighting{m.Field[0], strings.Clone(field.text), place}
@@ -53,6 +66,34 @@ func (k *marks) heed(figures []*mapper, in fields, place connectors.Place) error
 	return nil
 }
 
+// fitsBothWays reports whether a number that reads with a decimal point would fit its attribute with a decimal comma too.
+// Quantities are often written with three decimals whatever they need, as in 24,000 for 24, but money is not.
+func fitsBothWays(figure string, a *model.Attribute) bool {
+	n, err := notation.ReadNumber(figure, ',', a.Places())
+	if err == nil {
+		_, err = n.At(a.Places())
+	}
+	return err == nil && (a.Type != model.TypeMoney || a.Places() >= 3)
+}
+
+// guess returns the place of a number whose decimal mark nothing in the file confirms, if there is one.
+func (k *marks) guess() string {
+	if k.confirmed || k.guessed.text == "" {
+		return ""
+	}
+	return fmt.Sprintf("%s, %s", k.guessed.place, k.guessed.field)
+}
+
+// checkMarks holds a file whose numbers could all be a thousand times what they seem, or a thousandth. Programs write JSON
+// with a point in every locale.
+func (f *Feed) checkMarks(account *Account) error {
+	if account.GuessedMark == "" || f.Format.JSON != nil || f.Format.Kafka != nil {
+		return nil
+	}
+	return Doubt{cause: "no number in it shows whether the mark at " + account.GuessedMark + " is a decimal mark or a thousands separator; " +
+		"set the feed's decimal_mark, or release it if its decimal mark is the point"}
+}
+
 // merge adds what a later run of the file has shown up to a place.
 func (k *marks) merge(later *marks, upTo int64) error {
 	if k.assumed.text == "" && later.assumed.place.Number <= upTo {
@@ -60,6 +101,9 @@ func (k *marks) merge(later *marks, upTo int64) error {
 	}
 	if k.contrary.text == "" && later.contrary.place.Number <= upTo {
 		k.contrary = later.contrary
+	}
+	if k.confirmed = k.confirmed || later.confirmed; k.guessed.text == "" {
+		k.guessed = later.guessed
 	}
 	return k.judge()
 }

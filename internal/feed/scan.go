@@ -27,6 +27,8 @@ type Account struct {
 	FirstTest string
 	// FirstStray says of the first row that is not addressed as the feed's port is where it stands, and whom it is from and for.
 	FirstStray string
+	// GuessedMark is the place and field of a number that reads two ways, where no other settles which.
+	GuessedMark string
 }
 
 // A Quarantined row is one that could not be taken.
@@ -275,6 +277,7 @@ func (s *scanner) hold(h held) error {
 // misread as well.
 func (s *scanner) judge() error {
 	const few = 3
+	s.GuessedMark = s.marks.guess()
 	switch {
 	case s.Format.Kafka != nil: // Messages share a load by chance, and the faults of some say nothing of the rest.
 	case s.misencoded >= few && s.misencoded*100 > s.Records:
