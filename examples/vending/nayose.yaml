@@ -223,6 +223,7 @@ value_maps:
   millilitres: {MLT: 1, LTR: 1000, ml: 1, L: 1000, "": 1}
   is_case: {1: false, 2: true, PCE: false, CS: true}
   hht_kinds: {10: sale, 20: transfer, 31: expired, 32: damaged, 33: count_loss, 34: count_gain, 39: reversal}
+  site_kinds: {workplace: workplace, public: public, outdoor: outdoor} # A slip would otherwise make a group of its own.
   settlement_kinds: {SALE: sale, REFUND: refund}
   mseg_kinds: # Movement type, and reason where it matters.
     311: transfer
@@ -531,7 +532,7 @@ feeds:
       owner: オーナーID
       premises: 契約先名
       area: 地域
-      site_kind: 業態
+      site_kind: {field: 業態, through: site_kinds}
 
   cashless_payments:
     description: Payments as the card readers POST them, one or many at a time. An event that is sent again counts once.

@@ -215,6 +215,7 @@ func TestAFileThatNeverShowsItsDecimalMarkIsHeld(t *testing.T) {
 	const held = "held: no number in it shows whether the mark at line 2, count is …set the feed's decimal_mark…"
 	for _, c := range []struct{ settings, first, second, want string }{
 		{"", "1.500,100", "2,100", held},
+		{"", "24.000,100", "6.000,100", "ok"},
 		{"", "1.500,100", "2.5,100", "ok"},
 		{"", "1.500,100", "0.125,100", "ok"},
 		{"", "1.500,100", `2,"1,200"`, "ok"},

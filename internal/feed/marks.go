@@ -18,6 +18,9 @@ type marks struct {
 	// the assumed mark to be the file's.
 	guessed   sighting
 	confirmed bool
+	// These have a bit for each field: that one of its numbers was guessed, and that one has a comma or no mark at all. A
+	// field whose every number has a point and three digits is written with fixed decimals, as SAP writes quantities.
+	guessedIn, unevenIn uint64
 }
 
 type sighting struct {
@@ -29,9 +32,12 @@ func (s sighting) String() string { return fmt.Sprintf("%q (%s, %s)", s.text, s.
 
 // heed refuses the file once it has both kinds of number, since rows before this one may have been misread.
 func (k *marks) heed(figures []*mapper, in fields, place connectors.Place) error {
-	for _, m := range figures {
-		field := &in[m.slots[0]]
+	for i, m := range figures {
+		field, bit := &in[m.slots[0]], uint64(1)<<(i%64)
 		if field.exact || notation.Unmarked(field.text) {
+			if field.text != "" {
+				k.unevenIn |= bit
+			}
 			continue
 		}
 		figure := field.text
@@ -42,6 +48,7 @@ func (k *marks) heed(figures []*mapper, in fields, place connectors.Place) error
 		var first *sighting
 		switch {
 		case mark == 0:
+			k.unevenIn |= bit
 			continue
 		case proved && (mark == ',') == (m.mark == ','):
 			k.confirmed = true
@@ -51,6 +58,9 @@ func (k *marks) heed(figures []*mapper, in fields, place connectors.Place) error
 		default:
 			first = &k.assumed
 			if m.mark == 0 && !k.confirmed {
+				if k.guessedIn |= bit; strings.Contains(figure, ",") {
+					k.unevenIn |= bit
+				}
 				if k.confirmed = !fitsBothWays(figure, m.attribute); k.guessed.text == "" {
 					k.guessed = sighting{m.Field[0], strings.Clone(field.text), place}
 				}
@@ -78,7 +88,7 @@ func fitsBothWays(figure string, a *model.Attribute) bool {
 
 // guess returns the place of a number whose decimal mark nothing in the file confirms, if there is one.
 func (k *marks) guess() string {
-	if k.confirmed || k.guessed.text == "" {
+	if k.confirmed || k.guessedIn&k.unevenIn == 0 {
 		return ""
 	}
 	return fmt.Sprintf("%s, %s", k.guessed.place, k.guessed.field)
@@ -102,6 +112,7 @@ func (k *marks) merge(later *marks, upTo int64) error {
 	if k.contrary.text == "" && later.contrary.place.Number <= upTo {
 		k.contrary = later.contrary
 	}
+	k.guessedIn, k.unevenIn = k.guessedIn|later.guessedIn, k.unevenIn|later.unevenIn
 	if k.confirmed = k.confirmed || later.confirmed; k.guessed.text == "" {
 		k.guessed = later.guessed
 	}
