@@ -7,7 +7,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -121,8 +120,8 @@ func timeWriteOffAPI(b *testing.B, dir string, h *testHub) {
 	}
 }
 
-// timeFinancePages asks a hub that has just started for March's summary until it has figures, and then for every
-// finance page that links lead to.
+// timeFinancePages asks a hub that has just started for March's summary until it has figures, and then five times
+// for each finance page of the whole month, which are the slowest.
 func timeFinancePages(b *testing.B, dir string, h *testHub) {
 	const summary = "/console/finance?period=2026-03"
 	server := h.serve()
@@ -144,12 +143,17 @@ func timeFinancePages(b *testing.B, dir string, h *testHub) {
 		if want := expectedTotals(b, dir)["stock_total"]; strings.Contains(strings.ReplaceAll(page, ",", ""), want) != (role == "admin") {
 			b.Errorf("the total of %s is for unconfined subjects alone, and the summary of %s is %s", want, role, page)
 		}
-		medians, firsts := u.timePages(summary)
-		for _, path := range slices.Sorted(maps.Keys(medians)) {
-			if strings.Contains(path, "/finance") {
-				b.Logf("%-8s %-36s %7.1f ms, at first %7.1f ms", role, path, medians[path].Seconds()*1000, firsts[path].Seconds()*1000)
-				slowest, slowestFirst = max(slowest, medians[path]), max(slowestFirst, firsts[path])
+		for _, path := range []string{"?", "?by=route&", "?by=machine&", "?by=product&", "/lines?", "/exceptions?", "/adjustments?", "/close?"} {
+			times := make([]time.Duration, 5)
+			for i := range times {
+				if page, times[i] = u.get("/console/finance" + path + "period=2026-03"); strings.Contains(page, `id="valuing"`) {
+					b.Errorf("%s has no figures", path)
+				}
 			}
+			first := times[0]
+			slices.Sort(times)
+			b.Logf("%-8s %-14s %7.1f ms, at first %7.1f ms", role, path, times[2].Seconds()*1000, first.Seconds()*1000)
+			slowest, slowestFirst = max(slowest, times[2]), max(slowestFirst, first)
 		}
 		b.ReportMetric(slowest.Seconds()*1000, role+"-slowest-ms")
 		b.ReportMetric(slowestFirst.Seconds()*1000, role+"-slowest-first-ms")

@@ -6,13 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/nayose-mdm/nayose/domain/model"
-	"github.com/nayose-mdm/nayose/internal/store"
 )
 
 // A Vector is one column of some lines.
@@ -36,9 +34,7 @@ type Piece func(ctx context.Context, take func(lines int, columns []Vector)) err
 // Pieces shares lines out, for a reader of more than database/sql can carry. The pieces may run side by side. A part all
 // of whose lines stand is read by column, and the rest through SQL. The attributes must be ones that the feed maps.
 func (l *Ledger) Pieces(lines *Lines, attributes model.Attributes) (pieces []Piece) {
-	plain, rest := split(lines.parts, func(p *store.ListedPart) bool {
-		return p.LoadID != 0 && len(lines.threats[p]) == 0 && len(lines.own.covers[p.Path]) == 0
-	})
+	plain, rest := split(lines.parts, lines.plain)
 	columns := append(model.Attributes{{Name: "kind"}}, attributes...)
 	for _, p := range plain {
 		pieces = append(pieces, func(ctx context.Context, take func(int, []Vector)) error {
@@ -51,9 +47,7 @@ func (l *Ledger) Pieces(lines *Lines, attributes model.Attributes) (pieces []Pie
 	if len(rest) == 0 {
 		return pieces
 	}
-	some := lines.Only(func(p *store.Part) bool {
-		return slices.ContainsFunc(rest, func(other *store.ListedPart) bool { return other.Path == p.Path })
-	})
+	some := lines.rest()
 	return append(pieces, func(ctx context.Context, take func(int, []Vector)) error { return l.scanRows(ctx, some, columns, take) })
 }
 
