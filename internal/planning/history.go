@@ -82,7 +82,9 @@ func everyCore(ctx context.Context) (*errgroup.Group, context.Context) {
 // learn has every fleet learn the next day. Only that day's lines are in memory.
 func (h *history) learn(ctx context.Context, day forecast.Day) error {
 	date, used := h.calendar.Date(day), 0
-	reading, within := everyCore(ctx)
+	// Months of lines are in no cache, so some pieces wait for the disk while others are decoded.
+	reading, within := errgroup.WithContext(ctx)
+	reading.SetLimit(4 * runtime.GOMAXPROCS(0))
 	for i, all := range h.lines {
 		feed := h.Lines[i]
 		for _, piece := range h.ledger.Pieces(all.Only(func(p *store.Part) bool { return p.Day == date && !p.WriteOff }), feed.Attributes()) {
