@@ -40,7 +40,7 @@ func BenchmarkRefill(b *testing.B) {
 	if pairs := regexp.MustCompile(`([\d,]+) pairs`).FindStringSubmatch(out)[1]; pairs != count(machines*columns) {
 		b.Errorf("%s pairs were forecast, not %s", pairs, count(machines*columns))
 	}
-	server, token := h.serve(), h.token("admin", "role=admin")
+	server, token := h.serve(), h.freshToken("role=admin")
 	defer server.stop()
 	checkForecasts(b, server, token, dir)
 	began := time.Now()
