@@ -169,7 +169,9 @@ func duosOf[T any](l language, pairs []indicator.Pair[T], name func(string) stri
 
 func (p *page) tradeDuos(g *hub.PartnerGroup, pairs []indicator.Pair[indicator.Trade], name func(string) string) []duo {
 	return duosOf(p.language, pairs, name, [2]*indicator.Trade{&g.Own, g.Comparable}, func(t indicator.Trade) int64 { return t.Sales },
-		func(t indicator.Trade) string { return p.T("%s in %s sales", "%s（%s件）", currencyOf(g.Edition).sales(t), count(t.Count)) })
+		func(t indicator.Trade) string {
+			return p.T("%s in %s sales", "%s（%s件）", currencyOf(g.Edition).sales(t), count(t.Count))
+		})
 }
 
 func (p *page) cardDuos(g *hub.PartnerGroup, pairs []indicator.Pair[int64], name func(string) string) []duo {

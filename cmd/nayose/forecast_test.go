@@ -67,11 +67,11 @@ func (h *testHub) loadRefillMasters() {
 	h.run("load", dir)
 }
 
-// dailySales returns a file's lines: a machine's sales on some days, counted back from one.
-func dailySales(machine string, day model.Date, from, to, units int, more ...string) []string {
+// dailySales returns a file's lines: a machine's 8 sales on each of some days, counted back from one.
+func dailySales(machine string, day model.Date, from, to int, more ...string) []string {
 	lines := []string{"id,date,kind,machine,drink,quantity,in_cases,capacity"}
 	for back := from; back >= to; back-- {
-		lines = append(lines, fmt.Sprintf("%d,%s,sold,%s,D1,%d,false,", back, day.AddDays(-back), machine, units))
+		lines = append(lines, fmt.Sprintf("%d,%s,sold,%s,D1,8,false,", back, day.AddDays(-back), machine))
 	}
 	return append(lines, more...)
 }
@@ -88,14 +88,14 @@ func TestAPlanHasAMachinesWholeHistoryAsItStands(t *testing.T) {
 			h.run("forecast", "run")
 			checkSays(t, strings.Join(strings.Fields(h.run("forecast", "show", "--machine", "old:7")), " "), want...)
 		}
-		h.loadLines("old_lines.csv", dailySales("7", day, 14, 2, 8, "x,2026-03-30,sold,99,D1,5,false,", "y,2026-03-30,spoilt,7,D1,500,false,")...)
-		h.loadLines("new_lines.csv", dailySales("M1", day, 1, 1, 8, "a,2026-03-30,counted,M1,D1,12,false,60", "b,2026-03-31,filled,M1,D1,1,true,")...)
+		h.loadLines("old_lines.csv", dailySales("7", day, 14, 2, "x,2026-03-30,sold,99,D1,5,false,", "y,2026-03-30,spoilt,7,D1,500,false,")...)
+		h.loadLines("new_lines.csv", dailySales("M1", day, 1, 1, "a,2026-03-30,counted,M1,D1,12,false,60", "b,2026-03-31,filled,M1,D1,1,true,")...)
 		checkSays(t, h.run("forecast", "run"), "1 route for 2026-04-01, from the sales of 2026-03-18 to 2026-03-31", "Passed over 1 line")
 		checkSays(t, h.fail("forecast", "backtest"), "needs 21 days of sales")
 		checkSays(t, h.fail("forecast", "run", "--day", "2026-05-01"), "last sales before 2026-05-01 are of 2026-03-31")
 
 		// A new count comes under the ID of the first, which it displaces.
-		h.loadLines("new_lines_2.csv", dailySales("M1", day, 1, 1, 8, "a,2026-03-30,counted,M1,D1,32,false,60")...)
+		h.loadLines("new_lines_2.csv", dailySales("M1", day, 1, 1, "a,2026-03-30,counted,M1,D1,32,false,60")...)
 		planned("Tea 8.0 34.0/60 26")
 		h.run("load", "undo", "7", "--reason", "a miscount")
 		planned("Tea 8.0 14.0/60 30", "no room for 16 more")
@@ -110,7 +110,7 @@ func TestTheNightlyJobAlertsUntilItHasSalesAndSweepsOldPlans(t *testing.T) {
 	t.Parallel()
 	h, today := refillHub(t, "", "  truck_cases: 50", "  truck_cases: 50\n  schedule: '@every 1s'"), model.DateOf(time.Now().UTC())
 	h.loadRefillMasters()
-	h.loadLines("old_lines.csv", dailySales("7", today, 40, 30, 8)...)
+	h.loadLines("old_lines.csv", dailySales("7", today, 40, 30)...)
 	h.run("forecast", "run")
 	kept := glob(t, h.data, "plans", "*")[0]
 	old := filepath.Join(h.data, "plans", fmt.Sprintf("20200101-%d.plans", time.Now().AddDate(0, 0, -8).UnixMicro()))
@@ -120,7 +120,7 @@ func TestTheNightlyJobAlertsUntilItHasSalesAndSweepsOldPlans(t *testing.T) {
 	server, token := h.serve(), h.token("admin", "role=admin")
 	alerts := func() string { return server.expect(http.StatusOK, http.MethodGet, "/api/v1/alerts", token, "").body }
 	waitUntil(t, "the alert", func() bool { return strings.Contains(alerts(), "load the missing days") })
-	h.loadLines("new_lines.csv", dailySales("M1", today, 5, 1, 8)...)
+	h.loadLines("new_lines.csv", dailySales("M1", today, 5, 1)...)
 	server.expect(http.StatusAccepted, http.MethodPost, "/api/v1/refills/run", token, "")
 	waitUntil(t, "the alert's end", func() bool { return !strings.Contains(alerts(), "load the missing days") })
 	if plans := getRefills[struct{ SalesTo string }](server, token, ""); plans.SalesTo != today.AddDays(-1).String() {

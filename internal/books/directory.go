@@ -115,7 +115,7 @@ func (d *directory) fill(tx *store.Tx, unread map[model.GoldenID]*listing, value
 
 // naming returns the attributes that decide a record's name.
 func (d *directory) naming() (names []string) {
-	for _, attribute := range survivingWith(d.entity, d.entity.Attributes[d.entity.Title].Name) {
+	for _, attribute := range d.entity.SurvivingWith(d.entity.Attributes[d.entity.Title].Name) {
 		names = append(names, attribute.Name)
 	}
 	return names
@@ -234,17 +234,4 @@ func (d *directory) scope(l *listing, key model.Reference, day model.Date) model
 		return own
 	}
 	return d.entity.OwnScope(l.Members, day)
-}
-
-// survivingWith returns some attributes, and those that survive together with them.
-func survivingWith(entity *config.Entity, names ...string) (attributes model.Attributes) {
-	for i, attribute := range entity.Attributes {
-		if slices.ContainsFunc(names, func(name string) bool {
-			j := entity.Attributes.Index(name)
-			return j == i || j >= 0 && entity.Survival.Together(i, j)
-		}) {
-			attributes = append(attributes, attribute)
-		}
-	}
-	return attributes
 }

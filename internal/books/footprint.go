@@ -191,7 +191,7 @@ const plantCost = "plant cost"
 func (m *masters) watched() map[string]*watch {
 	watched := map[string]*watch{}
 	add := func(role string, entity *config.Entity, names ...string) {
-		watched[entity.Name] = &watch{survivingWith(entity, names...), role, entity}
+		watched[entity.Name] = &watch{entity.SurvivingWith(names...), role, entity}
 	}
 	add(writeoff.Machine, m.machines.entity, m.routeOf)
 	add(writeoff.Product, m.products.entity, writeoff.Cost, writeoff.CostPer, writeoff.UnitsPerCase)

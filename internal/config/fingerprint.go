@@ -83,3 +83,16 @@ func (e *Entity) SurvivesAlike(other *Entity) bool {
 		return now == nil || now.Type != a.Type || now.Dated != a.Dated
 	})
 }
+
+// SurvivingWith returns some attributes, and those that survive together with them.
+func (e *Entity) SurvivingWith(names ...string) (attributes model.Attributes) {
+	for i, attribute := range e.Attributes {
+		if slices.ContainsFunc(names, func(name string) bool {
+			j := e.Attributes.Index(name)
+			return j == i || j >= 0 && e.Survival.Together(i, j)
+		}) {
+			attributes = append(attributes, attribute)
+		}
+	}
+	return attributes
+}

@@ -22,7 +22,7 @@ func acknowledging(cfg *config.Config) []string {
 // acknowledge tells SAP, at least once, each status that a feed's pushed IDocs reach. One that was not posted stays open,
 // and is confirmed again when it has been corrected, released or given up.
 func (h *Hub) acknowledge(ctx context.Context, name string) error {
-	stored, err := h.inForce(ctx)
+	stored, err := h.store.InForce(ctx)
 	if err != nil || !slices.Contains(acknowledging(stored.Config), name) {
 		return err
 	}

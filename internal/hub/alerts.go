@@ -50,7 +50,7 @@ func (h *Hub) raise(ctx context.Context, a Alert) {
 func (h *Hub) lastKnown(ctx context.Context) *config.Config {
 	ctx, cancel := alert.Patient(ctx)
 	defer cancel()
-	if stored, err := h.inForce(ctx); err == nil && stored != nil {
+	if stored, err := h.store.InForce(ctx); err == nil && stored != nil {
 		return h.alerting.Configure(stored.Config)
 	}
 	h.mutex.Lock()
@@ -76,7 +76,7 @@ func (h *Hub) alertDuties() []duty {
 }
 
 func (h *Hub) tell(ctx context.Context, channel string) error {
-	stored, err := h.inForce(ctx)
+	stored, err := h.store.InForce(ctx)
 	if err != nil || !slices.Contains(channelNames(stored.Config), channel) {
 		return err
 	}
@@ -87,7 +87,7 @@ func (h *Hub) tell(ctx context.Context, channel string) error {
 const alertsKept = 90 * 24 * time.Hour
 
 func (h *Hub) pruneAlerts(ctx context.Context, _ string) error {
-	stored, err := h.inForce(ctx)
+	stored, err := h.store.InForce(ctx)
 	if err != nil {
 		return err
 	}

@@ -151,11 +151,6 @@ func (h *Hub) Close() error {
 	return errors.Join(h.noteOmittedDenials(context.Background()), h.ledger.Close(), h.store.Close())
 }
 
-// inForce returns the stored configuration that governs now.
-func (h *Hub) inForce(ctx context.Context) (*store.Configuration, error) {
-	return h.store.InForce(ctx)
-}
-
 // checkCurrent returns why loads must wait for apply, if they must.
 func (h *Hub) checkCurrent(stored *store.Configuration) error {
 	if stored.Engine != applier.Engine {
@@ -224,7 +219,7 @@ func (c *Caller) door(cfg *config.Config) (*door, error) {
 
 // enter returns the caller's door under the configuration in force.
 func (c *Caller) enter(ctx context.Context) (*door, *store.Configuration, error) {
-	stored, err := c.hub.inForce(ctx)
+	stored, err := c.hub.store.InForce(ctx)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -93,7 +93,7 @@ func (c *Caller) Configure(ctx context.Context, reason string, trial bool) (*Eff
 	if err := c.Operator(ctx); err != nil {
 		return nil, err
 	}
-	stored, err := c.hub.inForce(ctx)
+	stored, err := c.hub.store.InForce(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -65,7 +65,7 @@ const stepReceive = "receive"
 
 func (h *Hub) alertArrival(ctx context.Context, feed string, err error) {
 	alert := Alert{Topic: dutyTopic(stepReceive, feed), Step: stepReceive, Message: "deliveries are being turned away: " + err.Error()}
-	if stored, err := h.inForce(ctx); err == nil {
+	if stored, err := h.store.InForce(ctx); err == nil {
 		blameFeed(stored.Config, feed, &alert)
 	}
 	h.turningAway.Store(feed, true)

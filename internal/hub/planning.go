@@ -70,7 +70,7 @@ func (c *Caller) askToPlan(ctx context.Context, day model.Date) error {
 	if err := c.Operator(ctx); err != nil {
 		return err
 	}
-	stored, err := c.hub.inForce(ctx)
+	stored, err := c.hub.store.InForce(ctx)
 	if err != nil {
 		return err
 	}

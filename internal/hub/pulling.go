@@ -59,7 +59,7 @@ func (h *Hub) watch(ctx context.Context, name string) error {
 }
 
 func (h *Hub) puller(ctx context.Context, name string) (*pull.Puller, error) {
-	stored, err := h.inForce(ctx)
+	stored, err := h.store.InForce(ctx)
 	if err != nil {
 		return nil, err
 	}

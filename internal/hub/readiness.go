@@ -80,7 +80,7 @@ func (h *Hub) checkReady(ctx context.Context) error {
 	if err := h.store.CheckFormat(ctx); err != nil {
 		return err
 	}
-	if _, err := h.inForce(ctx); err != nil {
+	if _, err := h.store.InForce(ctx); err != nil {
 		return fmt.Errorf("the configuration cannot be read: %w", err)
 	}
 	if err := h.store.Inbox.CheckWritable(); err != nil {

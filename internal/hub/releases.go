@@ -57,7 +57,7 @@ type trial struct {
 // keepReleased releases each month once it is due, looks complete, and has been quiet. A release cannot be taken back, so
 // the quiet keeps it from falling in the middle of a backfill.
 func (h *Hub) keepReleased(ctx context.Context, _ string) error {
-	stored, err := h.inForce(ctx)
+	stored, err := h.store.InForce(ctx)
 	if err != nil || stored.Config.Indicators == nil {
 		return err
 	}

@@ -43,7 +43,7 @@ func (h *Hub) Run(ctx context.Context) {
 
 // stand does the standing duties of the configuration in force, until another is.
 func (h *Hub) stand(ctx context.Context, duties map[string]duty) error {
-	stored, err := h.inForce(ctx)
+	stored, err := h.store.InForce(ctx)
 	if err != nil {
 		return err
 	}
@@ -65,7 +65,7 @@ func (h *Hub) stand(ctx context.Context, duties map[string]duty) error {
 	}
 	for store.Wait(ctx, nil) == nil {
 		// While the database is away, each duty fails and says so by itself.
-		if now, err := h.inForce(ctx); err == nil && now.ID != stored.ID {
+		if now, err := h.store.InForce(ctx); err == nil && now.ID != stored.ID {
 			break
 		}
 	}
@@ -170,7 +170,7 @@ func (h *Hub) report(ctx context.Context, d duty, key string, err error) {
 		h.resolve(ctx, dutyTopic(d.kind, key))
 	default:
 		alert := Alert{Topic: dutyTopic(d.kind, key), Step: d.kind, Message: err.Error()}
-		if stored, err := h.inForce(ctx); err == nil && d.blame != nil {
+		if stored, err := h.store.InForce(ctx); err == nil && d.blame != nil {
 			d.blame(stored.Config, key, &alert)
 		}
 		h.raise(ctx, alert)
@@ -179,7 +179,7 @@ func (h *Hub) report(ctx context.Context, d duty, key string, err error) {
 
 // startDue adds each scheduled job when it falls due, and once for all the times that passed while no hub ran.
 func (h *Hub) startDue(ctx context.Context, _ string) error {
-	stored, err := h.inForce(ctx)
+	stored, err := h.store.InForce(ctx)
 	if err != nil {
 		return err
 	}

@@ -59,7 +59,7 @@ func (h *Hub) SessionHolder(ctx context.Context, secret string) (*Caller, error)
 }
 
 func (h *Hub) sessionsUser(ctx context.Context, s *store.Session) (*Caller, error) {
-	stored, err := h.inForce(ctx)
+	stored, err := h.store.InForce(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +87,7 @@ func (c *Caller) EndSession(ctx context.Context, secret string) error {
 
 // Providers names those with which people sign in to the console.
 func (h *Hub) Providers(ctx context.Context) ([]string, error) {
-	stored, err := h.inForce(ctx)
+	stored, err := h.store.InForce(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -95,7 +95,7 @@ func (h *Hub) Providers(ctx context.Context) ([]string, error) {
 }
 
 func (h *Hub) client(ctx context.Context, provider string) (client openid.Client, err error) {
-	stored, err := h.inForce(ctx)
+	stored, err := h.store.InForce(ctx)
 	if err != nil {
 		return client, err
 	}

@@ -98,7 +98,7 @@ func (h *Hub) tokenHolder(ctx context.Context, hash, via, name string) (*Caller,
 }
 
 func (h *Hub) providersUser(ctx context.Context, text string) (*Caller, error) {
-	stored, err := h.inForce(ctx)
+	stored, err := h.store.InForce(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -124,7 +124,7 @@ func (h *Hub) providersUser(ctx context.Context, text string) (*Caller, error) {
 
 // AuthenticateCertificate returns the caller who holds a client certificate that TLS has verified.
 func (h *Hub) AuthenticateCertificate(ctx context.Context, certificate *x509.Certificate) (*Caller, error) {
-	stored, err := h.inForce(ctx)
+	stored, err := h.store.InForce(ctx)
 	if err != nil {
 		return nil, err
 	}

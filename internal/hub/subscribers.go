@@ -44,7 +44,7 @@ func (h *Hub) subscriberDuties() []duty {
 
 // publish sends one subscriber its events for as long as the configuration stands.
 func (h *Hub) publish(ctx context.Context, name string) error {
-	stored, err := h.inForce(ctx)
+	stored, err := h.store.InForce(ctx)
 	if err != nil {
 		return err
 	}
@@ -107,7 +107,7 @@ func (c *Caller) Subscribers(ctx context.Context) ([]Subscriber, error) {
 	if err := c.Operator(ctx); err != nil {
 		return nil, err
 	}
-	stored, err := c.hub.inForce(ctx)
+	stored, err := c.hub.store.InForce(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -175,7 +175,7 @@ func (c *Caller) withSubscriber(ctx context.Context, name string, use func(lens,
 	if err != nil {
 		return err
 	}
-	stored, err := c.hub.inForce(ctx)
+	stored, err := c.hub.store.InForce(ctx)
 	if err != nil {
 		return err
 	}

@@ -13,7 +13,7 @@ import (
 
 // survey fills in as much as can be read. It goes through what is unfinished, and never through records or old loads.
 func (h *Hub) survey(ctx context.Context, s *telemetry.Survey) error {
-	stored, err := h.inForce(ctx)
+	stored, err := h.store.InForce(ctx)
 	if err != nil {
 		return err
 	}

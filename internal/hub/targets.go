@@ -31,7 +31,7 @@ func (h *Hub) targetDuties() []duty {
 	return []duty{{
 		kind: targetJob, workers: 2,
 		work: func(ctx context.Context, name string) error {
-			stored, err := h.inForce(ctx)
+			stored, err := h.store.InForce(ctx)
 			if err != nil || stored.Config.Targets[name] == nil {
 				return err
 			}

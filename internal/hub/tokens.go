@@ -36,7 +36,7 @@ func (c *Caller) CreateToken(ctx context.Context, name string, claims access.Cla
 	if err := c.Operator(ctx); err != nil {
 		return "", err
 	}
-	stored, err := c.hub.inForce(ctx)
+	stored, err := c.hub.store.InForce(ctx)
 	if err != nil {
 		return "", err
 	}

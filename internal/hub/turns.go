@@ -68,7 +68,7 @@ func (h *Hub) nextInLine(ctx context.Context, name string) ([]*store.Receipt, er
 	if len(pending) < 2 {
 		return pending, err
 	}
-	stored, err := h.inForce(ctx)
+	stored, err := h.store.InForce(ctx)
 	if err != nil {
 		return nil, err
 	}

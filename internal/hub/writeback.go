@@ -36,7 +36,7 @@ func (h *Hub) writeBack(ctx context.Context, name string, run TargetRun) (*Targe
 		return nil, err
 	}
 	defer lock.Release()
-	stored, err := h.inForce(lock)
+	stored, err := h.store.InForce(lock)
 	if err == nil {
 		err = h.checkCurrent(stored)
 	}

@@ -191,7 +191,10 @@ func (m *masters) readMachines(ctx context.Context, tx *store.Tx, sources []stri
 		m.machineKeys.byGolden[v.ID] = place{r.fleet, int32(m.fleets[r.fleet])}
 		m.fleets[r.fleet]++
 	}
-	wanted := survivingWith(m.Machines, m.Route)
+	var wanted []string
+	for _, attribute := range m.Machines.SurvivingWith(m.Route) {
+		wanted = append(wanted, attribute.Name)
+	}
 	for some := range slices.Chunk(ids, 1<<13) {
 		var versions []*store.Version
 		if err := cmp.Or(ctx.Err(), tx.GoldensWith(wanted, some, func(v *store.Version) { versions = append(versions, v) })); err != nil {
@@ -209,17 +212,4 @@ func (m *masters) readMachines(ctx context.Context, tx *store.Tx, sources []stri
 	}
 	m.machineKeys.settle()
 	return nil
-}
-
-// survivingWith returns some attributes' names, and those of the ones that survive together with them.
-func survivingWith(entity *config.Entity, names ...string) (all []string) {
-	for i, a := range entity.Attributes {
-		if slices.ContainsFunc(names, func(name string) bool {
-			j := entity.Attributes.Index(name)
-			return j == i || j >= 0 && entity.Survival.Together(i, j)
-		}) {
-			all = append(all, a.Name)
-		}
-	}
-	return all
 }

@@ -147,7 +147,8 @@ func inputsOf(cfg *config.Config) (inputs []Input) {
 		}
 	}
 	add := func(entity *config.Entity, names ...string) {
-		for _, name := range survivingWith(entity, names...) {
+		for _, attribute := range entity.SurvivingWith(names...) {
+			name := attribute.Name
 			for _, source := range cfg.Sources {
 				if source == model.Steward || cfg.Maps(source, entity.Name, name) {
 					inputs = append(inputs, Input{entity.Name, source, name})

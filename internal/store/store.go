@@ -145,7 +145,7 @@ func (s *Store) Read(ctx context.Context) (*Tx, error) {
 func (s *Store) Write(ctx context.Context) (*Tx, error) {
 	t, err := s.begin(ctx, s.writer, nil, "UPDATE head SET revision = revision + 1 RETURNING "+headColumns)
 	if err == nil {
-		t.ended = s.flusher.trickle(5*flushPace)
+		t.ended = s.flusher.trickle(5 * flushPace)
 	}
 	return t, err
 }
