@@ -106,7 +106,7 @@ func (l language) weekday(day model.Date) string {
 }
 
 func (l language) plannedDay(day model.Date) string {
-	return l.T("%s %s", "%[2]s（%[1]s）", l.weekday(day), l.date(day))
+	return l.either(l.weekday(day)+" "+l.date(day), l.date(day)+"（"+l.weekday(day)+"）")
 }
 
 // weekMarks draws a machine's demand on each coming day.

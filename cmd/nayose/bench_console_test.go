@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"html"
 	"io"
 	"maps"
@@ -56,13 +57,16 @@ func (u consoleUser) timePages(waiting ...string) (medians, firsts map[string]ti
 		address := must(url.Parse(waiting[0]))
 		path, query := numbers.ReplaceAllString(address.Path, "/one"), address.Query()
 		shape := path + strings.Join(slices.Sorted(maps.Keys(query)), " ") + query.Get("by")
-		if given <= 0 && shapes[shape] >= 2 || seen[waiting[0]] || strings.Contains(path, "/downloads/") || query.Has("lang") ||
-			query.Has("period") && query.Get("period") != "2026-03" || strings.Contains(path, "/finance") && len(query) > 3 && shapes[path] >= 6 {
+		enough := 2
+		// Finance's filters combine in hundreds of ways, so a page is tried once for each breakdown and each few of them.
+		if strings.Contains(path, "/finance") {
+			shape, enough = fmt.Sprint(path, query.Get("by"), min(len(query), 4)), 1
+		}
+		if given <= 0 && shapes[shape] >= enough || seen[waiting[0]] || strings.Contains(path, "/downloads/") || query.Has("lang") ||
+			query.Has("period") && query.Get("period") != "2026-03" {
 			continue
 		}
-		if seen[waiting[0]], shapes[shape] = true, shapes[shape]+1; len(query) > 3 {
-			shapes[path]++
-		}
+		seen[waiting[0]], shapes[shape] = true, shapes[shape]+1
 		var page string
 		times := make([]time.Duration, 5)
 		for i := range times {
@@ -91,8 +95,9 @@ func BenchmarkConsole(b *testing.B) {
 	dir, h := benchSample(b, sample.Options{Machines: machines, Days: 38, Movements: 1, Payments: machines / 10})
 	putFile(b, filepath.Join(dir, "files", "sap", "ZVMMAS_20260402.jsonl"), doubtfulMachines)
 	h.run("load", filepath.Join(dir, "files"))
-	server := h.serve()
 	h.run("reconcile", "run", "cashless")
+	h.run("forecast", "run")
+	server := h.serve()
 	var slowest, slowestFinance time.Duration
 	for _, claims := range [][]string{{"role=admin"}, {"role=steward", "bottler=north"}, {"role=finance", "bottler=east"}} {
 		role := strings.TrimPrefix(claims[0], "role=")

@@ -262,16 +262,22 @@ func TestAMonthIsReleasedOnTrinoIntoABucket(t *testing.T) {
 	t.Parallel()
 	h, trino, dir := newHub(t, ""), testdb.Trino(t), testdb.Folder(t)
 	h.env = []string{"NAYOSE_BLOBS=" + testdb.Bucket(t)}
-	must(sample.Write(dir, sample.Options{Machines: 200, Days: 2, Seed: 7, Payments: 1000, PaymentsBefore: 1}))
+	must(sample.Write(dir, sample.Options{Machines: 400, Days: 2, Seed: 7, Payments: 1500, PaymentsBefore: 1}))
 	h.run("load", dir+"/files")
 	h.run("partners", "release", "2026-03", "--anyway", "--trino", trino)
 	rows := namedRows(string(readFile(t, dir+"/expected/site-payments.csv")))
 	r := h.serve().readMarch(h.token("largest", "role=partner", "partner="+sample.LargestPartner), "")
-	g := r.groups[0]
-	checkTrade(t, g.Own, rows, "partner", sample.LargestPartner, "area", g.By[0].Value, "site_kind", g.By[1].Value)
-	sides := sidesOf(g)
-	if found := trueGroups(rows, h.productNames(dir))[g.By[0].Value+g.By[1].Value].Findings(sample.LargestPartner, sides[0], sides[1]); len(found) > 0 || len(sides[1].Cells["cards"]) == 0 {
-		t.Errorf("the audit of %v finds %v", sides[1], found)
+	groups, compared := trueGroups(rows, h.productNames(dir)), 0
+	for _, g := range r.groups {
+		checkTrade(t, g.Own, rows, "partner", sample.LargestPartner, "area", g.By[0].Value, "site_kind", g.By[1].Value)
+		sides := sidesOf(g)
+		for _, finding := range groups[g.By[0].Value+g.By[1].Value].Findings(sample.LargestPartner, sides[0], sides[1]) {
+			t.Error(finding)
+		}
+		compared += len(sides[1].Cells["cards"])
+	}
+	if compared == 0 {
+		t.Errorf("none of %d groups compares its cards", len(r.groups))
 	}
 }
 
