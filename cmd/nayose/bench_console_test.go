@@ -48,10 +48,10 @@ func (u consoleUser) get(path string) (page string, took time.Duration) {
 }
 
 // timePages follows links from some pages to two of each shape. It returns, by path, the median of five requests for the
-// slowest page, and its first request.
-func (u consoleUser) timePages(waiting ...string) (medians, firsts map[string]time.Duration) {
+// slowest page, and the slowest request.
+func (u consoleUser) timePages(waiting ...string) (medians, worsts map[string]time.Duration) {
 	links, numbers := regexp.MustCompile(`<a [^>]*href="(/[^"]*)"`), regexp.MustCompile(`/(\w+-)?\d+$`)
-	medians, firsts = map[string]time.Duration{}, map[string]time.Duration{}
+	medians, worsts = map[string]time.Duration{}, map[string]time.Duration{}
 	seen, shapes := map[string]bool{}, map[string]int{}
 	for given := len(waiting); len(waiting) > 0; waiting, given = waiting[1:], given-1 {
 		address := must(url.Parse(waiting[0]))
@@ -70,9 +70,13 @@ func (u consoleUser) timePages(waiting ...string) (medians, firsts map[string]ti
 		var page string
 		times := make([]time.Duration, 5)
 		for i := range times {
-			page, times[i] = u.get(waiting[0])
+			// A page that only shows progress is asked for again until it has its figures.
+			waitUntil(u, waiting[0]+" has its figures", func() bool {
+				page, times[i] = u.get(waiting[0])
+				worsts[path] = max(worsts[path], times[i])
+				return !strings.Contains(page, `id="valuing"`)
+			})
 		}
-		firsts[path] = max(firsts[path], times[0])
 		slices.Sort(times)
 		if testing.Verbose() {
 			u.Logf("%9.1f ms  %s", times[len(times)/2].Seconds()*1000, waiting[0])
@@ -82,7 +86,7 @@ func (u consoleUser) timePages(waiting ...string) (medians, firsts map[string]ti
 			waiting = append(waiting, html.UnescapeString(link[1]))
 		}
 	}
-	return medians, firsts
+	return medians, worsts
 }
 
 // BenchmarkConsole times every page that links lead to on a hub of a million source records, for an administrator and
@@ -117,13 +121,13 @@ func BenchmarkConsole(b *testing.B) {
 		if page, _ := u.get("/console/search?q=90000001"); strings.Contains(page, "汐風区立図書館") != (role == "admin") {
 			b.Errorf("a machine with no bottler is for unconfined subjects alone, and the search of %s gives %s", role, page)
 		}
-		medians, firsts := u.timePages(start...)
+		medians, worsts := u.timePages(start...)
 		for _, path := range slices.Sorted(maps.Keys(medians)) {
 			worst, target := &slowest, 100*time.Millisecond
 			if strings.Contains(path, "/finance") {
 				worst, target = &slowestFinance, time.Second
 			}
-			b.Logf("%-8s %-36s %7.1f ms, at first %7.1f ms", role, path, medians[path].Seconds()*1000, firsts[path].Seconds()*1000)
+			b.Logf("%-8s %-36s %7.1f ms, at worst %7.1f ms", role, path, medians[path].Seconds()*1000, worsts[path].Seconds()*1000)
 			if *worst = max(*worst, medians[path]); medians[path] > target {
 				b.Errorf("%s takes %s for %s, and should take under %s", path, medians[path], role, target)
 			}

@@ -40,7 +40,7 @@ type errandOutcome[T any] struct {
 	ended time.Time
 }
 
-// Promptly does some work on the write-offs in the view, unless that would have to wait for a large month to be valued.
+// Promptly does some work in the view, unless that would have to wait for a large month to be valued or recounted.
 // A serving hub then does it in a newer view, and a later call with the same name gets the result, once. That call gets
 // it even if the hub has changed again, so a hub that changes all the time still answers.
 func Promptly[T any](v *View, name string, work func(*View) (T, error)) (Result[T], error) {

@@ -56,7 +56,7 @@ func (v *View) results(name string, period model.Period) (*config.Reconciliation
 func (v *View) Reconciliation(name string, period model.Period) (*Reconciliation, error) {
 	rec, summary, err := v.results(name, period)
 	if err == nil && summary.Partial {
-		err = v.share(rec, summary, nil)
+		err = v.recount(rec, summary)
 	}
 	if err != nil {
 		return nil, err

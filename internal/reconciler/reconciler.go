@@ -155,6 +155,9 @@ type Day struct {
 	lines          [2]*ledger.Lines
 }
 
+// Mark differs where a day's results do.
+func (d Day) Mark() string { return fingerprint(d.findings, d.rest, d.Revision, d.FinishedAt.Unix()) }
+
 // Days returns the results of a period's days, as they stand against a revision. Those that were worked out under other
 // rules are left out, since they may tell of other attributes.
 func (r *Reconciler) Days(ctx context.Context, tx *store.Tx, cfg *config.Config, rec *config.Reconciliation, period model.Period) (days []Day, err error) {
