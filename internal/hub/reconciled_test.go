@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/nayose-mdm/nayose/domain/access"
 	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/domain/reconcile"
 	"github.com/nayose-mdm/nayose/internal/sample"
@@ -31,17 +32,22 @@ func TestEachPaymentCountsOnceWithOrWithoutResults(t *testing.T) {
 	check(err)
 	defer h.Close()
 	owner := h.Owner("test")
-	files, err := owner.Files(ctx, []string{filepath.Join(dir, "files/cashless"), filepath.Join(dir, "files/processor")}, "", "")
-	check(err)
-	for _, file := range files {
-		content, err := os.ReadFile(file.Path)
+	load := func(paths ...string) {
+		files, err := owner.Files(ctx, paths, "", "")
 		check(err)
-		file.Body = bytes.NewReader(content)
-		load, err := owner.Send(ctx, file.Upload)
-		check(err)
-		_, err = owner.Await(ctx, load.ID)
-		check(err)
+		for _, file := range files {
+			content, err := os.ReadFile(file.Path)
+			check(err)
+			if file.Body = bytes.NewReader(content); file.Err != nil {
+				t.Fatal(file.Err)
+			}
+			load, err := owner.Send(ctx, file.Upload)
+			check(err)
+			_, err = owner.Await(ctx, load.ID)
+			check(err)
+		}
 	}
+	load(filepath.Join(dir, "files/cashless"), filepath.Join(dir, "files/processor"))
 	truth, err := os.ReadFile(filepath.Join(dir, "expected/payment-totals.csv"))
 	check(err)
 	rows, err := csv.NewReader(bytes.NewReader(truth)).ReadAll()
@@ -88,5 +94,19 @@ func TestEachPaymentCountsOnceWithOrWithoutResults(t *testing.T) {
 	}
 	if after := count(); before != want || after != want {
 		t.Errorf("lines and amount are %v before a run and %v after, not %v", before, after, want)
+	}
+
+	seenBy := func(bottler string) int64 {
+		v, err := (&Caller{hub: h, subject: access.Subject{Name: "finance", Claims: map[string][]string{"role": {"finance"}, "bottler": {bottler}}}}).View(ctx)
+		check(err)
+		defer v.Close()
+		summary, err := v.Reconciliation("cashless", model.Period{})
+		check(err)
+		return summary.Totals().Sum(reconcile.Outcomes).Payments
+	}
+	unplaced := seenBy("east")
+	load(filepath.Join(dir, "files/host"))
+	if first, again, other := seenBy("east"), seenBy("east"), seenBy("nobody"); unplaced != 0 || first == 0 || again != first || other != 0 {
+		t.Errorf("east sees %d payments before its machines come, then %d and %d, and another bottler %d", unplaced, first, again, other)
 	}
 }
