@@ -10,6 +10,7 @@ import (
 	"github.com/nayose-mdm/nayose/domain/index"
 	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/internal/config"
+	"github.com/nayose-mdm/nayose/internal/store"
 )
 
 // A Page asks for records in the order of their IDs.
@@ -51,7 +52,7 @@ func (v *View) Referring(entityName, attribute string, day model.Date, page Page
 		return nil, err
 	}
 	f.candidates.RemoveRange(0, uint64(after.id)+1)
-	found, err := f.referrers(a, named, page.Limit+1)
+	found, err := f.referrers(a, cmp.Or(day, v.today), named, page.Limit+1)
 	pages := make([]Referrers, len(targets))
 	for i, target := range targets {
 		records := found[target.ID]
@@ -61,7 +62,7 @@ func (v *View) Referring(entityName, attribute string, day model.Date, page Page
 }
 
 // referrers returns, by the ID that a key names, the first records whose attribute holds such a key.
-func (f *filter) referrers(a *model.Attribute, named map[string]string, limit int) (map[string][]*Record, error) {
+func (f *filter) referrers(a *model.Attribute, day model.Date, named map[string]string, limit int) (map[string][]*Record, error) {
 	listed, err := f.tx.Listed(f.entity.Name, a.Name, terms(slices.Collect(maps.Keys(named)))...)
 	lists := map[string][]*roaring.Bitmap{}
 	for key, target := range named {
@@ -76,26 +77,56 @@ func (f *filter) referrers(a *model.Attribute, named map[string]string, limit in
 		rest[target] = roaring.And(roaring.FastOr(lists[target]...), f.candidates).Iterator()
 	}
 	found := map[string][]*Record{}
-	for len(rest) > 0 && err == nil {
+	// A list has every record that ever named its key. Where many did so only later, each round takes twice as many.
+	const easyRounds, longest = 4, 5
+	for round := 0; len(rest) > 0 && err == nil; round++ {
+		wanted := limit << min(max(round-easyRounds, 0), longest)
 		var ids []model.GoldenID
 		var owners []string
 		for target, next := range rest {
 			if len(found[target]) == limit || !next.HasNext() {
 				delete(rest, target)
 			}
-			for n := len(found[target]); n < limit && next.HasNext(); n++ {
+			for n := len(found[target]); rest[target] != nil && n < wanted && next.HasNext(); n++ {
 				ids, owners = append(ids, model.GoldenID(next.Next())), append(owners, target)
 			}
 		}
+		begun := ids
+		if round > easyRounds {
+			if begun, err = f.begun(ids, a, day); err != nil {
+				return nil, err
+			}
+		}
 		var records []*Record
-		records, err = f.read(ids)
+		records, err = f.read(begun)
 		for i, r := range records {
-			if r != nil && slices.ContainsFunc(slices.Collect(index.Members(a, f.text(r, a))), func(member string) bool { return named[index.Key(a, member)] == owners[i] }) {
+			if r != nil && len(found[owners[i]]) < limit && slices.ContainsFunc(slices.Collect(index.Members(a, f.text(r, a))), func(member string) bool { return named[index.Key(a, member)] == owners[i] }) {
 				found[owners[i]] = append(found[owners[i]], r)
 			}
 		}
 	}
 	return found, err
+}
+
+// begun puts zero in place of the IDs to which no source or steward has given a value of an attribute by a day. That is
+// far quicker to tell than what survives.
+func (f *filter) begun(ids []model.GoldenID, a *model.Attribute, day model.Date) ([]model.GoldenID, error) {
+	if f.revision != f.tx.Head.Revision {
+		return ids, nil
+	}
+	has := map[model.GoldenID]model.GoldenID{}
+	err := f.tx.GoldensWith([]string{a.Name}, ids, func(version *store.Version) {
+		if slices.ContainsFunc(version.Members, func(m *model.SourceRecord) bool {
+			return len(m.Pins) > 0 || slices.ContainsFunc(m.Timeline(a.Name), func(value model.Value) bool { return value.From <= day })
+		}) {
+			has[version.ID] = version.ID
+		}
+	})
+	begun := make([]model.GoldenID, len(ids))
+	for i, id := range ids {
+		begun[i] = has[id]
+	}
+	return begun, err
 }
 
 // keysNaming returns those of the targets' keys that name them on a day, as source:key in canonical form, each with its
