@@ -8,11 +8,9 @@ import (
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -36,13 +34,26 @@ func signInToConsole(b *testing.B, server, token string) consoleUser {
 }
 
 func (u consoleUser) get(path string) (page string, took time.Duration) {
+	return u.do(must(http.NewRequest(http.MethodGet, u.server+path, nil)))
+}
+
+// post sends a page's form, and follows it to the next page.
+func (u consoleUser) post(path string, form url.Values) (page string, took time.Duration) {
+	page, _ = u.get(path)
+	form.Set("proof", regexp.MustCompile(`name="proof" content="(\w+)"`).FindStringSubmatch(page)[1])
+	request := must(http.NewRequest(http.MethodPost, u.server+path, strings.NewReader(form.Encode())))
+	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	return u.do(request)
+}
+
+func (u consoleUser) do(request *http.Request) (page string, took time.Duration) {
 	began := time.Now()
-	response, err := u.browser.Get(u.server + path)
+	response, err := u.browser.Do(request)
 	must(0, err)
 	defer response.Body.Close()
 	page = string(must(io.ReadAll(response.Body)))
 	if took = time.Since(began); response.StatusCode != http.StatusOK || !strings.Contains(page, `id="sign-out"`) {
-		u.Fatalf("%s gives %s: %s", path, response.Status, page)
+		u.Fatalf("%s gives %s: %s", request.URL, response.Status, page)
 	}
 	return page, took
 }
@@ -92,10 +103,7 @@ func (u consoleUser) timePages(waiting ...string) (medians, worsts map[string]ti
 // BenchmarkConsole times every page that links lead to on a hub of a million source records, for an administrator and
 // for confined subjects. NAYOSE_BENCH_MACHINES makes the hub smaller, and -v lists the pages.
 func BenchmarkConsole(b *testing.B) {
-	machines, err := strconv.Atoi(os.Getenv("NAYOSE_BENCH_MACHINES"))
-	if err != nil {
-		machines = 450_000
-	}
+	machines := benchMachines(450_000)
 	dir, h := benchSample(b, sample.Options{Machines: machines, Days: 38, Movements: 1, Payments: machines / 10})
 	putFile(b, filepath.Join(dir, "files", "sap", "ZVMMAS_20260402.jsonl"), doubtfulMachines)
 	h.run("load", filepath.Join(dir, "files"))

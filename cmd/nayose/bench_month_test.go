@@ -64,7 +64,7 @@ func loadMonth(b *testing.B, dir string, h *testHub) {
 	loading.SetLimit(1)
 	made := must(sample.Write(dir, sample.Options{
 		Machines: setting("NAYOSE_BENCH_MACHINES", "560000"), Movements: setting("NAYOSE_BENCH_MOVEMENTS", "25"),
-		WriteOffs: setting("NAYOSE_BENCH_WRITEOFFS", "0"), Days: 36, DaysBefore: 28, Seed: uint64(time.Now().YearDay()),
+		WriteOffs: setting("NAYOSE_BENCH_WRITEOFFS", "0"), Days: 36, DaysBefore: 28, Seed: benchSeed(),
 		EachDay: func(path string) error {
 			loading.Go(func() error {
 				if out, err := h.command("load", path).CombinedOutput(); err != nil {

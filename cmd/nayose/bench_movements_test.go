@@ -20,7 +20,7 @@ import (
 // re-issues one.
 func BenchmarkMovementQueries(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
-	machines := must(strconv.Atoi(cmp.Or(os.Getenv("NAYOSE_BENCH_MACHINES"), "560000")))
+	machines := benchMachines(560_000)
 	lines, routes, dir := 25*machines, max(machines/80, 2), b.TempDir()
 	h := &testHub{TB: b, data: b.TempDir(), database: os.Getenv("NAYOSE_BENCH_DATABASE")}
 	h.env = []string{"NAYOSE_CONFIG=" + putFile(b, filepath.Join(dir, "nayose.yaml"), []byte(strings.Replace(movementsConfiguration, "files: lines.csv", "files: lines*.csv", 1)))}

@@ -41,7 +41,7 @@ func BenchmarkPartners(b *testing.B) {
 	}
 
 	server := h.serve()
-	totals := slices.DeleteFunc(namedRows(string(readFile(b, dir+"/expected/partner-totals.csv"))), func(r map[string]string) bool { return r["month"] != "2026-03" })
+	totals := slices.DeleteFunc(parseCSV(b, string(readFile(b, dir+"/expected/partner-totals.csv"))), func(r map[string]string) bool { return r["month"] != "2026-03" })
 	for name, partners := range map[string][]map[string]string{"largest": totals[:1], "chain": totals[1:2], "small": totals[len(totals)-10:]} {
 		var pages, calls []time.Duration
 		for _, want := range partners {

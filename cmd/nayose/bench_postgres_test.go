@@ -7,12 +7,12 @@ import (
 	"testing"
 
 	"github.com/nayose-mdm/nayose/internal/sample"
-	"github.com/nayose-mdm/nayose/testenv"
+	"github.com/nayose-mdm/nayose/testenv/testdb"
 )
 
-// BenchmarkPostgres loads the same million records into SQLite and into the empty database NAYOSE_BENCH_DATABASE.
+// BenchmarkPostgres loads the same million records into SQLite and into the PostgreSQL server that NAYOSE_TEST_DATABASE names.
 func BenchmarkPostgres(b *testing.B) {
-	postgres := testenv.Variable(b, "NAYOSE_BENCH_DATABASE")
+	postgres := testdb.Postgres(b)
 	dir, _ := benchSample(b, sample.Options{Machines: 450_000, Days: 1, Movements: 1})
 	var crosswalks []string
 	for _, on := range [][2]string{{"sqlite", ""}, {"postgres", postgres}} {

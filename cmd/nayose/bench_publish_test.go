@@ -2,12 +2,7 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"maps"
-	"os"
-	"runtime/debug"
-	"strconv"
-	"syscall"
 	"testing"
 	"time"
 
@@ -17,7 +12,7 @@ import (
 
 // BenchmarkPublish sends a hub's history, and then a snapshot, to both topics. NAYOSE_BENCH_MACHINES scales it down.
 func BenchmarkPublish(b *testing.B) {
-	machines := must(strconv.Atoi(cmp.Or(os.Getenv("NAYOSE_BENCH_MACHINES"), "100000")))
+	machines := benchMachines(100_000)
 	dir, hub := benchSample(b, sample.Options{Machines: machines, Days: 1, Movements: 1})
 	h, cluster := &publishingHub{testHub: hub}, testkafka.New(b)
 	h.configure("subscribers: {" + kafkaSubscriber(cluster, "all", "role: [admin]", "") + "}\n")
@@ -30,8 +25,7 @@ func BenchmarkPublish(b *testing.B) {
 		if phase == "snapshot" {
 			h.run("subscriber", "snapshot", "all")
 		}
-		debug.FreeOSMemory()
-		_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0) // As in measure.
+		resetPeakMemory()
 		began := time.Now()
 		h.server = h.serve()
 		h.await("all", "following")
@@ -42,7 +36,7 @@ func BenchmarkPublish(b *testing.B) {
 		b.ReportMetric(float64(events), phase+"-events")
 		b.ReportMetric(float64(events)/took.Seconds(), phase+"-events/s")
 		b.ReportMetric(float64((state.UserTime()+state.SystemTime()).Microseconds())/float64(events), phase+"-cpu-µs/event")
-		b.ReportMetric(float64(state.SysUsage().(*syscall.Rusage).Maxrss)/1024, phase+"-MB")
+		b.ReportMetric(peakMegabytes(h.server.process), phase+"-MB")
 	}
 	live := map[string]bool{}
 	for _, m := range cluster.Read("all.records") {

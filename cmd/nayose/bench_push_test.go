@@ -82,10 +82,7 @@ func steadily(perSecond int, stop func(pushed int) bool, push func(due time.Time
 // BenchmarkPush pushes single IDocs to a hub while it loads a million records, then as fast as 16 senders can, and then
 // steadily with a Kafka subscriber. NAYOSE_BENCH_MACHINES makes the hub smaller.
 func BenchmarkPush(b *testing.B) {
-	machines, err := strconv.Atoi(os.Getenv("NAYOSE_BENCH_MACHINES"))
-	if err != nil {
-		machines = 450_000
-	}
+	machines := benchMachines(450_000)
 	dir, plain := benchSample(b, sample.Options{Machines: machines, Days: 1, Movements: 1})
 	files := slices.Concat(glob(b, dir, "files/host/VMMST_*.dat"), glob(b, dir, "files/sap/ZVMMAS_*"), glob(b, dir, "files/field/machines_*"))
 	m := newMover(readFile(b, files[1]))

@@ -26,11 +26,11 @@ import (
 func BenchmarkRefill(b *testing.B) {
 	const columns = 25
 	b.ReportMetric(0, "ns/op")
-	machines := must(strconv.Atoi(cmp.Or(os.Getenv("NAYOSE_BENCH_MACHINES"), "560000")))
+	machines := benchMachines(560_000)
 	dir, h := cmp.Or(os.Getenv("NAYOSE_BENCH_KEEP"), b.TempDir()), newHub(b, os.Getenv("NAYOSE_BENCH_DATABASE"))
 	h.data = filepath.Join(dir, "data")
 	if _, err := os.Stat(h.data); err != nil {
-		makeHistory(h, dir, sample.Options{Machines: machines, Movements: columns, Days: 56, Readings: true, Seed: uint64(time.Now().YearDay())})
+		makeHistory(h, dir, sample.Options{Machines: machines, Movements: columns, Days: 56, Readings: true, Seed: benchSeed()})
 	}
 	// A hub that was kept runs under the configuration that it was made with.
 	h.env = append(h.env, "NAYOSE_CONFIG=")

@@ -5,6 +5,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/csv"
 	"encoding/json"
 	"fmt"
@@ -38,28 +39,52 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// measure runs a command, reports its seconds and peak memory under a name, and returns what it printed.
-func measure(b *testing.B, name string, cmd *exec.Cmd) string {
-	b.Helper()
-	cmd.Stderr = os.Stderr
-	// On Linux a child's peak starts at its parent's, so this process's is reset first.
+// measured runs a command, which must succeed.
+func measured(t testing.TB, cmd *exec.Cmd) answer {
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	resetPeakMemory()
+	began := time.Now()
+	out, err := cmd.Output()
+	if err != nil {
+		t.Errorf("%v: %v\n%.2000s%.2000s", cmd.Args, err, out, &stderr)
+	}
+	return answer{string(out), time.Since(began), peakMegabytes(cmd)}
+}
+
+// resetPeakMemory goes before a command, since on Linux a child's peak starts at its parent's.
+func resetPeakMemory() {
 	debug.FreeOSMemory()
 	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)
-	began := time.Now()
-	out := must(cmd.Output())
-	b.ReportMetric(time.Since(began).Seconds(), name+"-s")
-	b.ReportMetric(float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)/1024, name+"-MB")
-	return string(out)
+}
+
+func peakMegabytes(ended *exec.Cmd) float64 {
+	return float64(ended.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
+}
+
+// measure runs a command, reports its seconds and peak memory under a name, and returns what it printed.
+func measure(b *testing.B, name string, cmd *exec.Cmd) string {
+	a := measured(b, cmd)
+	b.ReportMetric(a.took.Seconds(), name+"-s")
+	b.ReportMetric(a.megabytes, name+"-MB")
+	return a.text
+}
+
+// benchSeed is the day's, so that nothing can be tuned to it.
+func benchSeed() uint64 { return uint64(time.Now().Unix() / (24 * 60 * 60)) }
+
+// benchMachines returns NAYOSE_BENCH_MACHINES, or else the size that a benchmark's target is for.
+func benchMachines(full int) int {
+	return must(strconv.Atoi(cmp.Or(os.Getenv("NAYOSE_BENCH_MACHINES"), strconv.Itoa(full))))
 }
 
 func peer(b *testing.B, script string, args ...string) *exec.Cmd {
 	return exec.Command(testenv.Variable(b, "NAYOSE_BENCH_PYTHON"), append([]string{testenv.Shared(b, "peers/"+script)}, args...)...)
 }
 
-// benchSample writes a sample whose seed is the day's, so that nothing can be tuned to it.
 func benchSample(b *testing.B, options sample.Options) (dir string, h *testHub) {
 	b.ReportMetric(0, "ns/op")
-	dir, options.Seed = b.TempDir(), uint64(time.Now().YearDay())
+	dir, options.Seed = b.TempDir(), benchSeed()
 	must(sample.Write(dir, options))
 	return dir, &testHub{TB: b, data: b.TempDir(), database: os.Getenv("NAYOSE_BENCH_DATABASE")}
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/csv"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -23,19 +22,6 @@ import (
 	"github.com/nayose-mdm/nayose/testenv/audit"
 	"github.com/nayose-mdm/nayose/testenv/testdb"
 )
-
-// namedRows reads CSV by its header.
-func namedRows(text string) (rows []map[string]string) {
-	lines := must(csv.NewReader(strings.NewReader(strings.TrimPrefix(text, "\ufeff"))).ReadAll())
-	for _, line := range lines[1:] {
-		row := map[string]string{}
-		for i, name := range lines[0] {
-			row[name] = line[i]
-		}
-		rows = append(rows, row)
-	}
-	return rows
-}
 
 // A reading is all that a partner can fetch of March, which is the same text for as long as its figures are.
 type reading struct {
@@ -98,16 +84,16 @@ func sidesOf(g shape.GroupIndicators) (sides [2]audit.Published) {
 // productNames returns what the hub calls each of a sample's true products.
 func (h *testHub) productNames(dir string) map[string]string {
 	named, byKey, names := map[string]string{}, map[string]string{}, map[string]string{}
-	for _, p := range namedRows(h.run("export", "product")) {
+	for _, p := range parseCSV(h, h.run("export", "product")) {
 		named[p["id"]] = p["name"] + " " + p["volume_ml"] + " " + p["temperature"]
 	}
 	key := func(r map[string]string) string {
 		return r["entity"] + r["source"] + strings.TrimLeft(r["key"], "0") + r["valid_from"]
 	}
-	for _, r := range namedRows(h.run("export", "crosswalk")) {
+	for _, r := range parseCSV(h, h.run("export", "crosswalk")) {
 		byKey[key(r)] = named[r["golden_id"]]
 	}
-	for _, r := range namedRows(string(readFile(h, dir+"/expected/crosswalk.csv"))) {
+	for _, r := range parseCSV(h, string(readFile(h, dir+"/expected/crosswalk.csv"))) {
 		names[r["truth"]] = byKey[key(r)]
 	}
 	return names
@@ -172,9 +158,9 @@ func TestPartnersSeeTheTruthOnceAndNobodyElses(t *testing.T) {
 	}
 	h.run("partners", "release", "2026-03", "--anyway")
 	server, admin := h.serve(), h.token("admin", "role=admin")
-	rows := namedRows(string(readFile(t, dir+"/expected/site-payments.csv")))
+	rows := parseCSV(t, string(readFile(t, dir+"/expected/site-payments.csv")))
 	groups, before, cells := trueGroups(rows, h.productNames(dir)), map[string]reading{}, [2]int{}
-	totals := slices.DeleteFunc(namedRows(string(readFile(t, dir+"/expected/partner-totals.csv"))), func(r map[string]string) bool { return r["month"] != "2026-03" })
+	totals := slices.DeleteFunc(parseCSV(t, string(readFile(t, dir+"/expected/partner-totals.csv"))), func(r map[string]string) bool { return r["month"] != "2026-03" })
 	for _, want := range totals[:20] {
 		partner := want["partner"]
 		r := server.readMarch(admin, "?partner="+partner)
@@ -209,7 +195,7 @@ func TestPartnersSeeTheTruthOnceAndNobodyElses(t *testing.T) {
 	// A late payment, a change of owner and a merge leave every reading as it was, in a restored hub too.
 	keyOf := func(partner, source string) string {
 		sold := rows[slices.IndexFunc(rows, func(r map[string]string) bool { return r["partner"] == partner && r["date"] > "2026-03" })]
-		keys := namedRows(string(readFile(t, dir+"/expected/crosswalk.csv")))
+		keys := parseCSV(t, string(readFile(t, dir+"/expected/crosswalk.csv")))
 		return keys[slices.IndexFunc(keys, func(r map[string]string) bool { return r["truth"] == sold["machine"] && r["source"] == source })]["key"]
 	}
 	names := slices.Sorted(maps.Keys(before))
@@ -265,7 +251,7 @@ func TestAMonthIsReleasedOnTrinoIntoABucket(t *testing.T) {
 	must(sample.Write(dir, sample.Options{Machines: 400, Days: 2, Seed: 7, Payments: 1500, PaymentsBefore: 1}))
 	h.run("load", dir+"/files")
 	h.run("partners", "release", "2026-03", "--anyway", "--trino", trino)
-	rows := namedRows(string(readFile(t, dir+"/expected/site-payments.csv")))
+	rows := parseCSV(t, string(readFile(t, dir+"/expected/site-payments.csv")))
 	r := h.serve().readMarch(h.token("largest", "role=partner", "partner="+sample.LargestPartner), "")
 	groups, compared := trueGroups(rows, h.productNames(dir)), 0
 	for _, g := range r.groups {
