@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"slices"
+	"sort"
 	"strings"
 )
 
@@ -77,15 +78,23 @@ func (r *SourceRecord) Identity() RecordKey {
 	return RecordKey{r.Source, CanonicalKey(r.Key), r.Valid.From}
 }
 
+// fewValues are found sooner one by one than by halving.
+const fewValues = 24
+
 // Timeline returns the record's values of one attribute, earliest first.
 func (r *SourceRecord) Timeline(attribute string) []Value {
-	for i := range r.Values {
-		if r.Values[i].Attribute == attribute {
+	values := r.Values
+	if len(values) > fewValues {
+		values = values[sort.Search(len(values), func(i int) bool { return values[i].Attribute >= attribute }):]
+		return values[:sort.Search(len(values), func(i int) bool { return values[i].Attribute > attribute })]
+	}
+	for i := range values {
+		if values[i].Attribute == attribute {
 			end := i + 1
-			for end < len(r.Values) && r.Values[end].Attribute == attribute {
+			for end < len(values) && values[end].Attribute == attribute {
 				end++
 			}
-			return r.Values[i:end]
+			return values[i:end]
 		}
 	}
 	return nil
@@ -94,15 +103,11 @@ func (r *SourceRecord) Timeline(attribute string) []Value {
 // On returns the attribute's value on a day, or nil.
 func (r *SourceRecord) On(attribute string, day Date) *Value {
 	timeline := r.Timeline(attribute)
-	for i := len(timeline) - 1; i >= 0; i-- {
-		if timeline[i].From <= day {
-			if timeline[i].Text == "" {
-				return nil
-			}
-			return &timeline[i]
-		}
+	begun := sort.Search(len(timeline), func(i int) bool { return timeline[i].From > day })
+	if begun == 0 || timeline[begun-1].Text == "" {
+		return nil
 	}
-	return nil
+	return &timeline[begun-1]
 }
 
 // A Golden record is a cluster of source records under a stable ID. Its values are survived from its members on
