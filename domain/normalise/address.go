@@ -29,12 +29,12 @@ var (
 // town has to.
 func Address(s string) string {
 	s, _ = cutPrefix(cutPostalCode(fold(s)), prefectures)
-	out := make([]byte, 0, 128)
+	out, ahead := make([]byte, 0, 128), lookout{len(s) + 1}
 	for s != "" {
 		r, size := utf8.DecodeRuneInString(s)
 		if isDigit(r) || numeral(r) >= 0 && kanjiStartsBlock(s) {
 			var last bool
-			if out, s, last = appendBlock(out, s); last {
+			if out, s, last = appendBlock(out, s, &ahead); last {
 				break
 			}
 			continue
@@ -45,6 +45,9 @@ func Address(s string) string {
 		case strings.HasPrefix(s, "文字"), strings.HasPrefix(s, "十字"):
 			size = len("文字")
 			out = append(out, s[:size]...)
+		case r == '〇':
+			run, _ := cutRun(s)
+			out, size = append(out, run...), len(run)
 		case r == ' ', r == '字':
 		case r == 'が', r == 'ガ':
 			out = append(out, "ケ"...)
@@ -101,7 +104,7 @@ func endsNumber(s string) bool {
 }
 
 // appendBlock appends the run of numbers that s begins with. It is the last if only a building can follow.
-func appendBlock(out []byte, s string) (_ []byte, rest string, last bool) {
+func appendBlock(out []byte, s string, ahead *lookout) (_ []byte, rest string, last bool) {
 	for count := 1; ; count++ {
 		var number, separator string
 		number, s = cutNumber(s)
@@ -128,17 +131,28 @@ func appendBlock(out []byte, s string) (_ []byte, rest string, last bool) {
 				return out, s, true
 			}
 		case separator == "丁目" || separator == "丁":
-			return out, s, namesBuilding(s)
+			return out, s, ahead.namesBuilding(s)
 		default:
-			return out, s, count > 1 || gap || separator == "番地" || namesBuilding(s)
+			return out, s, count > 1 || gap || separator == "番地" || ahead.namesBuilding(s)
 		}
 	}
 }
 
+// A lookout searches ever shorter ends of one address, and reads no stretch of it twice.
+type lookout struct {
+	// unread is the length of the end that follows the last stretch in which it found no building.
+	unread int
+}
+
 // namesBuilding looks no further than the next digit, since 7丁目北2-3 山田ビル goes on before its building.
-func namesBuilding(s string) bool {
-	if i := strings.IndexFunc(s, isDigit); i >= 0 {
-		s = s[:i]
+func (l *lookout) namesBuilding(s string) bool {
+	if len(s) >= l.unread {
+		return false
 	}
-	return slices.ContainsFunc(buildingWords, func(word string) bool { return strings.Contains(s, word) })
+	stretch := s
+	if i := strings.IndexFunc(s, isDigit); i >= 0 {
+		stretch = s[:i]
+	}
+	l.unread = len(s) - len(stretch)
+	return slices.ContainsFunc(buildingWords, func(word string) bool { return strings.Contains(stretch, word) })
 }

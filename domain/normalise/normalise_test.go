@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/text/unicode/norm"
 	"golang.org/x/text/width"
@@ -173,6 +174,18 @@ func TestWidthNeverMatters(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestALongValueTakesNoTime(t *testing.T) {
+	for _, piece := range []string{"1", " ", "〇", "一丁目あ"} {
+		s := "x" + strings.Repeat(piece, 1<<19/len(piece)) + "x"
+		for name, f := range byName {
+			began := time.Now()
+			if f(s); time.Since(began) > 3*time.Second {
+				t.Fatalf("%s takes %s for a run of %q", name, time.Since(began), piece)
+			}
+		}
+	}
 }
 
 func Benchmark(b *testing.B) {

@@ -47,6 +47,19 @@ func cutNumber(s string) (number, rest string) {
 	return strconv.Itoa(total + digits), rest
 }
 
+// cutRun cuts off the first character of s or, if that is a digit or 〇, all of its run. A number read from further
+// within such a run ends at the same place, so trying each would only take quadratic time.
+func cutRun(s string) (run, rest string) {
+	n := countDigits(s)
+	if n == 0 && strings.HasPrefix(s, "〇") {
+		n = len(s) - len(strings.TrimLeft(s, "〇"))
+	}
+	if n == 0 {
+		_, n = utf8.DecodeRuneInString(s)
+	}
+	return s[:n], s[n:]
+}
+
 // numeral returns the value of a kanji numeral, or -1.
 func numeral(r rune) int {
 	switch r {

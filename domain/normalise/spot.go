@@ -1,7 +1,5 @@
 package normalise
 
-import "unicode/utf8"
-
 var (
 	basements = []string{"地下", "B"}
 	floors    = []string{"階", "F"}
@@ -11,7 +9,7 @@ var (
 // Spot is Text for a place inside a site, with every floor written as 1F or B1F.
 func Spot(s string) string {
 	out := make([]byte, 0, 96)
-	for s = fold(s); s != ""; {
+	for s = skipSpaces(fold(s)); s != ""; s = skipSpaces(s) {
 		rest, basement := cutPrefix(s, basements)
 		number, rest := cutNumber(skipSpaces(rest))
 		if number != "" {
@@ -24,11 +22,8 @@ func Spot(s string) string {
 				continue
 			}
 		}
-		_, size := utf8.DecodeRuneInString(s)
-		if s[0] != ' ' {
-			out = append(out, s[:size]...)
-		}
-		s = s[size:]
+		run, rest := cutRun(s)
+		out, s = append(out, run...), rest
 	}
 	return string(out)
 }
