@@ -108,7 +108,7 @@ func (r *Rules) Judge(lines []Line, day model.Date, overdue bool) Finding {
 	})
 	var f Finding
 	var live, final struct{ payments, reversals []*Line }
-	first := day
+	first, named := day, map[string]bool{}
 	for i := range lines {
 		line, side, share := &lines[i], &live, Tally{LiveLines: 1, LiveAmount: lines[i].Cells[0].Units}
 		if line.Side == Final {
@@ -122,8 +122,8 @@ func (r *Rules) Judge(lines []Line, day model.Date, overdue bool) Finding {
 		if first = min(first, line.Day); line.Day == day {
 			f.Add(share)
 		}
-		if machine := r.machineOf(line); !slices.Contains(f.Machines, machine) {
-			f.Machines = append(f.Machines, machine)
+		if machine := r.machineOf(line); !named[machine] {
+			named[machine], f.Machines = true, append(f.Machines, machine)
 		}
 	}
 	var changes []Change

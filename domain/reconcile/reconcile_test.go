@@ -3,6 +3,7 @@ package reconcile
 import (
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -73,5 +74,19 @@ func TestOutcomesHoldInAnyOrder(t *testing.T) {
 	}
 	if end := time.Date(2026, 3, 2, 6, 0, 0, 0, time.UTC); rules.Overdue(day, end.Add(-time.Second)) || !rules.Overdue(day, end) {
 		t.Error("the grace does not end six hours after the day")
+	}
+}
+
+// A terminal that is offline may give every payment one placeholder as its key.
+func TestOneKeyAtEveryMachineIsJudgedQuickly(t *testing.T) {
+	rules := &Rules{Fields: []Field{{Attribute: &model.Attribute{Type: model.TypeMoney}}, {Attribute: &model.Attribute{Type: model.TypeReference}}}, machine: 1}
+	lines := make([]Line, 200_000)
+	for i := range lines {
+		lines[i] = Line{Side: Live, Day: 20260301, Cells: []model.Cell{{Units: 100, Set: true}, {Text: strconv.Itoa(1_000_000 + i/2), Set: true}}}
+	}
+	began := time.Now()
+	f := rules.Judge(lines, 20260301, false)
+	if took := time.Since(began); f.Outcome != Duplicated || len(f.Machines) != len(lines)/2 || took > 5*time.Second {
+		t.Errorf("got %s at %d machines in %s", f.Outcome, len(f.Machines), took)
 	}
 }
