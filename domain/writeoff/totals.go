@@ -136,11 +136,12 @@ func rollUp(parts []Subtotal) (all Total, bottlers []Subtotal) {
 // Breakdown returns up to limit subtotals from an offset on, the largest amount first, and how many there are.
 func (r *Report) Breakdown(by Dimension, offset, limit int) (page []Subtotal, all int) {
 	var top []*group
+	end := min(offset, math.MaxInt-limit) + limit
 	if by == ByMachine {
-		top, all = r.largestMachines(offset + limit)
+		top, all = r.largestMachines(end)
 	} else {
 		groups := r.groups(by)
-		top, all = largest(groups, offset+limit), len(groups)
+		top, all = largest(groups, end), len(groups)
 	}
 	return subtotals(top[min(offset, len(top)):]), all
 }

@@ -2,6 +2,7 @@ package writeoff_test
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"testing"
 
@@ -160,4 +161,13 @@ func TestABreakdownByMachineIsAPageOfAllMachinesSorted(t *testing.T) {
 			t.Fatalf("got %q of %d, want %q of %d", got, all, want, len(order))
 		}
 	})
+}
+
+func TestABreakdownHasNothingAtTheGreatestOffset(t *testing.T) {
+	r := writeoff.Report{Lines: []*writeoff.Line{lineToSum(writeoff.Valued, "expired", "1", writeoff.Booking{})}}
+	for _, by := range writeoff.Dimensions {
+		if page, all := r.Breakdown(by, math.MaxInt, 10); len(page) != 0 || all != 1 {
+			t.Errorf("by %s: got %v of %d", by, page, all)
+		}
+	}
 }
