@@ -32,10 +32,12 @@ type Valuer struct {
 	stock    *model.MovementType
 	masters  Masters
 	decimals int32
-	// twins and reversals find, for a line, the lines that name it.
-	twins, reversals map[*Entry][]*Entry
-	figures          map[factors]figures
-	numbers          Numbers
+	// twins and reversals have, for a line, the first of those that name it.
+	twins, reversals map[*Entry]*Entry
+	// takenBack counts a line's reversals that are neither duplicates nor reversed in turn.
+	takenBack map[*Entry]int
+	figures   map[factors]figures
+	numbers   Numbers
 }
 
 // factors are all that a line's figures follow from. Lines whose numbers are the very same values share their figures,
@@ -73,13 +75,28 @@ func (v *Valuer) figure(of factors) figures {
 // NewValuer takes a book that holds, beside the lines to be valued, their originals, the twins of both, and the
 // reversals of all those.
 func NewValuer(book *Book, stock *model.MovementType, masters Masters, decimals int32) *Valuer {
-	v := &Valuer{book, stock, masters, decimals, map[*Entry][]*Entry{}, map[*Entry][]*Entry{}, map[factors]figures{}, Numbers{}}
+	v := &Valuer{
+		book: book, stock: stock, masters: masters, decimals: decimals,
+		twins: map[*Entry]*Entry{}, reversals: map[*Entry]*Entry{}, takenBack: map[*Entry]int{}, figures: map[factors]figures{}, numbers: Numbers{},
+	}
+	note := func(first map[*Entry]*Entry, named, by *Entry) {
+		if other := first[named]; other == nil || compareEntries(by, other) < 0 {
+			first[named] = by
+		}
+	}
+	originals := map[*Entry]*Entry{}
 	for _, e := range book.all {
 		if twin := book.Named(e.Twin, e.Date); twin != nil && twin != e {
-			v.twins[twin] = append(v.twins[twin], e)
+			note(v.twins, twin, e)
 		}
 		if original := book.Named(e.Reverses, e.Date); original != nil && e.Kind.Effect == model.Reversal {
-			v.reversals[original] = append(v.reversals[original], e)
+			note(v.reversals, original, e)
+			originals[e] = original
+		}
+	}
+	for reversal, original := range originals {
+		if v.twins[reversal] == nil && v.reversals[reversal] == nil {
+			v.takenBack[original]++
 		}
 	}
 	return v
@@ -106,7 +123,7 @@ func (v *Valuer) line(e *Entry, reversedBy []*Entry) (Line, bool) {
 	} else if original.Kind.Effect == "" || !v.reverse(&line, original, append(reversedBy, e)) {
 		return line, false
 	}
-	if twin := v.twin(e); twin != nil {
+	if twin := v.twins[e]; twin != nil {
 		v.displace(&line, twin, append(reversedBy, e))
 	}
 	// An ERP writes the amount without a sign, or with that of the stock account, so only its size is taken.
@@ -117,13 +134,6 @@ func (v *Valuer) line(e *Entry, reversedBy []*Entry) (Line, bool) {
 		}
 	}
 	return line, true
-}
-
-func (v *Valuer) twin(e *Entry) *Entry {
-	if twins := v.twins[e]; len(twins) > 0 {
-		return slices.MinFunc(twins, compareEntries)
-	}
-	return nil
 }
 
 func (v *Valuer) booking(e *Entry) Booking {
@@ -172,24 +182,18 @@ func (v *Valuer) reverse(line *Line, original *Entry, reversedBy []*Entry) bool 
 	line.Reason, line.Status, line.Product = was.Reason, was.Status, was.Product
 	line.Cost, line.CostPer, line.CostSource = was.Cost, was.CostPer, was.CostSource
 	line.Quantity, line.Amount = negative(was.Quantity), negative(was.Amount)
-	switch twin := v.twin(original); {
+	switch twin := v.twins[original]; {
 	case was.Status == Unvalued:
 		line.Problems = append(line.Problems, OriginalUnvalued)
-	case twin != nil && v.twin(reversedBy[len(reversedBy)-1]) == nil:
+	case twin != nil && v.twins[reversedBy[len(reversedBy)-1]] == nil:
 		// The original never counted, so neither does this; only a reversal of the twin takes the amount back.
-		if theirs := v.reversals[twin]; len(theirs) == 0 {
+		if theirs := v.reversals[twin]; theirs == nil {
 			line.Twin, line.Problems = twin.ID.Key, append(line.Problems, TwinNotReversed)
 		} else {
-			line.Twin = slices.MinFunc(theirs, compareEntries).ID.Key
+			line.Twin = theirs.ID.Key
 		}
 	}
-	counting := 0
-	for _, reversal := range v.reversals[original] {
-		if v.twin(reversal) == nil && len(v.reversals[reversal]) == 0 {
-			counting++
-		}
-	}
-	if counting > 1 {
+	if v.takenBack[original] > 1 {
 		line.Problems = append(line.Problems, ReversedTwice)
 	}
 	return true

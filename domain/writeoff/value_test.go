@@ -2,8 +2,10 @@ package writeoff_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/shopspring/decimal"
 
@@ -99,6 +101,20 @@ func TestValuation(t *testing.T) {
 		}
 		if got := strings.Join(got, "; "); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestManyReversalsOfOneLineAreValuedQuickly(t *testing.T) {
+	book := writeoff.NewBook()
+	book.Add(entry("a loss 3 february"))
+	for i := range 60_000 {
+		book.Add(entry(fmt.Sprintf("r%d undo 3 reverses=a", i)))
+	}
+	began, valuer := time.Now(), writeoff.NewValuer(book, stock, priced{}, 0)
+	for _, e := range book.WriteOffs(model.Period{From: 20260301, To: 20260331}) {
+		if line, _ := valuer.Line(e); !slices.Contains(line.Problems, writeoff.ReversedTwice) || time.Since(began) > 5*time.Second {
+			t.Fatalf("%s has %v after %s", line.LineID, line.Problems, time.Since(began))
 		}
 	}
 }
