@@ -92,7 +92,7 @@ func TestOnlyNamedPartsCountAndNoneIsPassedOver(t *testing.T) {
 		write := func(configuration, row string) store.Part {
 			f := must(config.Parse("test.yaml", []byte(configuration), nil)).Feeds["f"]
 			writer := ledger.NewWriter(blobs, f, 1)
-			must(f.ReadMovements(strings.NewReader("id,date,kind,amount,note\n"+row+"\n"), nil, writer.Append))
+			must(f.ReadMovements(strings.NewReader("id,date,kind,amount,note\n"+row+"\n"), nil, writer.Lane()))
 			return must(writer.Finish())[0]
 		}
 		sum := func(column string, keys ...string) ([]string, error) {

@@ -35,11 +35,12 @@ func movementsComeBack(t *testing.T, open opener) {
 	l, blobs := open()
 	f, file := cfg.Feeds["f"], "id,date,kind,amount,note\n007,1969-12-31,lost,-9999999999999999.99,缶'\nb,2026-03-01,lost,0,\nc,2026-03-01,sale,,x\n"
 	writer := ledger.NewWriter(blobs, f, 1)
+	add := writer.Lane()
 	show := func(m *model.Movement) string { return fmt.Sprint(m.Row, m.ID, m.Date, m.Kind.Name, m.Cells) }
 	var want []string
 	if _, err := f.ReadMovements(strings.NewReader(file), nil, func(m *model.Movement) error {
 		want = append(want, show(m))
-		return writer.Append(m)
+		return add(m)
 	}); err != nil {
 		t.Fatal(err)
 	}

@@ -63,9 +63,10 @@ func sameLinesStand(t *testing.T, open opener) {
 				load.File = "f"
 			}
 			writer, tx := ledger.NewWriter(blobs, f, load.ID), must(db.Write(ctx))
+			add := writer.Lane()
 			for row, id := range dice.Perm(10)[:3] {
 				all = append(all, line{load, id, 1 + dice.IntN(4)})
-				must(0, writer.Append(&model.Movement{
+				must(0, add(&model.Movement{
 					Row: int64(row), ID: fmt.Sprintf("%0*d", 1+i%2, id), Date: model.Date(20260300 + all[len(all)-1].day),
 					Kind: f.Type.Kinds[dice.IntN(2)], Cells: make([]model.Cell, len(f.Type.Attributes)),
 				}))

@@ -29,12 +29,10 @@ const (
 
 // A Writer sorts one load's movements into parts, by day and class. Parts are stored while more rows are read.
 type Writer struct {
-	blobs  blob.Folder
-	feed   *feed.Feed
-	load   model.LoadID
-	layout *layout
-	// own is the lane of Append.
-	own     func(*model.Movement) error
+	blobs   blob.Folder
+	feed    *feed.Feed
+	load    model.LoadID
+	layout  *layout
 	writing *errgroup.Group
 	// spare holds batches whose parts have been stored.
 	spare chan *batch
@@ -68,19 +66,11 @@ func NewWriter(blobs blob.Folder, f *feed.Feed, load model.LoadID) *Writer {
 }
 
 func (w *Writer) start() {
-	w.own, w.writing, w.lanes, w.parts, w.err = nil, new(errgroup.Group), nil, nil, nil
+	w.writing, w.lanes, w.parts, w.err = new(errgroup.Group), nil, nil, nil
 	w.writing.SetLimit(maxWriting)
 }
 
-// Append copies a movement. It is for a single goroutine.
-func (w *Writer) Append(m *model.Movement) error {
-	if w.own == nil {
-		w.own = w.Lane()
-	}
-	return w.own(m)
-}
-
-// Lane returns an Append for a further goroutine, which writes parts of its own.
+// Lane returns a function that copies in one goroutine's movements, which get parts of their own.
 func (w *Writer) Lane() func(*model.Movement) error {
 	l := &lane{Writer: w, batches: map[partition]*batch{}, most: bufferedBytes / max(feed.Workers(), 2)}
 	w.mutex.Lock()
@@ -170,7 +160,7 @@ func (w *Writer) Finish() ([]store.Part, error) {
 	}
 	err := w.writing.Wait()
 	// A delivery may wait long for its commit, and should not hold buffers meanwhile.
-	w.own, w.lanes, w.spare = nil, nil, nil
+	w.lanes, w.spare = nil, nil
 	slices.SortFunc(w.parts, func(a, b store.Part) int { return cmp.Compare(a.Path, b.Path) })
 	return w.parts, err
 }

@@ -43,6 +43,7 @@ func TestPartsArePlainParquet(t *testing.T) {
 	f, random := cfg.Feeds["f"], rand.New(rand.NewPCG(1, 2))
 	amount, noise := f.Type.Attributes.Index("amount"), f.Type.Attributes.Index("noise")
 	writer := ledger.NewWriter(blobs, f, 1)
+	add := writer.Lane()
 	var want []string
 	for i := range 40_000 {
 		m := &model.Movement{Row: int64(i), ID: fmt.Sprintf("%07d", (i+500)*7%40_000+3), Date: 20260301, Kind: f.Type.Kinds[0], Cells: make([]model.Cell, 3)}
@@ -52,7 +53,7 @@ func TestPartsArePlainParquet(t *testing.T) {
 			shown = fmt.Sprint(m.Cells[amount].Units)
 		}
 		m.Cells[noise].Text = fmt.Sprintf("%x缶", random.Uint64())[random.IntN(8):]
-		check(writer.Append(m))
+		check(add(m))
 		want = append(want, fmt.Sprint(i, " ", m.ID, " sale ", shown, " null ", m.Cells[noise].Text, " 20513"))
 	}
 	parts, err := writer.Finish()
