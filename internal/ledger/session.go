@@ -87,6 +87,20 @@ func (s *Session) Keep(query string) (string, error) { return s.engine.keep(quer
 // local session can it name what Keep made.
 func (s *Session) Save(query, key string) (rows int64, err error) { return s.local.save(query, key) }
 
+// each is Each in a local session of its own.
+func (l *Ledger) each(ctx context.Context, query string, scan func(*sql.Rows) error) error {
+	s, err := l.LocalSession(ctx)
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	return s.Each(query, scan)
+}
+
+func (l *Ledger) row(ctx context.Context, query string, into ...any) error {
+	return l.each(ctx, query, func(rows *sql.Rows) error { return rows.Scan(into...) })
+}
+
 // scanAll passes each row to scan, and gives any failure of the engine's to failed.
 func scanAll(rows *sql.Rows, err error, scan func(*sql.Rows) error, failed func(error) error) error {
 	if err != nil {
