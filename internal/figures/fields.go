@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/nayose-mdm/nayose/domain/access"
 	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/domain/writeoff"
 	"github.com/nayose-mdm/nayose/internal/config"
@@ -205,39 +204,4 @@ func (r *Reader) fields(names []string) (fields []*field, err error) {
 		fields = append(fields, all[at])
 	}
 	return fields, nil
-}
-
-// scopes returns one scope for each way in which policies can treat the subject: they tell apart only the bottlers and
-// branches of its claims. A blank one stands for all others.
-func (r *Reader) scopes() (scopes []model.Scope) {
-	for _, bottler := range append([]string{""}, r.Claims["bottler"]...) {
-		for _, branch := range append([]string{""}, r.Claims["branch"]...) {
-			scopes = append(scopes, model.Scope{Bottler: bottler, Branch: branch})
-		}
-	}
-	return scopes
-}
-
-// sight returns those of the scopes in which the subject sees a source's lines or, if given, one attribute of them.
-// Since a policy can only confine what it allows, a blank bottler or branch among them means any.
-func (r *Reader) sight(source string, a *model.Attribute) (scopes []model.Scope) {
-	for _, scope := range r.scopes() {
-		if r.Grants.Allows(access.Report, access.Target{Entity: r.Type.Name, Source: source, Scope: &scope, Attribute: a}) {
-			scopes = append(scopes, scope)
-		}
-	}
-	return scopes
-}
-
-func (r *Reader) hides(a *model.Attribute) bool {
-	return !slices.ContainsFunc(r.Config.Sources, func(source string) bool { return r.sight(source, a) != nil })
-}
-
-// Visible reports whether the subject could see any line of the type.
-func (r *Reader) Visible() bool { return !r.hides(nil) }
-
-func (r *Reader) reads(entity *config.Entity, a *model.Attribute) bool {
-	return slices.ContainsFunc(r.scopes(), func(scope model.Scope) bool {
-		return slices.ContainsFunc(r.Config.Sources, func(source string) bool { return r.Sees(entity, scope)(entity.Attributes.Index(a.Name), source) })
-	})
 }
