@@ -57,6 +57,13 @@ func openShelf(ctx context.Context, tx *store.Tx, cfg *config.Config, l *ledger.
 	return s, err
 }
 
+// again returns the shelf with an empty book.
+func (s *shelf) again() *shelf {
+	fresh := *s
+	fresh.book = writeoff.NewBook()
+	return &fresh
+}
+
 // standing returns the loads, given in the sources' order, that are neither undone nor replaced by a re-issue.
 func standing(cfg *config.Config, loads []*store.Load) []*store.Load {
 	loads = slices.DeleteFunc(loads, func(load *store.Load) bool { return load.Undone })

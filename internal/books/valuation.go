@@ -33,13 +33,6 @@ type drawing struct {
 	progress  *meter
 }
 
-// again returns the shelf with an empty book.
-func (s *shelf) again() *shelf {
-	fresh := *s
-	fresh.book = writeoff.NewBook()
-	return &fresh
-}
-
 func (d *drawing) lines() []*writeoff.Entry {
 	return append(d.stock.book.Lines(), d.scrap.book.Lines()...)
 }
