@@ -1,6 +1,11 @@
 package report
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/nayose-mdm/nayose/domain/model"
+)
 
 // A Language is what a workbook's labels are written in. Text from a source is never translated.
 type Language string
@@ -38,3 +43,14 @@ func (l Language) file() string             { return l.say("File", "ファイル
 func (l Language) valuedLines() string      { return l.say("Valued lines", "評価済件数") }
 func (l Language) unvaluedLines() string    { return l.say("Unvalued lines", "未評価件数") }
 func (l Language) machinesScrapped() string { return l.say("Machines scrapped", "除却台数") }
+
+// assigned gives what has no bottler, branch or route a label of its own.
+func (l Language) assigned(name string) string { return cmp.Or(name, l.say("Unassigned", "未割当")) }
+
+func (l Language) bottlerColumn() column[model.Scope] {
+	return shown(l.say("Bottler", "ボトラー"), func(s *model.Scope) cell { return text(l.assigned(s.Bottler)) })
+}
+
+func (l Language) branchColumn() column[model.Scope] {
+	return shown(l.say("Branch", "営業所"), func(s *model.Scope) cell { return text(l.assigned(s.Branch)) })
+}

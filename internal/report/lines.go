@@ -139,14 +139,6 @@ func (b *book) originColumns() []column[booking] {
 	}
 }
 
-func (b *book) bottlerColumn() column[model.Scope] {
-	return shown(b.say("Bottler", "ボトラー"), func(s *model.Scope) cell { return text(b.assigned(s.Bottler)) })
-}
-
-func (b *book) branchColumn() column[model.Scope] {
-	return shown(b.say("Branch", "営業所"), func(s *model.Scope) cell { return text(b.assigned(s.Branch)) })
-}
-
 // An entity holds the headings for a machine, a product or a route.
 type entity struct{ name, id, key string }
 

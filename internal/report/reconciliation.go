@@ -20,26 +20,9 @@ import (
 // no formula.
 func WriteReconciliation(w io.Writer, r *reconciler.Report, language Language) error {
 	s := &statement{Language: language, report: r, places: r.Rules.Fields[0].Places()}
-	file := excelize.NewFile()
-	defer file.Close()
-	styles, err := newStyles(file, language, int(s.places))
-	if err != nil {
-		return err
-	}
 	p := paper{language, s.caption(), int(s.places), excelize.TotalRows}
 	sheets := slices.Concat(s.outcomeTable().on(p), s.dayTable().on(p), s.routeTable().on(p), s.machineTable().on(p), s.breakTable().on(p))
-	err = cmp.Or(
-		file.SetDefaultFont(English.font()), file.SetSheetName(file.GetSheetName(0), sheets[0].name),
-		file.SetDocProps(&excelize.DocProperties{Title: s.title(), Creator: "Nayose", Language: string(language)}),
-	)
-	footer := fmt.Sprintf(s.say("&L&8%s  |  Revision %d&R&8&A  |  Page &P of &N", "&L&8%s　リビジョン %d&R&8&A　&P / &N ページ"), s.title(), r.Revision)
-	for _, sheet := range sheets {
-		err = cmp.Or(err, sheet.setUp(file, footer))
-	}
-	if err != nil {
-		return fmt.Errorf("writing the workbook: %w", err)
-	}
-	return save(w, file, sheets, styles)
+	return p.write(w, s.title(), r.Revision, sheets)
 }
 
 // A statement lays one reconciliation out in one language.
@@ -181,12 +164,10 @@ func (s *statement) dayTable() table[dayRow] {
 }
 
 func (s *statement) routeColumns() []column[reconcile.Place] {
-	assigned := func(name string) cell { return text(cmp.Or(name, s.say("Unassigned", "未割当"))) }
-	return []column[reconcile.Place]{
-		shown(s.say("Bottler", "ボトラー"), func(p *reconcile.Place) cell { return assigned(p.Scope.Bottler) }),
-		shown(s.say("Branch", "営業所"), func(p *reconcile.Place) cell { return assigned(p.Scope.Branch) }),
-		shown(s.say("Route", "ルート名"), func(p *reconcile.Place) cell { return assigned(cmp.Or(p.Route.Name, p.Route.ID)) }),
-	}
+	return append(
+		through(func(p *reconcile.Place) *model.Scope { return &p.Scope }, s.bottlerColumn(), s.branchColumn()),
+		shown(s.say("Route", "ルート名"), func(p *reconcile.Place) cell { return text(s.assigned(cmp.Or(p.Route.Name, p.Route.ID))) }),
+	)
 }
 
 func (s *statement) machineColumns() []column[reconcile.Place] {

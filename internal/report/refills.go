@@ -18,21 +18,13 @@ import (
 // WriteRefills writes one or more routes' plans of a day as an Excel workbook, with a sheet of one page for each.
 func WriteRefills(w io.Writer, plans []*planning.Sheet, language Language) error {
 	b := &rounds{Language: language, plans: plans}
-	file := excelize.NewFile()
-	defer file.Close()
-	styles, err := newStyles(file, language, 0)
-	if err != nil {
-		return err
-	}
 	p := paper{language, b.caption(), 0, excelize.TotalRows}
 	var sheets []sheet
 	if len(plans) > 1 {
 		sheets = b.routeTable().on(p)
 	}
-	pages := make([]*routePage, len(plans))
 	for i, plan := range plans {
-		pages[i] = b.page(i+1, plan)
-		sheets = append(sheets, pages[i].sheet)
+		sheets = append(sheets, b.page(i+1, plan))
 	}
 	if len(plans) == 1 {
 		sheets = append(sheets, b.fillTable().on(p)...)
@@ -40,23 +32,7 @@ func WriteRefills(w io.Writer, plans []*planning.Sheet, language Language) error
 	if slices.ContainsFunc(plans, func(plan *planning.Sheet) bool { return len(plan.Expiring) > expiriesOnPage }) {
 		sheets = append(sheets, b.expiryTable().on(p)...)
 	}
-	err = cmp.Or(
-		file.SetDefaultFont(English.font()), file.SetSheetName(file.GetSheetName(0), sheets[0].name),
-		file.SetDocProps(&excelize.DocProperties{Title: b.title(), Creator: "Nayose", Language: string(language)}),
-	)
-	footer := fmt.Sprintf(b.say("&L&8%s  |  Revision %d&R&8&A  |  Page &P of &N", "&L&8%s　リビジョン %d&R&8&A　&P / &N ページ"), b.title(), plans[0].Revision)
-	for _, sheet := range sheets {
-		err = cmp.Or(err, sheet.setUp(file, footer))
-	}
-	for _, page := range pages {
-		for _, n := range page.explained {
-			err = cmp.Or(err, file.MergeCell(page.name, fmt.Sprint("E", n), fmt.Sprint("G", n)))
-		}
-	}
-	if err != nil {
-		return fmt.Errorf("writing the workbook: %w", err)
-	}
-	return save(w, file, sheets, styles)
+	return p.write(w, b.title(), plans[0].Revision, sheets)
 }
 
 // rounds lays a day's plans out in one language.
@@ -176,8 +152,6 @@ func (b *rounds) expiryTable() table[expiry] {
 type routePage struct {
 	sheet
 	lines []row
-	// explained are the numbers of the rows whose last three cells are one.
-	explained []int
 }
 
 const (
@@ -194,12 +168,12 @@ func (p *routePage) section(name string, headings ...cell) {
 	p.add(rowHeight, dressed(heading, headings)...)
 }
 
-// explain adds a row of four cells and some prose.
+// explain adds a row of four cells, and some prose across the last three.
 func (p *routePage) explain(why string, cells ...cell) {
 	room := sum(p.widths[4:])
 	lines := max((textWidth(why)+room-1)/room, strings.Count(cells[0].value, "\n")+1)
 	p.add(2+lines*(closeRow-1), append(cells, prose(why), text(""), text(""))...)
-	p.explained = append(p.explained, len(p.lines))
+	p.spans = append(p.spans, span{len(p.lines), 5})
 }
 
 // sheetName keeps to the characters and the length that Excel allows. The number makes it unlike any other.
@@ -209,14 +183,14 @@ func sheetName(n int, name string) string {
 	return strings.TrimSpace(strconv.Itoa(n) + " " + string(runes[:min(len(runes), longest)]))
 }
 
-func (b *rounds) page(n int, plan *planning.Sheet) *routePage {
+func (b *rounds) page(n int, plan *planning.Sheet) sheet {
 	name, over := plan.Names[plan.ID].Called(), func(heading string) cell { return text(heading).in(figureHeading) }
 	p := &routePage{sheet: sheet{name: sheetName(n, name), widths: []int{42, 10, 8, 8, 41, 8, 8}}}
 	p.add(titleHeight, text(name).in(title))
 	p.add(closeRow, text(b.caption()).in(caption))
 	if lacks := b.why(plan.Lacks()); lacks != "" {
 		p.add(2*closeRow, prose(lacks).in(warning))
-		p.banners = append(p.banners, len(p.lines))
+		p.spans = append(p.spans, span{len(p.lines), 1})
 	}
 
 	p.section(fmt.Sprintf(b.say("Visit %d of %d machines, to save %s sales", "訪問：%[2]d 台中 %[1]d 台（欠品防止 %[3]s 本）"), plan.Summary.Stops, plan.Forecast, plan.Saves),
@@ -256,5 +230,5 @@ func (b *rounds) page(n int, plan *planning.Sheet) *routePage {
 		}
 	}
 	p.rows, p.length = slices.Values(p.lines), len(p.lines)
-	return p
+	return p.sheet
 }

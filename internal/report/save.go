@@ -3,6 +3,7 @@ package report
 import (
 	"archive/zip"
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"io/fs"
@@ -11,7 +12,31 @@ import (
 	"github.com/klauspost/compress/flate"
 	"github.com/xuri/excelize/v2"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/nayose-mdm/nayose/domain/model"
 )
+
+// write writes a workbook of some sheets, each with its title and revision at the foot.
+func (p paper) write(w io.Writer, title string, revision model.Revision, sheets []sheet) error {
+	file := excelize.NewFile()
+	defer file.Close()
+	styles, err := newStyles(file, p.Language, p.decimals)
+	if err != nil {
+		return err
+	}
+	err = cmp.Or(
+		file.SetDefaultFont(English.font()), file.SetSheetName(file.GetSheetName(0), sheets[0].name),
+		file.SetDocProps(&excelize.DocProperties{Title: title, Creator: "Nayose", Language: string(p.Language)}),
+	)
+	footer := fmt.Sprintf(p.say("&L&8%s  |  Revision %d&R&8&A  |  Page &P of &N", "&L&8%s　リビジョン %d&R&8&A　&P / &N ページ"), title, revision)
+	for _, sheet := range sheets {
+		err = cmp.Or(err, sheet.setUp(file, footer))
+	}
+	if err != nil {
+		return fmt.Errorf("writing the workbook: %w", err)
+	}
+	return save(w, file, sheets, styles)
+}
 
 // save writes the file, whose sheets are set up but empty, with their rows streamed into it.
 //

@@ -21,12 +21,14 @@ type sheet struct {
 	// header is the number of the row that heads a table of so many records, or zero if the sheet is no table. The
 	// header and the leading columns stay in sight on the screen and repeat on every page.
 	header, records, leading int
-	// banners are the numbers of the rows whose one cell spans the sheet.
-	banners []int
+	spans                    []span
 	// chart, if any, starts in the row numbered chartRow.
 	chart    *excelize.Chart
 	chartRow int
 }
+
+// A span is a cell that reaches to the sheet's last column. Rows and columns count from one.
+type span struct{ row, column int }
 
 const (
 	paperA4 = 9
@@ -54,8 +56,8 @@ func (s sheet) setUp(file *excelize.File, footer string) error {
 	}
 	var errs []error
 	last := columnName(len(s.widths))
-	for _, n := range s.banners {
-		errs = append(errs, file.MergeCell(s.name, fmt.Sprint("A", n), fmt.Sprint(last, n)))
+	for _, c := range s.spans {
+		errs = append(errs, file.MergeCell(s.name, fmt.Sprint(columnName(c.column), c.row), fmt.Sprint(last, c.row)))
 	}
 	errs = append(errs, file.SetSheetDimension(s.name, fmt.Sprint("A1:", last, s.length)))
 	if s.chart != nil {

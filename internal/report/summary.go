@@ -18,8 +18,8 @@ const (
 // A summary is the first sheet as it is built: a label, a column for each bottler, and one for the total.
 type summary struct {
 	*book
-	rows    []row
-	banners []int
+	rows  []row
+	spans []span
 }
 
 func (b *book) summary(exceptions []Exception, c control, posted writeoff.PostedTie) sheet {
@@ -29,7 +29,7 @@ func (b *book) summary(exceptions []Exception, c control, posted writeoff.Posted
 	s.add(gapHeight)
 	for _, notice := range append(b.notices(exceptions, c), b.tieNotices(posted)...) {
 		s.add(headerHeight, notice)
-		s.banners = append(s.banners, len(s.rows))
+		s.spans = append(s.spans, span{len(s.rows), 1})
 	}
 
 	s.section(b.say("Stock written off", "在庫廃棄・棚卸差異"))
@@ -65,7 +65,7 @@ func (b *book) summary(exceptions []Exception, c control, posted writeoff.Posted
 	s.addOmissions()
 	s.addBasis()
 
-	result.rows, result.length, result.banners, result.widths = slices.Values(s.rows), len(s.rows), s.banners, s.widths()
+	result.rows, result.length, result.spans, result.widths = slices.Values(s.rows), len(s.rows), s.spans, s.widths()
 	if charted {
 		result.chart = b.chart(result, header)
 	}

@@ -169,6 +169,3 @@ func (b *book) closed() bool { return !b.report.Open && len(b.report.Closings) >
 func (b *book) whole() bool { return !b.report.Partial && !b.report.Extract }
 
 func (b *book) reason(name string) string { return cmp.Or(b.reasons[name], name) }
-
-// assigned gives what has no bottler, branch or route a label of its own.
-func (b *book) assigned(name string) string { return cmp.Or(name, b.say("Unassigned", "未割当")) }
