@@ -201,8 +201,7 @@ func (p *Policies) claimsRead() (claims []string) {
 	for i := range p.all {
 		claims = append(claims, p.all[i].claimsRead()...)
 	}
-	slices.Sort(claims)
-	return slices.Compact(claims)
+	return sorted(claims)
 }
 
 // deniesBy reports whether some policy denies subjects by a claim.

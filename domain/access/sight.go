@@ -43,4 +43,10 @@ func (g *Grants) Sight(entities []Shape) string {
 	return fmt.Sprintf("%.6x", sha256.Sum256(fmt.Appendf(nil, "%q", sorted(facts))))
 }
 
+// Outlook is Sight for reports, which show what a subject may both report on and read.
+func (g *Grants) Outlook(shapes []Shape) string {
+	reports := Grants{byAction: map[Action][]grant{Read: g.byAction[Report]}}
+	return g.Sight(shapes) + reports.Sight(shapes)
+}
+
 func sorted(list []string) []string { return slices.Compact(slices.Sorted(slices.Values(list))) }

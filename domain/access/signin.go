@@ -180,8 +180,7 @@ func (m ClaimMapping) translate(given []string) (values []string) {
 			values = append(values, value)
 		}
 	}
-	slices.Sort(values)
-	return slices.Compact(values)
+	return sorted(values)
 }
 
 func (t Payload) name(claim string) (string, error) {

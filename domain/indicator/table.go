@@ -2,6 +2,7 @@ package indicator
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strconv"
 
@@ -105,11 +106,7 @@ const BestProducts = 10
 func Best(own, comparable map[string]Trade) []Pair[Trade] {
 	var names []string
 	for _, products := range []map[string]Trade{own, comparable} {
-		var ranked []string
-		for name := range products {
-			ranked = append(ranked, name)
-		}
-		slices.SortFunc(ranked, func(a, b string) int {
+		ranked := slices.SortedFunc(maps.Keys(products), func(a, b string) int {
 			return cmp.Or(cmp.Compare(products[b].Sales, products[a].Sales), cmp.Compare(a, b))
 		})
 		for _, name := range ranked[:min(len(ranked), BestProducts)] {

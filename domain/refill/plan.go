@@ -47,6 +47,13 @@ type Summary struct {
 	Flags int
 }
 
+// Add takes in another route's figures.
+func (s *Summary) Add(other *Summary) {
+	s.Forecast, s.Pairs, s.Uncounted, s.Silent = s.Forecast+other.Forecast, s.Pairs+other.Pairs, s.Uncounted+other.Uncounted, s.Silent+other.Silent
+	s.Stops, s.Saves, s.Flags = s.Stops+other.Stops, s.Saves+other.Saves, s.Flags+other.Flags
+	s.Cases, s.Wanted, s.Truck = s.Cases+other.Cases, s.Wanted+other.Wanted, s.Truck+other.Truck
+}
+
 // A Machine is one machine's forecast, and what a visit would do.
 type Machine struct {
 	ID model.GoldenID

@@ -121,10 +121,3 @@ func (s *Summary) Lacks() model.Label {
 	}
 	return r.label()
 }
-
-// Add takes in another route's figures.
-func (s *Summary) Add(other *Summary) {
-	s.Forecast, s.Pairs, s.Uncounted, s.Silent = s.Forecast+other.Forecast, s.Pairs+other.Pairs, s.Uncounted+other.Uncounted, s.Silent+other.Silent
-	s.Stops, s.Saves, s.Flags = s.Stops+other.Stops, s.Saves+other.Saves, s.Flags+other.Flags
-	s.Cases, s.Wanted, s.Truck = s.Cases+other.Cases, s.Wanted+other.Wanted, s.Truck+other.Truck
-}
