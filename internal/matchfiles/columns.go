@@ -16,7 +16,8 @@ import (
 
 // A column is one file's column, or its latitude and longitude together.
 type column struct {
-	name string
+	// code is the name as headings are compared.
+	name, code string
 	// cell is the column's position after the ID. Longitude is that of the second of two, and otherwise -1.
 	cell, longitude int
 	// values are some that are not blank.
@@ -38,7 +39,7 @@ func columnsOf(f *file) []*column {
 	}
 	columns := make([]*column, len(f.columns))
 	for i, name := range f.columns {
-		columns[i] = &column{name: name, cell: i, longitude: -1}
+		columns[i] = &column{name: name, code: normalise.Code(name), cell: i, longitude: -1}
 	}
 	for _, row := range rows {
 		for i, cell := range cellsOf(nil, row) {
@@ -53,14 +54,14 @@ func columnsOf(f *file) []*column {
 			first, second = second, first
 		}
 		if first.holdsDegrees(90) && second.holdsDegrees(180) {
-			columns = slices.Replace(columns, i, i+2, &column{name: "coordinates", cell: first.cell, longitude: second.cell})
+			columns = slices.Replace(columns, i, i+2, &column{name: "coordinates", code: "COORDINATES", cell: first.cell, longitude: second.cell})
 		}
 	}
 	return columns
 }
 
 func (c *column) heading(starts ...string) bool {
-	return slices.ContainsFunc(starts, func(start string) bool { return strings.HasPrefix(normalise.Code(c.name), start) })
+	return slices.ContainsFunc(starts, func(start string) bool { return strings.HasPrefix(c.code, start) })
 }
 
 // holdsDegrees reports whether the column's values are angles, most of them finer than prices are.
@@ -88,8 +89,8 @@ func align(files [][]*column) model.Attributes {
 			likeness   float64
 		}
 		var offers []offer
-		named := func(all []*column, c *column) int {
-			return slices.IndexFunc(all, func(other *column) bool { return normalise.Code(other.name) == normalise.Code(c.name) })
+		named := func(all []*column, c *column) bool {
+			return slices.ContainsFunc(all, func(other *column) bool { return other.code == c.code })
 		}
 		portraits := map[*column]*portrait{}
 		portray := func(c *column) *portrait {
@@ -101,9 +102,9 @@ func align(files [][]*column) model.Attributes {
 		for _, own := range columns {
 			for _, known := range firsts {
 				switch {
-				case normalise.Code(own.name) == normalise.Code(known.name):
+				case own.code == known.code:
 					offers = append(offers, offer{own, known, math.Inf(1)})
-				case named(firsts, own) < 0 && named(columns, known) < 0:
+				case !named(firsts, own) && !named(columns, known):
 					offers = append(offers, offer{own, known, portray(own).likeness(portray(known))})
 				}
 			}
