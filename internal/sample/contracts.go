@@ -2,7 +2,6 @@ package sample
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"strings"
 )
 
@@ -123,7 +122,7 @@ func (w *world) writeContracts(out *folder) (terminals []terminal) {
 	f := out.create("files/field/contracts_" + sheetsSaved.compact() + ".csv")
 	defer f.close()
 	f.sheetRow("管理番号", "開始日", "オーナーID", "契約先名", "地域", "業態")
-	l := landlord{dice: dice{rand.New(rand.NewPCG(w.options.Seed, 20))}, machines: len(w.machines), let: map[*site]*[2]*contract{}}
+	l := landlord{dice: newDice(w.options.Seed, 20), machines: len(w.machines), let: map[*site]*[2]*contract{}}
 	starts := []string{codesStart.time().Format("2006/1/2"), w.changeover.time().Format("2006/1/2")}
 	for i := range w.machines {
 		m := &w.machines[i]

@@ -5,6 +5,9 @@ import "math/rand/v2"
 // dice is the one source of chance, so that a seed decides every byte.
 type dice struct{ *rand.Rand }
 
+// newDice returns dice that owe nothing to those of any other stream.
+func newDice(seed, stream uint64) dice { return dice{rand.New(rand.NewPCG(seed, stream))} }
+
 func (d dice) percent(n int) bool { return d.IntN(100) < n }
 
 // between includes both ends.

@@ -29,7 +29,7 @@ func (b *books) serve(o *outlet, room int) {
 	for i := range o.columns {
 		if c := &o.columns[i]; c.unreported > 0 || i == 0 || b.hht.records < room {
 			p := &b.products[c.product]
-			s.code, s.count, s.takings, c.unreported = p.hostCode, int(c.unreported), int(c.unreported)*b.trade.prices[p.id], 0
+			s.code, s.count, s.takings, c.unreported = p.hostCode, int(c.unreported), int(c.unreported)*p.sellsFor(), 0
 			b.writeSlip(&s)
 			b.noteSale(o.machine, p)
 		}

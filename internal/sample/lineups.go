@@ -1,7 +1,6 @@
 package sample
 
 import (
-	"math/rand/v2"
 	"slices"
 	"strings"
 )
@@ -39,7 +38,7 @@ func (b *books) writeLineups() {
 	f := b.out.create("files/field/lineups_" + sheetsSaved.compact() + ".csv")
 	defer f.close()
 	f.sheetRow("管理番号", "開始日", "商品ID")
-	own := dice{rand.New(rand.NewPCG(b.options.Seed, 1))}
+	own := newDice(b.options.Seed, 1)
 	known := where(b.products, func(p *product) bool { return p.fieldKey != 0 })
 	for i := range b.machines {
 		m, starts := &b.machines[i], []day{yearStart, b.changeover}

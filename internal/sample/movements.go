@@ -124,7 +124,7 @@ func (b *books) dayFile() string { return "files/host/HHT_" + b.date + ".dat" }
 
 // writeDay spreads the write-offs among the sales. One booking for 38 machines makes 500,000 lines a month at 560,000.
 func (b *books) writeDay() {
-	inHost := func(p *product) bool { return p.hostCode != 0 && p.from <= b.today && b.today <= p.to }
+	inHost := func(p *product) bool { return p.inHost(b.today) }
 	b.hostProducts = where(b.products, inHost)
 	b.sharedProducts = where(b.products, func(p *product) bool { return inHost(p) && p.sapKey != 0 })
 	b.reusedProducts = where(b.products, func(p *product) bool { return inHost(p) && (p.from != codesStart || p.to != endOfTime) })

@@ -2,7 +2,6 @@ package sample
 
 import (
 	"math"
-	"math/rand/v2"
 	"slices"
 	"time"
 )
@@ -39,9 +38,8 @@ type trade struct {
 	dice
 	*world
 	outlets []outlet
-	// popularity and prices go by a product's ID.
+	// popularity goes by a product's ID.
 	popularity []float64
-	prices     []int
 	// unseasonable and occasions are today's, in each branch.
 	unseasonable map[*branch]float64
 	occasions    map[*branch]*occasion
@@ -52,11 +50,11 @@ type trade struct {
 // newTrade shares out a column for each of a day's hand-held lines.
 func (w *world) newTrade(machines []*machine) *trade {
 	t := &trade{
-		dice: dice{rand.New(rand.NewPCG(w.options.Seed, 11))}, world: w, outlets: make([]outlet, len(machines)),
+		dice: newDice(w.options.Seed, 11), world: w, outlets: make([]outlet, len(machines)),
 		unseasonable: map[*branch]float64{}, occasions: map[*branch]*occasion{},
 	}
-	for _, p := range w.products {
-		t.popularity, t.prices = append(t.popularity, t.spread(0.6)), append(t.prices, 100+p.ml/70*10)
+	for range w.products {
+		t.popularity = append(t.popularity, t.spread(0.6))
 	}
 	first := w.first
 	if w.options.DaysBefore > 0 {
@@ -87,7 +85,7 @@ func (w *world) newTrade(machines []*machine) *trade {
 
 // offer leaves out a product whose code could lapse before the filler is back.
 func (t *trade) offer(today day) {
-	t.onOffer = where(t.products, func(p *product) bool { return p.hostCode != 0 && p.from <= today && today+longestRound <= p.to })
+	t.onOffer = where(t.products, func(p *product) bool { return p.inHost(today) && p.inHost(today+longestRound) })
 	t.novelties = slices.DeleteFunc(slices.Clone(t.onOffer), func(p *product) bool { return !p.launched() })
 }
 

@@ -3,7 +3,6 @@ package sample
 import (
 	"encoding/binary"
 	"encoding/hex"
-	"math/rand/v2"
 	"strconv"
 )
 
@@ -66,7 +65,7 @@ func (w *world) writePayments(out *folder) int {
 		return 0
 	}
 	t := &till{
-		dice: dice{rand.New(rand.NewPCG(w.options.Seed, 2))}, world: w, out: out, truth: newPaymentTruth(out),
+		dice: newDice(w.options.Seed, 2), world: w, out: out, truth: newPaymentTruth(out),
 		sent: map[day]*paymentFile{}, settled: map[day]*paymentFile{}, dates: map[day]*spelledDay{}, sites: w.newSiteTruth(out),
 	}
 	terminals := w.writeContracts(out)
@@ -82,7 +81,7 @@ func (w *world) writePayments(out *folder) int {
 
 // writeDay spoils every hundredth payment, or more where a day would otherwise lack a kind of break.
 func (t *till) writeDay(today day, town *town) {
-	products := where(t.products, func(p *product) bool { return p.hostCode != 0 && p.from <= today && today <= p.to })
+	products := where(t.products, func(p *product) bool { return p.inHost(today) })
 	payments := t.options.Payments
 	stride := min(100, max(1, payments/len(mishaps)))
 	for n := range payments {
@@ -90,7 +89,7 @@ func (t *till) writeDay(today day, town *town) {
 		// A few products sell far better than the rest.
 		product := products[t.IntN(1+t.IntN(len(products)))]
 		p := payment{
-			id: scramble(t.count ^ t.options.Seed<<40), code: product.hostCode, amount: 100 + product.ml/70*10, day: today, second: secondOf(n+1, payments),
+			id: scramble(t.count ^ t.options.Seed<<40), code: product.hostCode, amount: product.sellsFor(), day: today, second: secondOf(n+1, payments),
 		}
 		town.place(&p)
 		switch {

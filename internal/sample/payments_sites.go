@@ -58,7 +58,7 @@ func (t *siteTruth) list(p payment, c *contract, settled bool) {
 		p.ageBand, p.gender = "", ""
 	}
 	for i := range t.products {
-		if known := &t.products[i]; known.hostCode == p.code && known.from <= p.day && p.day <= known.to {
+		if known := &t.products[i]; known.hostCode == p.code && known.inHost(p.day) {
 			sold = "p" + strconv.Itoa(known.id)
 		}
 	}

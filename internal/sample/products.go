@@ -45,6 +45,12 @@ const noData = "/"
 
 func (p *product) name() string { return p.brand + " " + p.flavour }
 
+// inHost reports whether the product has a host code on a day.
+func (p *product) inHost(d day) bool { return p.hostCode != 0 && p.from <= d && d <= p.to }
+
+// sellsFor returns what a customer pays.
+func (p *product) sellsFor() int { return 100 + p.ml/70*10 }
+
 // byTemperature picks a system's word for the product's temperature.
 func (p *product) byTemperature(cold, hot string) string {
 	if p.hot {

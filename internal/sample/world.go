@@ -1,9 +1,6 @@
 package sample
 
-import (
-	"fmt"
-	"math/rand/v2"
-)
+import "fmt"
 
 // world is what is really there. Each system's files are a flawed view of it.
 type world struct {
@@ -27,7 +24,7 @@ func (r *route) hostKey() int { return r.branch.office*1000 + r.number }
 func (r *route) name() string { return fmt.Sprintf("%s第%dルート", r.branch.name, r.number) }
 
 func newWorld(o Options) *world {
-	w := &world{dice: dice{rand.New(rand.NewPCG(o.Seed, 0))}, calendar: newCalendar(o.Days), options: o}
+	w := &world{dice: newDice(o.Seed, 0), calendar: newCalendar(o.Days), options: o}
 	w.addRoutes()
 	w.addProducts()
 	w.addMachines()
