@@ -169,7 +169,7 @@ func (b *bucket) list(ctx context.Context, folder string, take func(Entry) error
 	for listing := b.objects.List(&cloud.ListOptions{Prefix: strings.TrimPrefix(folder+"/", "./")}); ; {
 		found, err := listing.Next(ctx)
 		switch {
-		case errors.Is(err, io.EOF):
+		case err == io.EOF: //nolint:errorlint // A broken line gives an error that wraps it.
 			return nil
 		case err != nil:
 			return b.failure("list", folder, err)

@@ -98,7 +98,8 @@ func TestAFailingBucketIsNotAnAbsentBlob(t *testing.T) {
 		t.Setenv(name, value)
 	}
 	for name, answer := range map[string]http.HandlerFunc{
-		"down": func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) },
+		"down":    func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) },
+		"hung up": func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
 		"gone": func(w http.ResponseWriter, _ *http.Request) {
 			http.Error(w, "<Error><Code>NoSuchBucket</Code></Error>", http.StatusNotFound)
 		},
@@ -115,7 +116,8 @@ func TestAFailingBucketIsNotAnAbsentBlob(t *testing.T) {
 		f := inBucket(t, "s3://bucket/hub?endpoint="+server.URL)
 		_, _, keepErr := f.Keep(strings.NewReader("delivery"), false)
 		_, openErr := f.OpenRaw(strings.Repeat("0", 64))
-		for _, err := range []error{keepErr, openErr} {
+		listErr := f.List(t.Context(), "raw", func(blob.Entry) error { return nil })
+		for _, err := range []error{keepErr, openErr, listErr} {
 			// An *fs.PathError is what the applier takes for the hub's fault.
 			if !errors.Is(err, blob.ErrBucket) || errors.Is(err, fs.ErrNotExist) || !errors.As(err, new(*fs.PathError)) {
 				t.Errorf("a bucket that is %s gives %v", name, err)
