@@ -2,21 +2,11 @@ package config
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/nayose-mdm/nayose/domain/access"
 	"github.com/nayose-mdm/nayose/domain/model"
 )
-
-func (c *Config) checkDisclosures() error {
-	for _, name := range slices.Sorted(maps.Keys(c.Targets)) {
-		if err := c.CheckDisclosure(c.Targets[name]); err != nil {
-			return model.At(model.At(err, "subject"), "targets", name)
-		}
-	}
-	return nil
-}
 
 // CheckDisclosure refuses a target through whose system a hidden value could reach a reader. An echo keeps its first
 // source, but the system's files hold it too, and what a person there makes of it is the system's own.

@@ -53,3 +53,15 @@ func TestATargetDisclosesNothingAcrossScopes(t *testing.T) {
 		}
 	}
 }
+
+func TestATargetWritesNoControlSum(t *testing.T) {
+	const clerk = "subject: {role: [clerk]}"
+	text := strings.Replace(fmt.Sprintf(disclosing, "", clerk, clerk), "files: host.csv,",
+		`files: host.csv, control: {extension: .ctrl, line: "{count} {sum}", sums: [{field: id}]},`, 1)
+	if _, err := parse(text); err == nil || !strings.Contains(err.Error(), "cannot write {sum}") {
+		t.Errorf("the feed's line gives %v", err)
+	}
+	if _, err := parse(strings.Replace(text, "feed: host,", `feed: host, control: {extension: .ctrl, line: "{count}"},`, 1)); err != nil {
+		t.Error(err)
+	}
+}

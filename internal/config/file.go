@@ -67,7 +67,7 @@ func parse(name string, text []byte, isNew bool, read func(name string) ([]byte,
 		return content, err
 	})
 	if err == nil && isNew {
-		err = c.checkDisclosures()
+		err = c.checkNewTargets()
 	}
 	var located *model.SpecError
 	if errors.As(err, &located) {

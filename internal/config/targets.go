@@ -2,7 +2,11 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/nayose-mdm/nayose/connectors"
 	"github.com/nayose-mdm/nayose/domain/model"
@@ -67,6 +71,21 @@ func (c *Config) checkTarget(t *Target) error {
 	for _, other := range c.Targets {
 		if t.To != nil && other.Destination() == t.Destination() && other.File == t.File {
 			return fmt.Errorf("the target %s puts files of the same names in the same place; give one another file", other.Name)
+		}
+	}
+	return nil
+}
+
+// checkNewTargets refuses what a stored configuration may hold, but should not be given again.
+func (c *Config) checkNewTargets() error {
+	for _, name := range slices.Sorted(maps.Keys(c.Targets)) {
+		t := c.Targets[name]
+		err := model.At(c.CheckDisclosure(t), "subject")
+		if t.Control != nil && strings.Contains(t.Control.Line, "{sum}") {
+			err = model.At(errors.New("a target cannot write {sum}; give it a control of its own, whose line has none"), "control")
+		}
+		if err != nil {
+			return model.At(err, "targets", name)
 		}
 	}
 	return nil
