@@ -79,7 +79,8 @@ func (f *folding) heed(step step) {
 	if f.record.Key == "" || !claim.Complete {
 		return
 	}
-	if s := f.state(step.feed); claim.Scopes == nil || s.placed && slices.Contains(claim.Scopes, s.scope) {
+	s := f.state(step.feed)
+	if _, within := slices.BinarySearch(claim.Scopes, s.scope); claim.Scopes == nil || s.placed && within {
 		f.omitted = cmp.Or(f.omitted, step.day())
 	}
 }

@@ -50,7 +50,7 @@ type Claim struct {
 	// Repeated holds the records for which it stored no change, because it said what Precedent did. That keeps a daily
 	// snapshot small, while a late file or an undo still finds that the source said so again.
 	Repeated *roaring.Bitmap
-	// Complete marks a snapshot whose omissions retire records, within Scopes unless that is nil.
+	// Complete marks a snapshot whose omissions retire records, within Scopes, which are sorted, unless that is nil.
 	Complete bool
 	Scopes   []string
 }

@@ -21,7 +21,7 @@ type Reading struct {
 	Present []model.RecordKey
 	// Partial says that a quarantined row's key is unknown, so no record can be known to be omitted.
 	Partial bool
-	// Scopes limit a snapshot. Nil is no limit.
+	// Scopes limit a snapshot, and are sorted. Nil is no limit.
 	Scopes []string
 	// Repeats counts the rows that say what an earlier row of the file says.
 	Repeats int64
@@ -40,7 +40,7 @@ type Entry struct {
 
 // ReadRecords reads a file of records. It keeps their bodies, and so takes memory in proportion to the file.
 func (f *Feed) ReadRecords(in io.Reader, file string, corrections Corrections) (*Reading, error) {
-	r := &recordScanner{scanner: f.newScanner(corrections), seen: map[rowKey]seenRow{}}
+	r := &recordScanner{scanner: f.newScanner(corrections), seen: map[rowKey]seenRow{}, scopes: map[string]bool{}, bodies: map[int]*strings.Builder{}}
 	if scope, err := f.nameScope(file); err != nil {
 		return nil, err
 	} else if scope != "" {
@@ -62,7 +62,10 @@ type recordScanner struct {
 	reading Reading
 	// seen holds the rows so far of a file in which each may stand only once.
 	seen map[rowKey]seenRow
-	body []byte
+	// scopes has those of the reading, and bodies the body of each entry that gathers several rows.
+	scopes map[string]bool
+	bodies map[int]*strings.Builder
+	body   []byte
 }
 
 // A rowKey with no day also finds the entry that gathers a record's dated rows.
@@ -93,8 +96,9 @@ func (r *recordScanner) takeRecord(row *connectors.Row) error {
 	r.body = appendBody(r.body[:0], row, day)
 	entry.Body = string(r.body)
 	if r.scope != nil {
-		if scope := fold(r.in[r.scope.slots[0]].text); !slices.Contains(r.reading.Scopes, scope) {
-			r.reading.Scopes = append(r.reading.Scopes, strings.Clone(scope))
+		if scope := fold(r.in[r.scope.slots[0]].text); !r.scopes[scope] {
+			scope = strings.Clone(scope)
+			r.scopes[scope], r.reading.Scopes = true, append(r.reading.Scopes, scope)
 		}
 	}
 	if entries := r.reading.Entries; len(entries) == cap(entries) {
@@ -123,13 +127,24 @@ func (r *recordScanner) gather(entry Entry, day model.Date, place connectors.Pla
 	if day == 0 {
 		r.reading.Entries = append(r.reading.Entries, entry)
 	} else if gathering, begun := r.seen[record]; begun {
-		r.reading.Entries[gathering.entry].Body += entry.Body
-		r.reading.Entries[gathering.entry].Rows++
+		r.extend(gathering.entry, entry.Body)
 	} else {
 		r.seen[record], r.reading.Entries = seen, append(r.reading.Entries, entry)
 	}
 	r.seen[this] = seen
 	return nil
+}
+
+// extend adds a row to an entry without copying its earlier ones.
+func (r *recordScanner) extend(i int, row string) {
+	entry, body := &r.reading.Entries[i], r.bodies[i]
+	if body == nil {
+		body = &strings.Builder{}
+		body.WriteString(entry.Body)
+		r.bodies[i] = body
+	}
+	body.WriteString(row)
+	entry.Body, entry.Rows = body.String(), entry.Rows+1
 }
 
 func (r *recordScanner) recordKey() (model.RecordKey, error) {

@@ -1,6 +1,7 @@
 package feed_test
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -267,4 +268,24 @@ func TestPreviewOfRecords(t *testing.T) {
 	preview := s.NewPreview(1)
 	err := preview.AddRecords(s.last.Entries)
 	expect(t, "one row", outcome(fmt.Sprint(preview.Columns, preview.Rows), err), "[key cost] [[1 10 from 2026-01-01; 12 from 2026-04-01]]")
+}
+
+// Each file takes minutes if a row's cost grows with the rows before it.
+func TestManyScopesAndManyDaysAreReadInLinearTime(t *testing.T) {
+	const rows = 300_000
+	first := time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
+	for settings, row := range map[string]func(i int) string{
+		"snapshot: true, scope: by":          func(i int) string { return fmt.Sprintf("%d,s%06[1]d,1\n", i+1) },
+		"dated_from: by, map: {cost: value}": func(i int) string { return "1," + first.AddDate(0, 0, i).Format(time.DateOnly) + ",1\n" },
+	} {
+		file := []byte("id,by,value\n")
+		for i := range rows {
+			file = append(file, row(i)...)
+		}
+		began := time.Now()
+		reading, err := mustCompile(t, settings).ReadRecords(bytes.NewReader(file), "a_20260101.csv", nil)
+		if err != nil || len(reading.Scopes) != rows && reading.Entries[0].Rows != rows || time.Since(began) > 45*time.Second {
+			t.Errorf("%s takes %s, and gives %v", settings, time.Since(began), err)
+		}
+	}
 }
