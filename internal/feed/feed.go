@@ -3,11 +3,9 @@ package feed
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"maps"
 	"regexp"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/nayose-mdm/nayose/connectors"
@@ -123,76 +121,6 @@ func (f *Feed) check(in Surroundings) error {
 		return model.At(errors.New(`the mark is "." or ","`), "decimal_mark")
 	case f.DateOrder != "" && f.DateOrder != notation.DayFirst && f.DateOrder != notation.MonthFirst:
 		return model.At(model.Unknown("order", f.DateOrder, []notation.DateOrder{notation.DayFirst, notation.MonthFirst}), "date_order")
-	}
-	return nil
-}
-
-func (f *Feed) compileMappings(in Surroundings) error {
-	var scope *Mapping
-	if f.Scope != "" {
-		scope = &Mapping{Field: List{f.Scope}}
-	}
-	for _, role := range []struct {
-		name    string
-		as      model.Type
-		mapping *Mapping
-		into    **mapper
-	}{
-		{"key", model.TypeText, &f.Key, &f.key}, {"scope", model.TypeText, scope, &f.scope},
-		{"valid_from", model.TypeDate, f.ValidFrom, &f.validFrom}, {"valid_to", model.TypeDate, f.ValidTo, &f.validTo},
-		{"dated_from", model.TypeDate, f.DatedFrom, &f.datedFrom}, {"time", model.TypeDate, f.Time, &f.time},
-		{"sequence", model.TypeNumber, f.Sequence, &f.sequence},
-		{"date", model.TypeDate, f.Date, &f.date}, {"kind", model.TypeText, f.Kind, &f.kind},
-	} {
-		var err error
-		if *role.into, err = f.compileMapping(role.mapping, &model.Attribute{Name: role.name, Type: role.as}, in); err != nil {
-			return model.At(err, role.name)
-		}
-	}
-	if err := f.compileValues(in); err != nil {
-		return model.At(err, "map")
-	}
-	for _, list := range []struct {
-		name       string
-		conditions []Condition
-		into       *[]condition
-	}{{"skip_when", f.SkipWhen, &f.skip}, {"require", f.Require, &f.require}, {"retire_when", f.RetireWhen, &f.retireWhen}} {
-		for i, declared := range list.conditions {
-			if declared.Field == "" || (declared.Is == nil) == (declared.IsNot == nil) {
-				return model.At(errors.New("a condition needs field, and either is or is_not"), list.name, strconv.Itoa(i))
-			}
-			*list.into = append(*list.into, newCondition(declared, f.fields.add(declared.Field)))
-		}
-	}
-	return f.checkTokens()
-}
-
-func (f *Feed) compileValues(in Surroundings) error {
-	attributes := in.Entities[f.Entity]
-	if f.Type != nil {
-		attributes = f.Type.Attributes
-	}
-	f.values = make([]*mapper, len(attributes))
-	for _, name := range slices.Sorted(maps.Keys(f.Map)) {
-		i, mapping := attributes.Index(name), f.Map[name]
-		var err error
-		switch {
-		case i < 0:
-			err = attributes.Unknown(name)
-		case f.DatedFrom != nil && !attributes[i].Dated:
-			err = fmt.Errorf("the feed has dated_from, so %s must be dated", name)
-		default:
-			f.values[i], err = f.compileMapping(&mapping, attributes[i], in)
-		}
-		if err != nil {
-			return model.At(err, name)
-		}
-		f.byName = append(f.byName, f.values[i])
-	}
-	for i, attribute := range attributes {
-		if f.Type != nil && f.Type.Required[i] && f.values[i] == nil {
-			return fmt.Errorf("%s is required, and must be mapped", attribute.Name)
-		}
 	}
 	return nil
 }

@@ -254,3 +254,17 @@ func pause(ctx context.Context, d time.Duration) error {
 	}
 	return ctx.Err()
 }
+
+// trouble notes a file's trouble. Files of no feed get only a share of the list, so that they cannot crowd out the rest.
+func (o *Outcome) trouble(t store.PullTrouble) {
+	limit := maxListed
+	if t.Feed == "" {
+		limit /= 5
+	}
+	if len(o.Troubles) >= limit {
+		if t = (store.PullTrouble{File: "other files", Step: stepFetch, Message: "more have troubles than are listed"}); o.troubled(t.File, t.Step) {
+			return
+		}
+	}
+	o.Troubles = append(o.Troubles, t)
+}
