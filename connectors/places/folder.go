@@ -4,9 +4,10 @@ import (
 	"context"
 	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"path"
+
+	"github.com/nayose-mdm/nayose/connectors/durable"
 )
 
 // ErrBeingWritten is the error of reading a file that a program is known to have open for writing.
@@ -68,7 +69,7 @@ func (f folder) Put(_ context.Context, name string, content io.Reader) error {
 	if err := errors.Join(err, file.Close()); err != nil {
 		return err
 	}
-	return rename(file.Name(), at)
+	return durable.Rename(file.Name(), at)
 }
 
 func (f folder) Move(_ context.Context, from, to string) error {
@@ -80,7 +81,7 @@ func (f folder) Move(_ context.Context, from, to string) error {
 	if err != nil {
 		return err
 	}
-	return rename(old, at)
+	return durable.Rename(old, at)
 }
 
 func (f folder) Remove(_ context.Context, name string) error {
@@ -99,34 +100,5 @@ func (f folder) prepare(name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return at, makeFolder(path.Dir(at))
-}
-
-func makeFolder(at string) error {
-	if _, err := os.Stat(at); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	if err := makeFolder(path.Dir(at)); err != nil {
-		return err
-	}
-	if err := os.Mkdir(at, 0o750); err != nil && !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	return syncName(at)
-}
-
-func rename(from, to string) error {
-	if err := os.Rename(from, to); err != nil {
-		return err
-	}
-	return syncName(to)
-}
-
-// syncName makes a new name outlast a loss of power.
-func syncName(at string) error {
-	dir, err := os.Open(path.Dir(at))
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+	return at, durable.MkdirAll(path.Dir(at), 0o750)
 }

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nayose-mdm/nayose/connectors/durable"
 	"github.com/nayose-mdm/nayose/internal/blob"
 	"github.com/nayose-mdm/nayose/internal/store"
 )
@@ -39,14 +40,7 @@ func Take(ctx context.Context, s *store.Store, blobs blob.Folder, name string, b
 	if err != nil {
 		return nil, fmt.Errorf("reading %s back: %w", name, err)
 	}
-	if err := os.Rename(file.Name(), name); err != nil {
-		return nil, err
-	}
-	folder, err := os.Open(filepath.Dir(name))
-	if err != nil {
-		return nil, err
-	}
-	return contents, errors.Join(folder.Sync(), folder.Close())
+	return contents, durable.Rename(file.Name(), name)
 }
 
 // write goes in this order: the lock, which stops blobs from being removed; the snapshot; and last the blobs, each of

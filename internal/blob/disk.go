@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/nayose-mdm/nayose/connectors/durable"
 )
 
 // A disk is the path of a folder that holds blobs as files.
@@ -16,14 +18,14 @@ type disk string
 func (d disk) path(key string) string { return filepath.Join(string(d), filepath.FromSlash(key)) }
 
 func (d disk) take(file *trickle, key string) error {
-	folder := filepath.Dir(d.path(key))
-	if err := cmp.Or(file.sync(), mkdir(folder)); err != nil {
+	if err := cmp.Or(file.sync(), mkdir(filepath.Dir(d.path(key)))); err != nil {
 		return err
 	}
-	if err := os.Rename(file.file.Name(), d.path(key)); err != nil {
-		return &fs.PathError{Op: "store", Path: d.path(key), Err: errors.Unwrap(err)}
+	err := durable.Rename(file.file.Name(), d.path(key))
+	if failure, ok := errors.AsType[*os.LinkError](err); ok {
+		return &fs.PathError{Op: "store", Path: d.path(key), Err: failure.Err}
 	}
-	return syncFolder(folder)
+	return err
 }
 
 func (d disk) get(key string) (*Raw, error) { return OpenFile(d.path(key)) }
@@ -67,23 +69,4 @@ func (d disk) sweepScratch(ctx context.Context) (removed int, err error) {
 }
 
 // mkdir makes a folder and its parents, each durably and for the owner alone.
-func mkdir(path string) error {
-	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	if err := mkdir(filepath.Dir(path)); err != nil {
-		return err
-	}
-	if err := os.Mkdir(path, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	return syncFolder(filepath.Dir(path))
-}
-
-func syncFolder(path string) error {
-	folder, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
-}
+func mkdir(path string) error { return durable.MkdirAll(path, 0o700) }
