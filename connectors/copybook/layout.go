@@ -89,6 +89,14 @@ type area struct {
 	selector *selector
 }
 
+// views returns an item with those that redefine it.
+func (it *item) views() []*item {
+	if it.area != nil {
+		return it.area.views
+	}
+	return []*item{it}
+}
+
 // span is the size of all of an item's members.
 func (it *item) span() int { return it.size * max(1, it.occurs) }
 

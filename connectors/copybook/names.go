@@ -94,11 +94,7 @@ func (it *item) pattern() string { return it.fullName(nil) }
 // giveKeys names the members of one JSON object. Those of a FILLER group count as its parent's.
 func (it *item) giveKeys(taken map[string]int) {
 	for _, child := range it.children {
-		views := []*item{child}
-		if child.area != nil {
-			views = child.area.views
-		}
-		for _, v := range views {
+		for _, v := range child.views() {
 			if v.fields == 0 || v.name == "" && v.occurs == 0 {
 				v.giveKeys(taken)
 				continue

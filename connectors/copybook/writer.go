@@ -40,11 +40,7 @@ func (it *item) appendSlots(slots []slot, shift int, indexes []int) []slot {
 			slots = append(slots, slot{it, it.fullName(within), it.offset + at})
 		}
 		for _, child := range it.children {
-			views := []*item{child}
-			if child.area != nil {
-				views = child.area.views
-			}
-			for _, view := range views {
+			for _, view := range child.views() {
 				slots = view.appendSlots(slots, at, within)
 			}
 		}

@@ -96,13 +96,11 @@ func (s *Spec) Open() (*Endpoint, error) {
 // Close drops idle connections.
 func (e *Endpoint) Close() { e.client.CloseIdleConnections() }
 
-// A Refusal is an answer other than 2xx.
+// A Refusal is an answer other than 2xx. It leaves out the body, which can quote what was sent.
 type Refusal struct {
 	Host   string
 	Status int
 	Header http.Header
-	// Reply can quote what was sent, so the message leaves it out.
-	Reply []byte
 }
 
 func (r *Refusal) Error() string {
@@ -127,7 +125,7 @@ func (e *Endpoint) Post(ctx context.Context, header http.Header, body []byte) ([
 	defer response.Body.Close()
 	reply, err := io.ReadAll(io.LimitReader(response.Body, maxReplyBytes))
 	if response.StatusCode/100 != 2 {
-		return nil, &Refusal{e.host, response.StatusCode, response.Header, reply}
+		return nil, &Refusal{e.host, response.StatusCode, response.Header}
 	}
 	return reply, err
 }

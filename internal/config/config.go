@@ -164,13 +164,29 @@ func names[T any](doc document, block map[string]T, reserved []string, path ...s
 	return keys, nil
 }
 
+func (c *Config) entityAttributes() map[string]model.Attributes {
+	all := map[string]model.Attributes{}
+	for _, entity := range c.Entities {
+		all[entity.Name] = entity.Attributes
+	}
+	return all
+}
+
+func (c *Config) movementFeed(name string) (*feed.Feed, error) {
+	f := c.Feeds[name]
+	switch {
+	case f == nil:
+		return nil, model.Unknown("feed", name, c.FeedNames())
+	case f.Type == nil:
+		return nil, fmt.Errorf("%s is a feed of records, not of movements", name)
+	}
+	return f, nil
+}
+
 func (c *Config) compileFeeds(doc document, read connectors.ReadFile) error {
 	in := feed.Surroundings{
 		Zone: c.Zone, Sources: c.Sources[:len(c.Sources)-1], Movements: c.Movements, Read: read,
-		Entities: map[string]model.Attributes{}, Maps: map[string]*feed.ValueMap{},
-	}
-	for _, entity := range c.Entities {
-		in.Entities[entity.Name] = entity.Attributes
+		Entities: c.entityAttributes(), Maps: map[string]*feed.ValueMap{},
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Spec.ValueMaps)) {
 		var err error

@@ -2,7 +2,6 @@ package config
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/nayose-mdm/nayose/domain/access"
 	"github.com/nayose-mdm/nayose/domain/model"
@@ -16,10 +15,7 @@ func (c *Config) CheckDisclosure(t *Target) error {
 	}
 	entity, sender := c.Entity(t.Entity), c.Policies.Reader(access.Subject{Claims: t.Subject})
 	gives := func(source string, a *model.Attribute) bool {
-		return source == model.Steward || slices.ContainsFunc(c.FeedNames(), func(name string) bool {
-			f := c.Feeds[name]
-			return f.Source == source && f.Entity == t.Entity && f.SourceOf(a.Name) != ""
-		})
+		return source == model.Steward || c.Maps(source, t.Entity, a.Name)
 	}
 	for _, reader := range c.Policies.Readers(c.Sources, t.Subject) {
 		scopes := []*model.Scope{nil}

@@ -49,13 +49,11 @@ func (c *Config) compileIndicators(document, connectors.ReadFile) error {
 
 func (in *Indicators) findFeeds(c *Config) error {
 	for _, name := range in.Spec.Feeds {
-		f := c.Feeds[name]
-		switch {
-		case f == nil:
-			return model.Unknown("feed", name, c.FeedNames())
-		case f.Type == nil:
-			return fmt.Errorf("%s is a feed of records, not of movements", name)
-		case in.Type != nil && f.Type != in.Type:
+		f, err := c.movementFeed(name)
+		if err != nil {
+			return err
+		}
+		if in.Type != nil && f.Type != in.Type {
 			return fmt.Errorf("%s holds %s movements, and %s holds %s; list feeds of one type", name, f.Type.Name, in.Feeds[0].Name, in.Type.Name)
 		}
 		in.Type, in.Feeds = f.Type, append(in.Feeds, f)

@@ -56,11 +56,9 @@ func (c *Config) compileReconciliations(doc document, _ connectors.ReadFile) err
 func (c *Config) compileReconciliation(name string, spec reconcile.Spec) (r *Reconciliation, err error) {
 	r = &Reconciliation{Name: name, Live: c.Feeds[spec.Live], Final: c.Feeds[spec.Final]}
 	for _, side := range [][2]string{{"live", spec.Live}, {"final", spec.Final}} {
-		switch f := c.Feeds[side[1]]; {
-		case f == nil:
-			return nil, model.At(model.Unknown("feed", side[1], c.FeedNames()), side[0])
-		case f.Type == nil:
-			return nil, model.At(fmt.Errorf("%s is a feed of records, not of movements", f.Name), side[0])
+		switch f, err := c.movementFeed(side[1]); {
+		case err != nil:
+			return nil, model.At(err, side[0])
 		case c.ReconciliationOf(f) != nil:
 			return nil, model.At(fmt.Errorf("%s is in %s already, and its lines can count only once", f.Name, c.ReconciliationOf(f).Name), side[0])
 		}

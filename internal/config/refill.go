@@ -184,13 +184,12 @@ func (c *Config) readRefillLines(spec *RefillSpec) error {
 }
 
 func (c *Config) addRefillFeed(name string, spec *RefillLinesSpec, part RefillPart, names RefillAttributesSpec) error {
-	r, f := c.Refill, c.Feeds[name]
-	switch rec := c.ReconciliationOf(f); {
-	case f == nil:
-		return model.At(model.Unknown("feed", name, c.FeedNames()), "feeds")
-	case f.Type == nil:
-		return model.At(fmt.Errorf("%s is a feed of records, not of movements", name), "feeds")
-	case rec != nil && slices.Contains(spec.Feeds, rec.Live.Name) && slices.Contains(spec.Feeds, rec.Final.Name):
+	f, err := c.movementFeed(name)
+	if err != nil {
+		return model.At(err, "feeds")
+	}
+	r := c.Refill
+	if rec := c.ReconciliationOf(f); rec != nil && slices.Contains(spec.Feeds, rec.Live.Name) && slices.Contains(spec.Feeds, rec.Final.Name) {
 		return model.At(fmt.Errorf("%s and %s tell of the same events, which would count twice; name one", rec.Live.Name, rec.Final.Name), "feeds")
 	}
 	i := slices.IndexFunc(r.Lines, func(l *RefillLines) bool { return l.Feed == f })

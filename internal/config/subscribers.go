@@ -119,17 +119,11 @@ func (c *Config) checkSubscriber(s *SubscriberSpec) error {
 	case s.Start == StartNothing && s.RecordsTopic() != "":
 		return model.At(errors.New("the topic of records would lack all that do not change; start with a snapshot"), "start")
 	case s.Kafka != nil:
-		if err := s.Kafka.check(); err != nil {
-			return model.At(err, "kafka")
-		}
+		return model.At(s.Kafka.check(), "kafka")
 	case s.Webhook.Batch < 0 || s.Webhook.Batch > MaxBatch:
 		return model.At(fmt.Errorf("a batch is from 1 to %d events", MaxBatch), "webhook", "batch")
-	default:
-		if err := s.Webhook.Check(); err != nil {
-			return model.At(err, "webhook")
-		}
 	}
-	return nil
+	return model.At(s.Webhook.Check(), "webhook")
 }
 
 func (k *SubscriberKafka) check() error {

@@ -33,11 +33,8 @@ func (c *Config) compileTargets(doc document, read connectors.ReadFile) error {
 		return err
 	}
 	in := target.Surroundings{
-		Zone: c.Zone, Sources: c.Sources[:len(c.Sources)-1], Entities: map[string]model.Attributes{}, Feeds: c.Feeds, Read: read,
+		Zone: c.Zone, Sources: c.Sources[:len(c.Sources)-1], Entities: c.entityAttributes(), Feeds: c.Feeds, Read: read,
 		Inseparable: func(entity, a, b string) bool { return c.Entity(entity).Inseparable(a, b) },
-	}
-	for _, entity := range c.Entities {
-		in.Entities[entity.Name] = entity.Attributes
 	}
 	c.Targets = map[string]*Target{}
 	for _, name := range order {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/nayose-mdm/nayose/domain/model"
 )
@@ -69,14 +68,13 @@ func (f *folding) isEcho(attribute *model.Attribute, value model.Value, step ste
 // explain finds the oldest writing that a change can be the echo of, and uses it up with those that it overtook. The two
 // clocks are never compared, and the source's only by the day, since many files have no finer time.
 func (e *echoing) explain(attribute *model.Attribute, value model.Value, step step) (origins []model.Origin, found bool) {
-	dayOf := func(moment int64) model.Date { return model.DateOf(time.Unix(moment, 0).In(step.feed.zone)) }
 	last := -1
 	for i, w := range e.waiting {
 		if w.Attribute != value.Attribute {
 			continue
 		}
 		// A row that starts before the writing was made is the source's own history.
-		if attribute.Alike(w.Text, value.Text) && dayOf(w.After) <= step.day() && (value.From == 0 || dayOf(w.At) <= value.From) {
+		if attribute.Alike(w.Text, value.Text) && step.feed.dayOf(w.After) <= step.day() && (value.From == 0 || step.feed.dayOf(w.At) <= value.From) {
 			if last = i; !found {
 				origins, found = w.Origins, true
 			}

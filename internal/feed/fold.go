@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/nayose-mdm/nayose/connectors"
 	"github.com/nayose-mdm/nayose/domain/model"
@@ -64,7 +63,7 @@ func (f *folding) state(feed *Feed) *state {
 	return f.states[len(f.states)-1]
 }
 
-func (s step) day() model.Date { return model.DateOf(time.Unix(s.Time, 0).In(s.feed.zone)) }
+func (s step) day() model.Date { return s.feed.dayOf(s.Time) }
 
 // heed takes a snapshot's word on whether the record exists.
 func (f *folding) heed(step step) {

@@ -20,10 +20,7 @@ func (f *Feed) compileMapping(mapping *Mapping, attribute *model.Attribute, in S
 	if err := f.checkMapping(mapping, attribute, in); err != nil {
 		return nil, err
 	}
-	m = &mapper{Mapping: mapping, feed: f, attribute: attribute, zeros: "0" + mapping.Join}
-	if f.DecimalMark != "" {
-		m.mark = f.DecimalMark[0]
-	}
+	m = &mapper{Mapping: mapping, feed: f, attribute: attribute, mark: f.mark(), zeros: "0" + mapping.Join}
 	for _, name := range mapping.Field {
 		m.slots = append(m.slots, f.fields.add(name))
 	}

@@ -14,9 +14,7 @@ import (
 	"github.com/nayose-mdm/nayose/domain/model"
 )
 
-var (
-	nameParts = strings.NewReplacer(`\*`, `.*`, `\{date\}`, `(?P<date>\d{8}|\d{4}-\d\d-\d\d)`, `\{time\}`, `(?P<time>\d{6})`, `\{scope\}`, `(?P<scope>.+?)`)
-)
+var nameParts = strings.NewReplacer(`\*`, `.*`, `\{date\}`, `(?P<date>\d{8}|\d{4}-\d\d-\d\d)`, `\{time\}`, `(?P<time>\d{6})`, `\{scope\}`, `(?P<scope>.+?)`)
 
 func (f *Feed) compileNames() (err error) {
 	if len(f.Files) == 0 {

@@ -5,6 +5,7 @@ package jobs
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"errors"
 	"sync"
 	"time"
@@ -129,7 +130,8 @@ func (q *Queue) Unfinished(ctx context.Context) ([]Status, error) {
 	rows, err := q.list(ctx, unfinished...)
 	statuses := make([]Status, len(rows))
 	for i, row := range rows {
-		job, failure := decode(row)
+		var job args
+		failure := json.Unmarshal(row.EncodedArgs, &job)
 		statuses[i], err = Status{job.Name, row.State == rivertype.JobStateRunning, len(row.Errors), row.ScheduledAt}, errors.Join(err, failure)
 	}
 	return statuses, err

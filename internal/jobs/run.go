@@ -3,7 +3,6 @@ package jobs
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -53,10 +52,6 @@ func (w *worker) Work(ctx context.Context, job *river.Job[args]) error {
 		return river.JobSnooze(0) // The hub is stopping, which is no failure of the job's.
 	}
 	return err
-}
-
-func decode(row *rivertype.JobRow) (job args, err error) {
-	return job, json.Unmarshal(row.EncodedArgs, &job)
 }
 
 // Run works jobs until ctx ends, with up to the given number at once of each kind. A job that fails is tried again with
