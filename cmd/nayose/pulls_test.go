@@ -170,7 +170,7 @@ func TestOpenPGPPull(t *testing.T) {
 	faults := map[string][]byte{
 		"is not signed": gpg(bad, "-e", "-r", "hub"), "not among the signers": seal(bad, "stranger"), "is signed by the key": seal(bad, "hub"),
 		"is not encrypted": gpg(bad, "-s", "-u", "partner"), "not an OpenPGP file": bad, "sent again": tampered, "cut off": seal(bad, "partner")[:200],
-		"more follows": slices.Concat(seal(bad, "partner", "-a"), seal(bad, "partner", "-a")), "have": slices.Concat(seal(bad, "partner"), seal(bad, "partner")),
+		"more follows": slices.Concat(seal(bad, "partner", "-a"), seal(bad, "partner", "-a")), "would be lost": slices.Concat(seal(bad, "partner"), seal(bad, "partner")),
 	}
 	names := map[string]string{}
 	for fault, content := range faults {

@@ -69,14 +69,14 @@ func judge(signature *packet.Signature, err error) error {
 }
 
 func (k *Keys) read(file *io.SectionReader, signed bool) (io.Reader, error) {
-	c := &content{file: bufio.NewReaderSize(io.NewSectionReader(file, 0, file.Size()), 64<<10), size: file.Size(), signed: signed}
-	var err error
-	if c.packets, err = dearmour(c.file); errors.Is(err, io.EOF) {
+	c := &content{file: file, signed: signed}
+	packets, err := dearmour(fromStart(file))
+	if errors.Is(err, io.EOF) {
 		return nil, errors.New("it is not an OpenPGP file, so it is neither encrypted nor signed")
 	} else if err != nil {
 		return nil, err
 	}
-	switch c.message, err = openpgp.ReadMessage(c.packets, ring{k.own, k.signers}, nil, nil); {
+	switch c.message, err = openpgp.ReadMessage(packets, ring{k.own, k.signers}, nil, nil); {
 	case errors.Is(err, pgperrors.ErrKeyIncorrect):
 		return nil, ErrKey
 	case err != nil:
@@ -89,6 +89,10 @@ func (k *Keys) read(file *io.SectionReader, signed bool) (io.Reader, error) {
 		return nil, fmt.Errorf("it is signed by the key %016X, which is not among the signers", c.message.SignedByKeyId)
 	}
 	return c, nil
+}
+
+func fromStart(file *io.SectionReader) *bufio.Reader {
+	return bufio.NewReaderSize(io.NewSectionReader(file, 0, file.Size()), 64<<10)
 }
 
 // A ring decrypts with the hub's keys, and takes signatures only from the signers.
@@ -107,12 +111,11 @@ func damaged(cause error) error {
 }
 
 type content struct {
-	file           *bufio.Reader
-	packets        io.Reader
-	message        *openpgp.MessageDetails
-	size, unpacked int64
-	signed         bool
-	err            error
+	file     *io.SectionReader
+	message  *openpgp.MessageDetails
+	unpacked int64
+	signed   bool
+	err      error
 }
 
 func (c *content) Read(p []byte) (int, error) {
@@ -126,7 +129,7 @@ func (c *content) Read(p []byte) (int, error) {
 	case err != nil:
 		c.err = damaged(err)
 	default:
-		c.err = unwrap.CheckSize(uint64(c.size), uint64(c.unpacked))
+		c.err = unwrap.CheckSize(uint64(c.file.Size()), uint64(c.unpacked))
 	}
 	return n, c.err
 }
@@ -137,9 +140,5 @@ func (c *content) finish() error {
 			return err
 		}
 	}
-	left, _ := io.CopyN(io.Discard, c.packets, 1)
-	if _, err := dearmour(c.file); left > 0 || !errors.Is(err, io.EOF) {
-		return errors.New("more follows its OpenPGP message, and would be lost; have each file sent by itself")
-	}
-	return nil
+	return checkAlone(fromStart(c.file))
 }
