@@ -2,21 +2,10 @@ package config
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/nayose-mdm/nayose/domain/access"
 	"github.com/nayose-mdm/nayose/domain/model"
 )
-
-func (c *Config) checkDisclosures() error {
-	for _, name := range slices.Sorted(maps.Keys(c.Targets)) {
-		if err := c.CheckDisclosure(c.Targets[name]); err != nil {
-			return model.At(model.At(err, "subject"), "targets", name)
-		}
-	}
-	return nil
-}
 
 // CheckDisclosure refuses a target through whose system a hidden value could reach a reader. An echo keeps its first
 // source, but the system's files hold it too, and what a person there makes of it is the system's own.
@@ -26,10 +15,7 @@ func (c *Config) CheckDisclosure(t *Target) error {
 	}
 	entity, sender := c.Entity(t.Entity), c.Policies.Reader(access.Subject{Claims: t.Subject})
 	gives := func(source string, a *model.Attribute) bool {
-		return source == model.Steward || slices.ContainsFunc(c.FeedNames(), func(name string) bool {
-			f := c.Feeds[name]
-			return f.Source == source && f.Entity == t.Entity && f.SourceOf(a.Name) != ""
-		})
+		return source == model.Steward || c.Maps(source, t.Entity, a.Name)
 	}
 	for _, reader := range c.Policies.Readers(c.Sources, t.Subject) {
 		scopes := []*model.Scope{nil}

@@ -2,7 +2,11 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/nayose-mdm/nayose/connectors"
 	"github.com/nayose-mdm/nayose/domain/model"
@@ -29,11 +33,8 @@ func (c *Config) compileTargets(doc document, read connectors.ReadFile) error {
 		return err
 	}
 	in := target.Surroundings{
-		Zone: c.Zone, Sources: c.Sources[:len(c.Sources)-1], Entities: map[string]model.Attributes{}, Feeds: c.Feeds, Read: read,
+		Zone: c.Zone, Sources: c.Sources[:len(c.Sources)-1], Entities: c.entityAttributes(), Feeds: c.Feeds, Read: read,
 		Inseparable: func(entity, a, b string) bool { return c.Entity(entity).Inseparable(a, b) },
-	}
-	for _, entity := range c.Entities {
-		in.Entities[entity.Name] = entity.Attributes
 	}
 	c.Targets = map[string]*Target{}
 	for _, name := range order {
@@ -67,6 +68,21 @@ func (c *Config) checkTarget(t *Target) error {
 	for _, other := range c.Targets {
 		if t.To != nil && other.Destination() == t.Destination() && other.File == t.File {
 			return fmt.Errorf("the target %s puts files of the same names in the same place; give one another file", other.Name)
+		}
+	}
+	return nil
+}
+
+// checkNewTargets refuses what a stored configuration may hold, but should not be given again.
+func (c *Config) checkNewTargets() error {
+	for _, name := range slices.Sorted(maps.Keys(c.Targets)) {
+		t := c.Targets[name]
+		err := model.At(c.CheckDisclosure(t), "subject")
+		if t.Control != nil && strings.Contains(t.Control.Line, "{sum}") {
+			err = model.At(errors.New("a target cannot write {sum}; give it a control of its own, whose line has none"), "control")
+		}
+		if err != nil {
+			return model.At(err, "targets", name)
 		}
 	}
 	return nil
