@@ -93,6 +93,9 @@ func TestMovementsAreSummedByGoldenDimensionsUnderTheSubjectsView(t *testing.T) 
 		{admin, "by=month,week,product.name&measures=units", "[[2026-03 2026-02-23 Tea 48] [2026-03 2026-03-02  7] [2026-03 2026-03-02 Coffee ] [2026-03 2026-03-02 Tea 6]]"},
 		{admin, "by=route", "[[ 1] [a:99 1] [route-1 2] [route-2 1]]"},
 		{admin, "by=machine&where=machine=a:008", "[[a:8 1]]"},
+		{admin, "by=machine&where=machine=machine-5&where=machine=a:8&where=product!=product-4", "[[a:8 1] [machine-5 1]]"},
+		{admin, "where=machine=a:7&where=product=a:1", "[[2]]"},
+		{admin, "where=machine=machine-99", "[[0]]"},
 		{admin, "where=route=a:1&where=route=route-2&where=quantity>=2", "[[2]]"},
 		{admin, "where=amount=&period=2026-03", "[[1]]"},
 		{admin, "where=amount!=0.10&where=product.units_per_case<=24&to=2026-03-02", "[[2]]"},
@@ -120,6 +123,9 @@ func TestMovementsAreSummedByGoldenDimensionsUnderTheSubjectsView(t *testing.T) 
 	}
 	if got := strings.Join(paged, ""); got != "[[1] [2]][[3] [4]][[5]]" {
 		t.Errorf("the pages are %s", got)
+	}
+	if got := fmt.Sprint(askMovements(s, admin, "lines?fields=line_id,bottler&where=machine=machine-5&where=machine=a:08").Rows); got != "[[1 east] [5 ]]" {
+		t.Errorf("two machines' lines are %s", got)
 	}
 	query := `{"query": "{ movementSums(movement: \"stock\", by: [\"day\"], where: [{field: \"route\", isNot: [\"\"]}]) { rows } }"}`
 	if got := s.expect(http.StatusOK, "POST", "/graphql", east, query).body; !strings.Contains(got, `[["2026-03-01","1"],["2026-03-02","2"]]`) {

@@ -20,6 +20,8 @@ type field struct {
 	// names is the entity whose golden ID it is, and holding where its texts could be tokenised.
 	names   *config.Entity
 	holding func(source string) config.Holding
+	// by is the line's reference that alone gives that ID, if one does.
+	by *model.Attribute
 	// hidden says that the subject sees it nowhere, and usual that a list has it unless others are asked for.
 	hidden, usual bool
 }
@@ -99,6 +101,9 @@ func (r *Reader) all() []*field {
 			read = (*plan).ofOwner
 		}
 		fields := r.golden(a.Name, entity, r.hides(a), read)
+		if a != own {
+			fields[0].by = a
+		}
 		declared, derived = append(declared, fields[0]), slices.Concat(derived, []*field{r.attribute(a.Name+"_key", a)}, fields[1:])
 	}
 	if follower != nil && own == nil {

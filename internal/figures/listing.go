@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/internal/ledger"
@@ -18,7 +19,12 @@ type Listing struct {
 	// fields are the columns, and then those of the order.
 	fields []*field
 	days   []model.Date
+	// daysAtOnce is how many of them one query reads.
+	daysAtOnce int
 }
+
+// linesAtOnce take about as long to sort as a query takes to start.
+const linesAtOnce = 2_000_000
 
 // List checks what is asked, and reads no line yet. No names mean the usual fields that the subject may see.
 func (r *Reader) List(selection Selection, names []string) (*Listing, error) {
@@ -34,15 +40,17 @@ func (r *Reader) List(selection Selection, names []string) (*Listing, error) {
 	if err != nil {
 		return nil, err
 	}
+	var total int64
 	for _, f := range r.feeds(tests) {
 		lines, err := r.Ledger.Standing(r.Tx, r.Config, f, selection.Days)
 		if err != nil {
 			return nil, err
 		}
-		l.days = append(l.days, lines.Days...)
+		l.days, total = append(l.days, lines.Days...), total+lines.AtMost
 	}
 	slices.Sort(l.days)
 	l.days = slices.Compact(l.days)
+	l.daysAtOnce = int(max(linesAtOnce*int64(len(l.days))/(total+1), 1))
 	return l, nil
 }
 
@@ -68,17 +76,16 @@ func (l *Listing) Page(ctx context.Context, cursor string, limit int) (t *Table,
 		return nil, "", err
 	}
 	t, n := &Table{Columns: l.Columns}, len(l.Columns)
-	for _, day := range l.days {
-		if day < after.day || len(t.Rows) > limit {
-			continue
-		}
+	first, _ := slices.BinarySearch(l.days, after.day)
+	// Most pages are full within their first day.
+	for days, atOnce := l.days[first:], 1; len(days) > 0 && len(t.Rows) <= limit; days, atOnce = days[atOnce:], l.daysAtOnce {
 		where := "TRUE"
-		if day == after.day {
+		if atOnce = min(atOnce, len(days)); days[0] == after.day {
 			where = fmt.Sprintf("c%d > %d OR c%[1]d = %[2]d AND c%d > %d", n+1, after.load, n+2, after.row)
 		}
-		err := l.read(ctx, day, where, fmt.Sprint(" LIMIT ", limit+1-len(t.Rows)), func(row []string) error {
+		err := l.read(ctx, days[:atOnce], where, fmt.Sprint(" LIMIT ", limit+1-len(t.Rows)), func(row []string) error {
 			if t.Rows = append(t.Rows, slices.Clone(row[:n])); len(t.Rows) <= limit {
-				next = fmt.Sprintf("%d.%s.%s", int32(day), row[n+1], row[n+2])
+				next = strings.ReplaceAll(row[n], "-", "") + "." + row[n+1] + "." + row[n+2]
 			}
 			return nil
 		})
@@ -92,18 +99,18 @@ func (l *Listing) Page(ctx context.Context, cursor string, limit int) (t *Table,
 
 // Each passes every line to take, in bounded memory. The row is reused.
 func (l *Listing) Each(ctx context.Context, take func([]string) error) error {
-	for _, day := range l.days {
-		if err := l.read(ctx, day, "TRUE", "", func(row []string) error { return take(row[:len(l.Columns)]) }); err != nil {
+	for days := range slices.Chunk(l.days, l.daysAtOnce) {
+		if err := l.read(ctx, days, "TRUE", "", func(row []string) error { return take(row[:len(l.Columns)]) }); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (l *Listing) read(ctx context.Context, day model.Date, where, limit string, take func([]string) error) error {
-	n := len(l.Columns)
-	return l.reader.query(ctx, Selection{model.Period{From: day, To: day}, l.selection.Where}, l.fields, func(s *ledger.Session, lines string) error {
-		return s.Stream(fmt.Sprintf("SELECT %s FROM %s x WHERE %s ORDER BY c%d, c%d%s", asTexts("c", len(l.fields)), lines, where, n+1, n+2, limit),
+func (l *Listing) read(ctx context.Context, days []model.Date, where, limit string, take func([]string) error) error {
+	n, selection := len(l.Columns), Selection{Days: model.Period{From: days[0], To: days[len(days)-1]}, Where: l.selection.Where, bounded: true}
+	return l.reader.query(ctx, selection, l.fields, func(s *ledger.Session, lines string) error {
+		return s.Stream(fmt.Sprintf("SELECT %s FROM %s x WHERE %s ORDER BY c%d, c%d, c%d%s", asTexts("c", len(l.fields)), lines, where, n, n+1, n+2, limit),
 			scanner(l.fields, take))
 	})
 }

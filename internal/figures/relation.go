@@ -21,7 +21,7 @@ func (r *Reader) Relation(ctx context.Context, s *ledger.Session, selection Sele
 	if err != nil {
 		return "", err
 	}
-	return r.relation(ctx, s, selection.Days, tests, fields)
+	return r.relation(ctx, s, selection, tests, fields)
 }
 
 // query gives run a relation of the selected lines that the subject sees, with the fields as c0, c1 and so on.
@@ -35,25 +35,29 @@ func (r *Reader) query(ctx context.Context, selection Selection, fields []*field
 		return err
 	}
 	defer s.Close()
-	lines, err := r.relation(ctx, s, selection.Days, tests, fields)
+	lines, err := r.relation(ctx, s, selection, tests, fields)
 	if err != nil {
 		return err
 	}
 	return run(s, lines)
 }
 
-func (r *Reader) relation(ctx context.Context, s *ledger.Session, days model.Period, tests []test, fields []*field) (string, error) {
+func (r *Reader) relation(ctx context.Context, s *ledger.Session, selection Selection, tests []test, fields []*field) (string, error) {
 	queries := []string{noLines(fields)}
 	feeds := r.feeds(tests)
 	for _, f := range feeds {
-		lines, err := r.linesOf(ctx, f, feeds, days)
+		lines, err := r.linesOf(ctx, f, feeds, selection.Days)
 		if err != nil {
 			return "", err
 		}
 		if lines.AtMost == 0 {
 			continue
 		}
-		query, err := (&plan{Reader: r, ctx: ctx, session: s, feed: f, lines: lines.SQL}).query(fields, tests)
+		p := &plan{Reader: r, ctx: ctx, session: s, feed: f, lines: lines.SQL}
+		if err := p.narrow(tests, selection.bounded); err != nil {
+			return "", err
+		}
+		query, err := p.query(fields, tests)
 		if err != nil {
 			return "", err
 		}
