@@ -19,7 +19,10 @@ func (w *work) fold() error {
 	if len(w.dirty) == 0 {
 		return nil
 	}
-	claims, err := w.Tx.NotableClaims(w.entity.Name)
+	claims, err := w.Tx.NotableClaims(w.entity.Name, slices.DeleteFunc(w.Config.FeedNames(), func(name string) bool {
+		f := w.Config.Feeds[name]
+		return f.Entity != w.entity.Name || !slices.ContainsFunc(w.dirty, func(r *record) bool { return r.Source == f.Source })
+	}))
 	if err != nil {
 		return err
 	}

@@ -55,7 +55,7 @@ func (w *work) ingest(run []*Delivery) error {
 	if err != nil {
 		return err
 	}
-	undone, err := w.undone()
+	undone, err := w.Tx.Undone(w.entity.Name)
 	if err != nil {
 		return err
 	}
@@ -119,15 +119,6 @@ func (w *work) store(changes []feed.Change, run ...*Delivery) error {
 	return w.Tx.AddClaims(w.entity.Name, claims, func(claim *feed.Claim) bool {
 		return run[0].Feed.Whole() || claim.Undone || !claim.Repeated.IsEmpty()
 	})
-}
-
-func (w *work) undone() (map[model.LoadID]bool, error) {
-	claims, err := w.Tx.NotableClaims(w.entity.Name)
-	undone := map[model.LoadID]bool{}
-	for _, claim := range claims {
-		undone[claim.Load] = claim.Undone
-	}
-	return undone, err
 }
 
 // admit returns, for each of a feed's deliveries in turn, the record of each entry and then of each key that it only

@@ -19,10 +19,15 @@ func (h *History) Fold(id model.RecordID, key model.RecordKey, changes []Change)
 	if writings := h.Written.Writings[id]; writings != nil {
 		f.echoing = &echoing{inseparable: h.Written.Inseparable, waiting: slices.Clone(writings)}
 	}
-	for _, step := range h.steps(buffer[:0], id, key.Source, changes) {
-		if step.snapshot != nil {
-			f.heed(step)
-		} else if err := f.apply(step); err != nil {
+	steps, claims := h.steps(buffer[:0], changes), h.claims[key.Source]
+	for len(steps)+len(claims) > 0 {
+		var err error
+		if len(claims) == 0 || len(steps) > 0 && steps[0].compare(claims[0].step) <= 0 {
+			steps, err = steps[1:], f.apply(steps[0])
+		} else {
+			claims, err = claims[1:], f.heed(&claims[0], changes)
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -42,6 +47,8 @@ type folding struct {
 	omitted, deleted model.Date
 	// echoing is nil unless the hub has written to the record.
 	echoing *echoing
+	// edits counts the changes so far to the record, and to deleted.
+	edits int
 }
 
 // A state is the record's fields in one feed's layout.
@@ -51,6 +58,11 @@ type state struct {
 	// scope is where the feed's snapshots last had the record, if placed.
 	scope  string
 	placed bool
+	// body is the last that was applied. Idle says that applying it again changes nothing, on any later day, for as long as
+	// the folding has so many edits.
+	body  string
+	idle  bool
+	edits int
 }
 
 func (f *folding) state(feed *Feed) *state {
@@ -63,29 +75,48 @@ func (f *folding) state(feed *Feed) *state {
 	return f.states[len(f.states)-1]
 }
 
-func (s step) day() model.Date { return s.feed.dayOf(s.Time) }
-
-// heed takes a snapshot's word on whether the record exists.
-func (f *folding) heed(step step) {
-	claim := step.snapshot
-	if claim.Asserted.Contains(uint32(f.record.ID)) {
+// heed takes a load's word that it said again what its feed last said and, if it is a snapshot, on whether the record exists.
+func (f *folding) heed(claim *standing, changes []Change) (err error) {
+	id, step := uint32(f.record.ID), claim.step
+	repeated := claim.Repeated.Contains(id)
+	if repeated {
+		step.body = claim.Precedent(changes).Body
+		err = f.apply(step)
+	}
+	switch {
+	case !step.feed.Snapshot:
+	case repeated || claim.Asserted.Contains(id):
 		if f.omitted = 0; len(claim.Scopes) == 1 && step.feed.scope == nil {
 			s := f.state(step.feed)
 			s.scope, s.placed = claim.Scopes[0], true
 		}
-		return
+	case f.record.Key != "" && claim.Complete && f.omitted == 0:
+		s := f.state(step.feed)
+		if _, within := slices.BinarySearch(claim.Scopes, s.scope); claim.Scopes == nil || s.placed && within {
+			f.omitted = step.day()
+		}
 	}
-	if f.record.Key == "" || !claim.Complete {
-		return
-	}
-	s := f.state(step.feed)
-	if _, within := slices.BinarySearch(claim.Scopes, s.scope); claim.Scopes == nil || s.placed && within {
-		f.omitted = cmp.Or(f.omitted, step.day())
-	}
+	return err
 }
 
+// apply passes over a body that has just been seen to change nothing, as a daily snapshot's mostly does. The first of a run
+// shows nothing, since a field that it keeps may be one that it then sets.
 func (f *folding) apply(step step) error {
-	feed, s := step.feed, f.state(step.feed)
+	s := f.state(step.feed)
+	again, edits := step.body == s.body, f.edits
+	if again && s.idle && s.edits == edits && f.omitted == 0 {
+		return nil
+	}
+	err := f.applyRows(s, step)
+	if s.body, s.edits, s.idle = step.body, edits, again && f.edits == edits && f.echoing == nil; s.idle {
+		day := step.day()
+		s.idle = !slices.ContainsFunc(f.record.Values, func(v model.Value) bool { return v.From > day })
+	}
+	return err
+}
+
+func (f *folding) applyRows(s *state, step step) error {
+	feed := step.feed
 	var days []model.Date
 	for body := (wire.Decoder{Rest: step.body}); body.Rest != ""; {
 		day := model.Date(body.Int())
@@ -93,6 +124,7 @@ func (f *folding) apply(step step) error {
 		if body.Err != nil {
 			return body.Err
 		}
+		key, valid, deleted := f.record.Key, f.record.Valid, f.deleted
 		// The row was checked when it was read, so the key and its dates can be mapped.
 		f.record.Key, _ = feed.key.required(s.fields)
 		if feed.validTo != nil {
@@ -110,6 +142,9 @@ func (f *folding) apply(step step) error {
 			f.deleted = cmp.Or(f.deleted, step.day())
 		} else {
 			f.deleted = 0
+		}
+		if key != f.record.Key || valid != f.record.Valid || deleted != f.deleted {
+			f.edits++
 		}
 		if !removed {
 			f.mapValues(s, step, day)
@@ -225,13 +260,16 @@ func (f *folding) set(value model.Value, origin *Feed, keepBlank bool) {
 		}
 	case !found:
 		f.record.Values, f.origins = slices.Insert(f.record.Values, i, value), slices.Insert(f.origins, i, origin)
+		f.edits++
 	case f.record.Values[i].Text != value.Text:
 		f.record.Values[i], f.origins[i] = value, origin
+		f.edits++
 	}
 }
 
 func (f *folding) remove(i int) {
 	f.record.Values, f.origins = slices.Delete(f.record.Values, i, i+1), slices.Delete(f.origins, i, i+1)
+	f.edits++
 }
 
 func (f *folding) finish() *model.SourceRecord {

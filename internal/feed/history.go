@@ -82,15 +82,22 @@ type History struct {
 	// Written is set before the first fold.
 	Written Written
 
-	feeds  map[string]*Feed
-	claims []*Claim
+	feeds map[string]*Feed
+	// claims has each source's that stand, in its own order.
+	claims map[string][]standing
 	undone map[model.LoadID]bool
+}
+
+// A standing is a claim that counts, with the step that its load takes.
+type standing struct {
+	*Claim
+	step step
 }
 
 // NewHistory takes the claims of at least those loads that are of a Whole feed, repeat a record or were undone. A load
 // that a re-issue replaces says as little as an undone one.
 func NewHistory(feeds map[string]*Feed, claims []*Claim) *History {
-	h := &History{feeds: feeds, undone: map[model.LoadID]bool{}}
+	h := &History{feeds: feeds, claims: map[string][]standing{}, undone: map[model.LoadID]bool{}}
 	newest := map[Issue]*Claim{}
 	for _, claim := range claims {
 		if !claim.Undone && feeds[claim.Feed].ReissueReplaces {
@@ -103,46 +110,40 @@ func NewHistory(feeds map[string]*Feed, claims []*Claim) *History {
 		if claim.Undone || feeds[claim.Feed].ReissueReplaces && newest[feeds[claim.Feed].Issue(claim.File)] != claim {
 			h.undone[claim.Load] = true
 		} else {
-			h.claims = append(h.claims, claim)
+			f := feeds[claim.Feed]
+			h.claims[f.Source] = append(h.claims[f.Source], standing{claim, step{Moment: claim.Moment, feed: f, load: claim.Load}})
 		}
+	}
+	for _, claims := range h.claims {
+		slices.SortStableFunc(claims, func(a, b standing) int { return a.step.compare(b.step) })
 	}
 	return h
 }
 
-// A step is one thing that a source said of a record: a change, or a snapshot's word on whether it exists.
+// A step is one time that a source spoke of a record.
 type step struct {
 	Moment
 	feed *Feed
 	load model.LoadID
 	body string
-	// snapshot is set for such a word.
-	snapshot *Claim
 }
 
-// steps returns all that a source said of a record, in its own order.
-func (h *History) steps(steps []step, id model.RecordID, source string, changes []Change) []step {
+func (s step) compare(other step) int {
+	if c := s.Compare(other.Moment); c != 0 {
+		return c
+	}
+	return cmp.Compare(s.feed.Name, other.feed.Name)
+}
+
+func (s step) day() model.Date { return s.feed.dayOf(s.Time) }
+
+// steps appends the changes that stand, in their source's order.
+func (h *History) steps(steps []step, changes []Change) []step {
 	for _, change := range changes {
 		if !h.undone[change.Load] {
-			steps = append(steps, step{Moment: change.Moment, feed: h.feeds[change.Feed], load: change.Load, body: change.Body})
+			steps = append(steps, step{change.Moment, h.feeds[change.Feed], change.Load, change.Body})
 		}
 	}
-	for _, claim := range h.claims {
-		feed := h.feeds[claim.Feed]
-		if feed.Source != source {
-			continue
-		}
-		if claim.Repeated.Contains(uint32(id)) {
-			steps = append(steps, step{Moment: claim.Moment, feed: feed, load: claim.Load, body: claim.Precedent(changes).Body})
-		}
-		if feed.Snapshot {
-			steps = append(steps, step{Moment: claim.Moment, feed: feed, snapshot: claim})
-		}
-	}
-	slices.SortStableFunc(steps, func(a, b step) int {
-		if c := a.Compare(b.Moment); c != 0 {
-			return c
-		}
-		return cmp.Compare(a.feed.Name, b.feed.Name)
-	})
+	slices.SortStableFunc(steps, step.compare)
 	return steps
 }

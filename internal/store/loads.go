@@ -2,11 +2,7 @@ package store
 
 import (
 	"database/sql"
-	"encoding/json"
-	"errors"
 	"strconv"
-
-	"github.com/RoaringBitmap/roaring/v2"
 
 	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/internal/feed"
@@ -90,12 +86,16 @@ func (t *Tx) Loads(ids []model.LoadID) ([]*Load, error) {
 // Applied returns those of some loads that have been applied.
 func (t *Tx) Applied(ids []model.LoadID) (map[model.LoadID]bool, error) {
 	applied := map[model.LoadID]bool{}
-	return applied, among(t, "SELECT id FROM loads WHERE id IN (...)", nil, ids, appendID, func(rows *sql.Rows) error {
+	return applied, among(t, "SELECT id FROM loads WHERE id IN (...)", nil, ids, appendID, scanLoadID(applied))
+}
+
+func scanLoadID(into map[model.LoadID]bool) func(*sql.Rows) error {
+	return func(rows *sql.Rows) error {
 		var id model.LoadID
 		err := rows.Scan(&id)
-		applied[id] = true
+		into[id] = true
 		return err
-	})
+	}
 }
 
 // LoadsOf returns all loads of some feeds, undone ones too, in the order of the sources' time.
@@ -134,53 +134,6 @@ func (t *Tx) QuarantinedRow(load model.LoadID, row int64) (*QuarantinedRow, erro
 func (t *Tx) LoadsWithFault(feed, signature string) ([]*Load, error) {
 	return all[*Load](t.db.Where(`feed = ? AND id IN (SELECT load_id FROM quarantine WHERE signature = ?
 		UNION SELECT load_id FROM corrected WHERE signature = ?)`, feed, signature, signature).Order("id"))
-}
-
-// AddClaims stores which records some loads named. A notable claim is read for every fold of the entity.
-func (t *Tx) AddClaims(entity string, claims []*feed.Claim, notable func(*feed.Claim) bool) error {
-	var errs []error
-	err := write(t, "INSERT INTO claims (load_id, entity, notable, serial, complete, scopes, asserted, repeated) VALUES ...", 8, claims,
-		func(args []any, claim *feed.Claim) []any {
-			claim.Asserted.RunOptimize()
-			claim.Repeated.RunOptimize()
-			asserted, err1 := claim.Asserted.ToBytes()
-			repeated, err2 := claim.Repeated.ToBytes()
-			scopes, err3 := json.Marshal(claim.Scopes)
-			errs = append(errs, err1, err2, err3)
-			return append(args, int64(claim.Load), entity, notable(claim), claim.Serial, claim.Complete, string(scopes), asserted, repeated)
-		})
-	return errors.Join(append(errs, err)...)
-}
-
-// NotableClaims returns the claims that folding an entity's records needs.
-func (t *Tx) NotableClaims(entity string) ([]*feed.Claim, error) {
-	return t.claims("c.entity = ? AND c.notable", entity)
-}
-
-// Claim returns a load's claim, or nil for a load of movements.
-func (t *Tx) Claim(load model.LoadID) (*feed.Claim, error) {
-	claims, err := t.claims("c.load_id = ?", int64(load))
-	if len(claims) == 0 {
-		return nil, err
-	}
-	return claims[0], err
-}
-
-func (t *Tx) claims(where string, arg any) (claims []*feed.Claim, err error) {
-	err = t.query(`SELECT l.id, l.feed, l.file, l.source_time, l.sequence, l.hash, l.undone, c.serial, c.complete, c.scopes, c.asserted, c.repeated
-		FROM claims c JOIN loads l ON l.id = c.load_id WHERE `+where, []any{arg}, func(rows *sql.Rows) error {
-		var load Load
-		var scopes, asserted, repeated []byte
-		claim := &feed.Claim{Asserted: roaring.New(), Repeated: roaring.New()}
-		err := rows.Scan(&claim.Load, &claim.Feed, &claim.File, &load.SourceTime, &load.Sequence, &load.Hash, &claim.Undone,
-			&claim.Serial, &claim.Complete, &scopes, &asserted, &repeated)
-		if err != nil {
-			return err
-		}
-		claim.Moment, claims = load.Moment(), append(claims, claim)
-		return errors.Join(json.Unmarshal(scopes, &claim.Scopes), claim.Asserted.UnmarshalBinary(asserted), claim.Repeated.UnmarshalBinary(repeated))
-	})
-	return claims, err
 }
 
 // ForgetReadings removes all that was made from a feed's files, so that they can be read again.
