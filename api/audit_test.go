@@ -66,6 +66,9 @@ func TestAuditLog(t *testing.T) {
 		t.Errorf("the log has\n%s", log)
 	}
 	auditor.get("/audit?event=create_token&object=token+viewer-3").has("items.0.detail", "role=viewer", "items.0.via", "owner", "items.1", null)
+	for _, event := range []string{"sign_in", "sign_out", "preview_load"} {
+		auditor.get("/audit?event=" + event).is(http.StatusOK)
+	}
 	auditor.get("/audit?event=sneeze").is(http.StatusUnprocessableEntity)
 	auditor.get("/audit/head?noted="+start.at("hash").String()).is(http.StatusOK).has("noted", start.at("entries"))
 	auditor.get("/audit/head?noted=00").is(http.StatusConflict)

@@ -104,14 +104,6 @@ func (h *Hub) pruneAlerts(ctx context.Context, _ string) error {
 	return err
 }
 
-const (
-	eventAcknowledgeAlert = "acknowledge_alert"
-	eventTestChannel      = "test_channel"
-)
-
-// alertEvents are its events of the audit log.
-var alertEvents = []string{eventAcknowledgeAlert, eventTestChannel}
-
 // A Priority says how soon a person should see to an alert.
 type Priority = feed.Priority
 

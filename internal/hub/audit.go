@@ -19,32 +19,69 @@ import (
 )
 
 // The events of the audit log.
-const (
-	eventSendLoad       = "send_load"
-	eventReleaseLoad    = "release_load"
-	eventDiscardLoad    = "discard_load"
-	eventRetryLoad      = "retry_load"
-	eventAct            = "act"
-	eventApproveAct     = "approve_act"
-	eventRejectAct      = "reject_act"
-	eventCreateToken    = "create_token"
-	eventRevokeToken    = "revoke_token"
-	eventReport         = "report"
-	eventExport         = "export"
-	eventRawFile        = "raw_file"
-	eventDenial         = "denial"
-	eventDenialsOmitted = "denials_omitted"
-	eventFailure        = "failure"
-	// These are revisions' causes.
-	eventUndoLoad = "undo_load"
-	eventRedoLoad = "redo_load"
-	eventApply    = "apply"
+var (
+	eventSendLoad    = auditEvent("send_load")
+	eventPreviewLoad = auditEvent("preview_load")
+	eventReleaseLoad = auditEvent("release_load")
+	eventDiscardLoad = auditEvent("discard_load")
+	eventRetryLoad   = auditEvent("retry_load")
+
+	eventAct        = auditEvent("act")
+	eventApproveAct = auditEvent("approve_act")
+	eventRejectAct  = auditEvent("reject_act")
+
+	eventCreateToken    = auditEvent("create_token")
+	eventRevokeToken    = auditEvent("revoke_token")
+	eventSignIn         = auditEvent("sign_in")
+	eventSignOut        = auditEvent("sign_out")
+	eventDenial         = auditEvent("denial")
+	eventDenialsOmitted = auditEvent("denials_omitted")
+
+	eventReport  = auditEvent("report")
+	eventExport  = auditEvent("export")
+	eventRawFile = auditEvent("raw_file")
+	eventJournal = auditEvent("journal")
+
+	eventRunPull            = auditEvent("run_pull")
+	eventResetPull          = auditEvent("reset_pull")
+	eventRunTarget          = auditEvent("run_target")
+	eventPauseSubscriber    = auditEvent("pause_subscriber")
+	eventResumeSubscriber   = auditEvent("resume_subscriber")
+	eventReplaySubscriber   = auditEvent("replay_subscriber")
+	eventSnapshotSubscriber = auditEvent("snapshot_subscriber")
+	eventSkipEvent          = auditEvent("skip_event")
+	eventAcknowledgeAlert   = auditEvent("acknowledge_alert")
+	eventTestChannel        = auditEvent("test_channel")
+
+	eventAskClose     = auditEvent("ask_close")
+	eventApproveClose = auditEvent("approve_close")
+	eventRejectClose  = auditEvent("reject_close")
+	eventAskWorkbook  = auditEvent("ask_workbook")
+	eventReconcile    = auditEvent("reconcile")
+	eventPlanRefills  = auditEvent("plan_refills")
+	eventReleaseMonth = auditEvent("release_indicators")
+	eventRestateMonth = auditEvent("restate_indicators")
+
+	eventTidy    = auditEvent("tidy_ledger")
+	eventBackup  = auditEvent("backup")
+	eventRestore = auditEvent("restore")
+	eventPrune   = auditEvent("prune")
+	eventFailure = auditEvent("failure")
+
+	// These are also revisions' causes.
+	eventUndoLoad  = auditEvent("undo_load")
+	eventRedoLoad  = auditEvent("redo_load")
+	eventApply     = auditEvent("apply")
+	eventWriteBack = auditEvent("write_back")
 )
 
-var auditEvents = slices.Concat([]string{
-	eventSendLoad, eventReleaseLoad, eventDiscardLoad, eventRetryLoad, eventUndoLoad, eventRedoLoad, eventAct, eventApproveAct, eventRejectAct, eventApply,
-	eventCreateToken, eventRevokeToken, eventReport, eventExport, eventRawFile, eventDenial, eventDenialsOmitted, eventFailure, eventPlanRefills,
-}, pullEvents, subscriberEvents, targetEvents, alertEvents, movementEvents, periodEvents, reconciliationEvents, releaseEvents, backupEvents)
+// auditEvents are all that the log can be filtered by.
+var auditEvents []string
+
+func auditEvent(name string) string {
+	auditEvents = append(auditEvents, name)
+	return name
+}
 
 // entry makes an entry of the audit log. Its object and detail may hold IDs and the configuration's names, but never a
 // value, a key, a file's name or a reason, any of which could be hidden from whoever reads the log.

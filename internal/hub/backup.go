@@ -17,14 +17,6 @@ import (
 	"github.com/nayose-mdm/nayose/internal/store"
 )
 
-const (
-	eventBackup  = "backup"
-	eventRestore = "restore"
-)
-
-// backupEvents are its events of the audit log, and retention's.
-var backupEvents = []string{eventBackup, eventRestore, eventPrune}
-
 // BackupContents describe a backup.
 type BackupContents = backup.Contents
 

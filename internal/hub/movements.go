@@ -13,12 +13,7 @@ const (
 	crowd      = 16
 	tidyEvery  = 5 * time.Second
 	sweepEvery = time.Hour
-
-	eventTidy = "tidy_ledger"
 )
-
-// movementEvents are its events of the audit log.
-var movementEvents = []string{eventTidy}
 
 func (h *Hub) movementDuties() []duty {
 	return []duty{{kind: "tidy", work: h.keepTidy, standing: once}}

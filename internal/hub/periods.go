@@ -20,18 +20,8 @@ func (h *Hub) periodDuties() []duty {
 	return []duty{{kind: workbookJob, work: h.buildWorkbook, workers: 1}, {kind: "write-offs", standing: once, everywhere: true, work: h.keepWarm}}
 }
 
-const (
-	eventAskClose     = "ask_close"
-	eventApproveClose = "approve_close"
-	eventRejectClose  = "reject_close"
-	eventJournal      = "journal"
-	eventAskWorkbook  = "ask_workbook"
-	// causeClose is the cause of the revision that closes a month.
-	causeClose = "close"
-)
-
-// periodEvents are its events of the audit log.
-var periodEvents = []string{eventAskClose, eventApproveClose, eventRejectClose, eventJournal, eventAskWorkbook}
+// causeClose is the cause of the revision that closes a month.
+const causeClose = "close"
 
 // A CloseStatus says how far a close has come.
 type CloseStatus string

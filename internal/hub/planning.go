@@ -11,10 +11,7 @@ import (
 	"github.com/nayose-mdm/nayose/internal/planning"
 )
 
-const (
-	refillJob        = "refill"
-	eventPlanRefills = "plan_refills"
-)
+const refillJob = "refill"
 
 func (h *Hub) planner() *planning.Planner {
 	return &planning.Planner{Store: h.store, Blobs: h.blobs, Ledger: h.ledger}

@@ -14,8 +14,6 @@ import (
 	"github.com/nayose-mdm/nayose/internal/store"
 )
 
-const eventPreviewLoad = "preview_load"
-
 // MaxPreviewBytes is the largest file that is previewed. Other loads wait while one is.
 const MaxPreviewBytes = 32 << 20
 

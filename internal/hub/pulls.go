@@ -15,14 +15,6 @@ import (
 	"github.com/nayose-mdm/nayose/internal/store"
 )
 
-const (
-	eventRunPull   = "run_pull"
-	eventResetPull = "reset_pull"
-)
-
-// pullEvents are its events of the audit log.
-var pullEvents = []string{eventRunPull, eventResetPull}
-
 // A PullWait is a file that cannot be taken yet, and a PullTrouble something for which an alert stands. Either is the
 // whole pull's if its File is blank.
 type (

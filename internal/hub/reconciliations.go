@@ -11,13 +11,7 @@ import (
 	"github.com/nayose-mdm/nayose/internal/reconciler"
 )
 
-const (
-	reconcileJob   = "reconcile"
-	eventReconcile = "reconcile"
-)
-
-// reconciliationEvents are its events of the audit log.
-var reconciliationEvents = []string{eventReconcile}
+const reconcileJob = "reconcile"
 
 func (h *Hub) reconciler() *reconciler.Reconciler { return reconciler.New(h.store, h.blobs, h.ledger) }
 

@@ -17,13 +17,7 @@ const (
 	dutyRelease = "indicators"
 	// topicUnreleased starts the topic of a month that is overdue.
 	topicUnreleased = "unreleased"
-
-	eventReleaseMonth = "release_indicators"
-	eventRestateMonth = "restate_indicators"
 )
-
-// releaseEvents are its events of the audit log.
-var releaseEvents = []string{eventReleaseMonth, eventRestateMonth}
 
 type (
 	// A Released counts what a month's edition holds.

@@ -15,8 +15,6 @@ const (
 	retentionJob = "retention"
 	// retentionTime is in the hub's time zone.
 	retentionTime schedule.Cron = "30 3 * * *"
-
-	eventPrune = "prune"
 )
 
 func (h *Hub) retentionDuties() []duty {

@@ -18,8 +18,6 @@ import (
 )
 
 const (
-	eventSignIn  = "sign_in"
-	eventSignOut = "sign_out"
 	// sessionLife is a working day, after which a provider is asked again who the person is.
 	sessionLife = 10 * time.Hour
 	// ReturnPath is where providers send people back to.

@@ -18,17 +18,6 @@ import (
 // EventSchema is the JSON Schema of the events that subscribers are sent.
 var EventSchema = docs.EventSchema
 
-const (
-	eventPauseSubscriber    = "pause_subscriber"
-	eventResumeSubscriber   = "resume_subscriber"
-	eventReplaySubscriber   = "replay_subscriber"
-	eventSnapshotSubscriber = "snapshot_subscriber"
-	eventSkipEvent          = "skip_event"
-)
-
-// subscriberEvents are its events of the audit log.
-var subscriberEvents = []string{eventPauseSubscriber, eventResumeSubscriber, eventReplaySubscriber, eventSnapshotSubscriber, eventSkipEvent}
-
 func subscriberObject(name string) string { return "subscriber " + name }
 
 func subscriberNames(cfg *config.Config) []string {

@@ -16,16 +16,7 @@ import (
 	"github.com/nayose-mdm/nayose/internal/target"
 )
 
-const (
-	targetJob = "target"
-
-	eventRunTarget = "run_target"
-	// eventWriteBack is also a revision's cause.
-	eventWriteBack = "write_back"
-)
-
-// targetEvents are its events of the audit log.
-var targetEvents = []string{eventRunTarget, eventWriteBack}
+const targetJob = "target"
 
 func (h *Hub) targetDuties() []duty {
 	return []duty{{
