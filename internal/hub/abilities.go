@@ -11,12 +11,6 @@ import (
 
 // The methods here let a page offer only what the subject may do. Whatever it then asks for is checked again.
 
-// May reports whether a policy allows the subject an action on anything.
-func (v *View) May(action access.Action) bool { return v.grants.Regions(action, "") != nil }
-
-// Operates reports whether the subject may operate the hub.
-func (v *View) Operates() bool { return v.wholly(access.Operate, access.Target{}) }
-
 // Stewards reports whether the subject may review some of an entity's records.
 func (v *View) Stewards(entity string) bool { return v.steward(entity) == nil }
 
@@ -60,7 +54,7 @@ type Feed struct {
 
 // Feeds returns, by name, the feeds whose loads the subject may list.
 func (v *View) Feeds() (feeds []Feed) {
-	for _, name := range slices.DeleteFunc(v.config.FeedNames(), func(name string) bool { return !v.listsFeed(name) }) {
+	for _, name := range v.listedFeeds() {
 		f := v.config.Feeds[name]
 		feed := Feed{Name: name, Sendable: v.mayLoad(f)}
 		if f.Control != nil {

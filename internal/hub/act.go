@@ -34,8 +34,17 @@ type Act struct {
 // Act records a steward's act and applies it, unless it must wait for approval. One that is stale or contradicts
 // another is recorded as refused, and returned with a Conflict.
 func (c *Caller) Act(ctx context.Context, request Request) (*Act, error) {
-	act, err := c.prepare(ctx, request)
+	return c.makeAct(ctx, func(v *View) (*store.Act, error) { return v.prepareAct(request) })
+}
+
+// makeAct records and concludes the act that prepare makes of a view, which is closed before anything is written.
+func (c *Caller) makeAct(ctx context.Context, prepare func(*View) (*store.Act, error)) (*Act, error) {
+	v, err := c.View(ctx)
 	if err != nil {
+		return nil, err
+	}
+	act, err := prepare(v)
+	if v.Close(); err != nil {
 		return nil, err
 	}
 	if err := c.addAct(ctx, act); err != nil {
@@ -44,12 +53,7 @@ func (c *Caller) Act(ctx context.Context, request Request) (*Act, error) {
 	return c.conclude(ctx, act)
 }
 
-func (c *Caller) prepare(ctx context.Context, request Request) (*store.Act, error) {
-	v, err := c.View(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer v.Close()
+func (v *View) prepareAct(request Request) (*store.Act, error) {
 	act, err := v.check(request)
 	if err != nil {
 		return nil, err

@@ -32,10 +32,7 @@ type Alert struct {
 	Detail string
 }
 
-// alerting is what a process remembers of alerts.
-type alerting = alert.Desk
-
-// raise is the one path of every alert.
+// raise is the one path of every alert. One that names a feed gets that feed's source and priority.
 func (h *Hub) raise(ctx context.Context, a Alert) {
 	if cfg := h.lastKnown(ctx); cfg != nil && cfg.Feeds[a.Feed] != nil {
 		f := cfg.Feeds[a.Feed]
@@ -92,13 +89,9 @@ func (h *Hub) pruneAlerts(ctx context.Context, _ string) error {
 		return err
 	}
 	channels := channelNames(stored.Config)
-	for err == nil {
-		if err = h.store.Inbox.PruneAlerts(ctx, channels, time.Now().Add(-alertsKept)); err == nil {
-			select {
-			case <-ctx.Done():
-				return nil
-			case <-time.After(24 * time.Hour):
-			}
+	for ; err == nil; err = pause(ctx, 24*time.Hour) {
+		if err := h.store.Inbox.PruneAlerts(ctx, channels, time.Now().Add(-alertsKept)); err != nil {
+			return err
 		}
 	}
 	return err
@@ -137,21 +130,13 @@ func (d *door) describeAlert(a *store.Alert) *RaisedAlert {
 	return r
 }
 
-// alertsDoor admits operators alone, since a failure's message can name the hub's own paths and hosts.
-func (c *Caller) alertsDoor(ctx context.Context) (*door, error) {
-	if err := c.Operator(ctx); err != nil {
-		return nil, err
-	}
-	d, _, err := c.enter(ctx)
-	return d, err
-}
-
 // An AlertFilter picks alerts. Zero fields pick all that are not resolved.
 type AlertFilter = store.AlertFilter
 
-// Alerts returns alerts, newest first.
+// Alerts returns alerts, newest first. They are for operators alone, since a failure's message can name the hub's own
+// paths and hosts.
 func (c *Caller) Alerts(ctx context.Context, filter AlertFilter) ([]*RaisedAlert, error) {
-	d, err := c.alertsDoor(ctx)
+	d, _, err := c.enterAsOperator(ctx)
 	if err := cmp.Or(err, checkLimit(filter.Limit), invalid(filter.Priority.Check())); err != nil {
 		return nil, err
 	}
@@ -165,7 +150,7 @@ func (c *Caller) Alerts(ctx context.Context, filter AlertFilter) ([]*RaisedAlert
 
 // Alert returns one alert.
 func (c *Caller) Alert(ctx context.Context, id int64) (*RaisedAlert, error) {
-	d, err := c.alertsDoor(ctx)
+	d, _, err := c.enterAsOperator(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -199,7 +184,7 @@ type ChannelTest struct{ Channel, Failure string }
 
 // TestChannels sends a test to some channels, or to all, whichever alerts they take.
 func (c *Caller) TestChannels(ctx context.Context, names ...string) (tests []ChannelTest, err error) {
-	d, err := c.alertsDoor(ctx)
+	d, _, err := c.enterAsOperator(ctx)
 	if err != nil {
 		return nil, err
 	}

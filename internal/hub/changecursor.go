@@ -9,12 +9,14 @@ import (
 )
 
 // sight differs between two doors through which some record looks different.
-func (d *door) sight() string {
+func (d *door) sight() string { return d.grants.Sight(d.entityShapes()) }
+
+func (d *door) entityShapes() []access.Shape {
 	shapes := make([]access.Shape, len(d.config.Entities))
 	for i, entity := range d.config.Entities {
 		shapes[i] = access.Shape{Entity: entity.Name, Scoped: entity.Scoped(), Attributes: entity.Attributes}
 	}
-	return d.grants.Sight(shapes)
+	return shapes
 }
 
 // changeCursor is a version's number, with the sight of the subject that has come so far. It also names the hub's last

@@ -123,18 +123,7 @@ const maxCostDays = 732
 
 // EnterCost pins a missing cost, as an act that whoever may close can make and undo without being a steward.
 func (c *Caller) EnterCost(ctx context.Context, entry CostEntry) (*Act, error) {
-	v, err := c.View(ctx)
-	if err != nil {
-		return nil, err
-	}
-	act, err := v.checkCost(entry)
-	if v.Close(); err != nil {
-		return nil, err
-	}
-	if err := c.addAct(ctx, act); err != nil {
-		return nil, err
-	}
-	return c.conclude(ctx, act)
+	return c.makeAct(ctx, func(v *View) (*store.Act, error) { return v.checkCost(entry) })
 }
 
 func (v *View) checkCost(entry CostEntry) (*store.Act, error) {

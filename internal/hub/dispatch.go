@@ -28,11 +28,7 @@ func (h *Hub) loadDuties() []duty {
 	}
 }
 
-func blameFeed(cfg *config.Config, name string, alert *Alert) {
-	if alert.Feed = name; cfg.Feeds[name] != nil {
-		alert.Source = cfg.Feeds[name].Source
-	}
-}
+func blameFeed(_ *config.Config, name string, alert *Alert) { alert.Feed = name }
 
 func (h *Hub) keepEnacting(ctx context.Context, _ string) error {
 	for {
@@ -40,14 +36,6 @@ func (h *Hub) keepEnacting(ctx context.Context, _ string) error {
 			return err
 		}
 	}
-}
-
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
-	return ctx.Err()
 }
 
 func (h *Hub) workLoad(ctx context.Context, key string) error {

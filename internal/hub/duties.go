@@ -35,5 +35,6 @@ func (h *Hub) duties() []duty {
 		h.loadDuties(), h.pullDuties(), h.subscriberDuties(), h.targetDuties(), h.alertDuties(),
 		h.movementDuties(), h.periodDuties(), h.reconciliationDuties(), h.retentionDuties(), h.figureDuties(),
 		h.releaseDuties(), h.refillDuties(),
+		[]duty{{kind: "schedule", work: h.startDue, standing: once}, {kind: "metrics", work: h.reportShared, standing: once}},
 	)
 }

@@ -63,7 +63,7 @@ func (v *View) movementReader(t *model.MovementType) *figures.Reader {
 func (v *View) readMovements(movement string, read func(*figures.Reader) error) error {
 	t := v.config.Movements[movement]
 	switch {
-	case v.grants.Regions(access.Report, "") == nil || t != nil && !v.movementReader(t).Visible():
+	case !v.May(access.Report) || t != nil && !v.movementReader(t).Visible():
 		return fail(Forbidden, "no policy allows %s to report on %s", v.caller.subject.Name, movement)
 	case t == nil:
 		return &Error{NotFound, model.Unknown("movement type", movement, slices.Sorted(maps.Keys(v.config.Movements)))}

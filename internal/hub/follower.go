@@ -246,7 +246,7 @@ func (l lens) noticesAfter(cursor string) (notices []Notice, next string, more b
 	return l.Notices(cursor, config.MaxBatch)
 }
 
-func (l lens) blind() bool { return l.grants.Regions(access.Read, "") == nil }
+func (l lens) blind() bool { return !l.May(access.Read) }
 
 func (f *follower) addNotices(now lens, place *publish.Place, page *publish.Page) error {
 	notices, next, more, err := now.noticesAfter(place.Notice)

@@ -51,7 +51,7 @@ type Commit struct {
 // start. A page may be short, even empty, while more is true: changes that the subject cannot see are passed over. A
 // cursor from when the subject saw otherwise is a Conflict, since no event would put its copy right.
 func (v *View) Changes(cursor string, limit int) (events []Event, next string, more bool, err error) {
-	if v.grants.Regions(access.Read, "") == nil {
+	if !v.May(access.Read) {
 		return nil, "", false, fail(Forbidden, "no policy allows reading records")
 	}
 	v.mutex.Lock()

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/nayose-mdm/nayose/domain/access"
+	"github.com/nayose-mdm/nayose/internal/alert"
 	"github.com/nayose-mdm/nayose/internal/applier"
 	"github.com/nayose-mdm/nayose/internal/blob"
 	"github.com/nayose-mdm/nayose/internal/books"
@@ -46,7 +47,7 @@ type Hub struct {
 	reading  *semaphore.Weighted
 	visitors *visitors
 	denials  *denials
-	alerting alerting
+	alerting alert.Desk
 	books    books.Cache
 
 	// arriving and largeArriving bound the deliveries that are being received.
@@ -90,23 +91,28 @@ func Open(ctx context.Context, options Options) (h *Hub, err error) {
 	}
 	h.blobs.Small = h.store.Inbox.SmallFile
 	h.ledger, h.jobs = ledger.New(h.blobs), jobs.New(h.store)
-	if options.Trino != "" {
-		if err := h.ledger.UseTrino(options.Trino); err != nil {
-			return nil, errors.Join(err, h.Close())
-		}
-	}
-	if err := h.checkHome(ctx); err != nil {
-		return nil, errors.Join(err, h.Close())
-	}
-	if h.blobs.Secret != nil {
-		if _, err := h.secret(ctx); err != nil {
-			return nil, errors.Join(err, h.Close())
-		}
-	}
-	if err := h.adopt(ctx); err != nil {
+	if err := h.start(ctx); err != nil {
 		return nil, errors.Join(err, h.Close())
 	}
 	return h, nil
+}
+
+// start is the part of opening that leaves something to close if it fails.
+func (h *Hub) start(ctx context.Context) error {
+	if h.options.Trino != "" {
+		if err := h.ledger.UseTrino(h.options.Trino); err != nil {
+			return err
+		}
+	}
+	if err := h.checkHome(ctx); err != nil {
+		return err
+	}
+	if h.blobs.Secret != nil {
+		if _, err := h.secret(ctx); err != nil {
+			return err
+		}
+	}
+	return h.adopt(ctx)
 }
 
 func (h *Hub) adopt(ctx context.Context) error {
@@ -193,6 +199,8 @@ func (c *Caller) Name() string { return c.subject.Name }
 type door struct {
 	config *config.Config
 	grants *access.Grants
+	// claims are the subjects' as JSON, and blank for the owner. They are the key of what is remembered for all such subjects.
+	claims string
 	// classes holds each *access.Class by its classKey.
 	classes sync.Map
 }
@@ -212,8 +220,8 @@ func (c *Caller) door(cfg *config.Config) (*door, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &door{config: cfg, grants: grants}
-	c.hub.visitors.doors.Add(string(claims), d)
+	d := &door{config: cfg, grants: grants, claims: string(claims)}
+	c.hub.visitors.doors.Add(d.claims, d)
 	return d, nil
 }
 
@@ -233,11 +241,23 @@ func (d *door) wholly(action access.Action, target access.Target) bool {
 	return d.grants.Allows(action, target)
 }
 
+// May reports whether a policy allows the subject an action on anything.
+func (d *door) May(action access.Action) bool { return d.grants.Regions(action, "") != nil }
+
+// Operates reports whether the subject may operate the hub.
+func (d *door) Operates() bool { return d.wholly(access.Operate, access.Target{}) }
+
+// enterAsOperator is enter, for a caller who must be one that may operate the hub.
+func (c *Caller) enterAsOperator(ctx context.Context) (*door, *store.Configuration, error) {
+	d, stored, err := c.enter(ctx)
+	if err == nil && !d.Operates() {
+		return nil, nil, fail(Forbidden, "no policy allows %s to operate the hub", c.subject.Name)
+	}
+	return d, stored, err
+}
+
 // Operator returns an error unless the caller may operate the hub.
 func (c *Caller) Operator(ctx context.Context) error {
-	d, _, err := c.enter(ctx)
-	if err == nil && !d.wholly(access.Operate, access.Target{}) {
-		return fail(Forbidden, "no policy allows %s to operate the hub", c.subject.Name)
-	}
+	_, _, err := c.enterAsOperator(ctx)
 	return err
 }

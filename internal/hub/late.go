@@ -87,10 +87,8 @@ func (h *Hub) watchDeliveries(ctx context.Context, _ string) error {
 		if tx.Close(); err != nil {
 			return err
 		}
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-time.After(time.Second):
+		if err := pause(ctx, time.Second); err != nil {
+			return err
 		}
 	}
 }
@@ -178,7 +176,7 @@ func (v *View) FeedStates() (states []*FeedState, err error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range slices.DeleteFunc(v.config.FeedNames(), func(name string) bool { return !v.listsFeed(name) }) {
+	for _, name := range v.listedFeeds() {
 		state, err := v.feedState(v.config.Feeds[name], open, now)
 		if err != nil {
 			return nil, err

@@ -193,7 +193,7 @@ func (v *View) Quarantine(load model.LoadID, after int64, limit int) ([]Quaranti
 	return v.tx.Quarantine(load, after, limit)
 }
 
-// operated returns a load on which an operator may act.
+// operated returns an error unless the caller is an operator, and a load has one of the statuses.
 func (c *Caller) operated(ctx context.Context, id model.LoadID, statuses ...Status) error {
 	if err := c.Operator(ctx); err != nil {
 		return err

@@ -3,7 +3,6 @@ package hub
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -34,7 +33,7 @@ const (
 	maxFigures = 512
 )
 
-// memos holds each *memo and *errand by its view and name, and the work of both kinds that waits.
+// memos holds each *memo, *errand and recount's days by its view and name, and the work that waits.
 type memos struct {
 	known            *lru.Cache[string, any]
 	waiting, errands chan func(context.Context)
@@ -79,12 +78,8 @@ type memo[T any] struct {
 // figure returns the last value of some work, and has it done again if the hub or the date has moved on. Subjects share
 // a value only if they have the same claims under the same configuration, so work must not depend on a subject's name.
 func figure[T any](v *View, name string, work func(*View) (T, error)) (Figure[T], error) {
-	claims, err := json.Marshal(v.caller.subject.Claims)
-	if err != nil {
-		return Figure[T]{}, err
-	}
 	all, fresh, caller, configuration := v.caller.hub.visitors.memos, &memo[T]{}, v.caller, v.tx.Head.Configuration
-	key := fmt.Sprintf("%t %s %d %s", caller.owner, claims, configuration, name)
+	key := fmt.Sprintf("figure %s %d %s", v.claims, configuration, name)
 	all.known.ContainsOrAdd(key, fresh)
 	m := fresh
 	if known, ok := all.known.Get(key); ok {

@@ -53,7 +53,7 @@ func (c *Caller) Metrics(ctx context.Context) (prometheus.Gatherer, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !d.wholly(access.Monitor, access.Target{}) && !d.wholly(access.Operate, access.Target{}) {
+	if !d.wholly(access.Monitor, access.Target{}) && !d.Operates() {
 		return nil, fail(Forbidden, "no policy allows %s to monitor the hub", c.subject.Name)
 	}
 	h := c.hub

@@ -21,10 +21,8 @@ func (h *Hub) movementDuties() []duty {
 
 func (h *Hub) keepTidy(ctx context.Context, _ string) error {
 	for swept := (time.Time{}); ; {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-time.After(tidyEvery):
+		if err := pause(ctx, tidyEvery); err != nil {
+			return err
 		}
 		_, err := h.upkeep(ctx, func(ctx context.Context, u *ledger.Upkeep) error {
 			if err := u.Tidy(ctx, crowd); err != nil || time.Since(swept) < sweepEvery {

@@ -45,7 +45,7 @@ type correctionData struct {
 
 // Notices is to notices what Changes is to events.
 func (v *View) Notices(cursor string, limit int) (notices []Notice, next string, more bool, err error) {
-	if v.grants.Regions(access.Read, "") == nil {
+	if !v.May(access.Read) {
 		return nil, "", false, fail(Forbidden, "no policy allows reading records")
 	}
 	inbox := v.caller.hub.store.Inbox

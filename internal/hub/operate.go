@@ -90,10 +90,7 @@ func (c *Caller) effects(ctx context.Context, commit *applier.Commit, start int6
 // Configure puts the configuration file in force, and rebuilds what it or a new engine changes. A trial only tells what
 // that would be. It returns nil if the hub is already as the file says.
 func (c *Caller) Configure(ctx context.Context, reason string, trial bool) (*Effects, error) {
-	if err := c.Operator(ctx); err != nil {
-		return nil, err
-	}
-	stored, err := c.hub.store.InForce(ctx)
+	_, stored, err := c.enterAsOperator(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -64,10 +64,6 @@ func (h *Hub) unkept(ctx context.Context, feed string, err error) error {
 const stepReceive = "receive"
 
 func (h *Hub) alertArrival(ctx context.Context, feed string, err error) {
-	alert := Alert{Topic: dutyTopic(stepReceive, feed), Step: stepReceive, Message: "deliveries are being turned away: " + err.Error()}
-	if stored, err := h.store.InForce(ctx); err == nil {
-		blameFeed(stored.Config, feed, &alert)
-	}
 	h.turningAway.Store(feed, true)
-	h.raise(ctx, alert)
+	h.raise(ctx, Alert{Topic: dutyTopic(stepReceive, feed), Feed: feed, Step: stepReceive, Message: "deliveries are being turned away: " + err.Error()})
 }

@@ -60,7 +60,7 @@ type CloseCheck struct {
 
 // closer returns an error unless the subject may close some bottler's months.
 func (v *View) closer() error {
-	if v.grants.Regions(access.Close, "") == nil {
+	if !v.May(access.Close) {
 		return fail(Forbidden, "no policy allows %s to close periods", v.caller.subject.Name)
 	}
 	return v.reporter()

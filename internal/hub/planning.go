@@ -64,10 +64,7 @@ func (c *Caller) StartPlanningRefills(ctx context.Context) error {
 }
 
 func (c *Caller) askToPlan(ctx context.Context, day model.Date) error {
-	if err := c.Operator(ctx); err != nil {
-		return err
-	}
-	stored, err := c.hub.store.InForce(ctx)
+	_, stored, err := c.enterAsOperator(ctx)
 	if err != nil {
 		return err
 	}

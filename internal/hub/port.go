@@ -46,7 +46,7 @@ func (c *Caller) PushIDocs(ctx context.Context, in io.Reader) (pushed Pushed, er
 	if err != nil {
 		return pushed, err
 	}
-	if d.grants.Regions(access.Load, "") == nil {
+	if !d.May(access.Load) {
 		return pushed, fail(Forbidden, "no policy allows %s to send IDocs", c.subject.Name)
 	}
 	body, small, leave, err := c.hub.admit(in)
@@ -70,7 +70,7 @@ func (c *Caller) PushIDocs(ctx context.Context, in io.Reader) (pushed Pushed, er
 	if refusal, is := errors.AsType[*Error](err); is && (refusal.Problem == Invalid || refusal.Problem == Conflict) {
 		alert := Alert{Topic: dutyTopic(topicPort, c.subject.Name), Step: stepReceive, Message: "IDocs from " + c.subject.Name + " are refused", Detail: err.Error()}
 		if f != nil {
-			blameFeed(d.config, f.Name, &alert)
+			alert.Feed = f.Name
 		}
 		c.hub.raise(ctx, alert)
 	}

@@ -65,7 +65,7 @@ func (c *Caller) Preview(ctx context.Context, u Upload, rows int) (*Trial, *Effe
 	commit.Trial = true
 	first := commit.Tx.Head.LastVersion
 	trial, err := c.tryFile(ctx, commit, &File{Upload: u, Path: spool.Name()}, math.MaxInt32, rows)
-	if err != nil || trial.Status != Applied || d.grants.Regions(access.Read, "") == nil {
+	if err != nil || trial.Status != Applied || !d.May(access.Read) {
 		return trial, nil, shown(err)
 	}
 	effects, err := c.effects(ctx, commit, first)

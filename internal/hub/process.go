@@ -304,8 +304,5 @@ func (h *Hub) alertLoad(ctx context.Context, a *attempt, message, detail string)
 	if errors.As(a.err, &applier.Hold{}) {
 		alert.Priority = feed.Normal
 	}
-	if stored, err := h.store.InForce(ctx); err == nil {
-		blameFeed(stored.Config, a.Feed, &alert)
-	}
 	h.raise(ctx, alert)
 }

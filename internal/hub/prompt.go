@@ -2,7 +2,6 @@ package hub
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"sync/atomic"
@@ -44,12 +43,8 @@ type errandOutcome[T any] struct {
 // A serving hub then does it in a newer view, and a later call with the same name gets the result, once. That call gets
 // it even if the hub has changed again, so a hub that changes all the time still answers.
 func Promptly[T any](v *View, name string, work func(*View) (T, error)) (Result[T], error) {
-	claims, err := json.Marshal(v.caller.subject.Claims)
-	if err != nil {
-		return Result[T]{}, err
-	}
 	h, prompt := v.caller.hub, *v
-	all, key := h.visitors.memos, fmt.Sprintf("errand %t %q %s %d %s", v.caller.owner, v.caller.subject.Name, claims, v.tx.Head.Configuration, name)
+	all, key := h.visitors.memos, fmt.Sprintf("errand %q %s %d %s", v.caller.subject.Name, v.claims, v.tx.Head.Configuration, name)
 	prompt.ctx = context.WithValue(v.ctx, promptly{}, true)
 	if value, err := work(&prompt); !errors.Is(err, books.ErrSlow) {
 		all.known.Remove(key)

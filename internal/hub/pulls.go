@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nayose-mdm/nayose/domain/access"
 	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/internal/config"
 	"github.com/nayose-mdm/nayose/internal/jobs"
@@ -51,7 +50,7 @@ func (d *door) mayPull(spec config.PullSpec) bool {
 
 func (d *door) listedPulls() []string {
 	return slices.DeleteFunc(d.config.PullNames(), func(name string) bool {
-		return !d.mayPull(d.config.Spec.Pulls[name]) && !d.wholly(access.Operate, access.Target{})
+		return !d.mayPull(d.config.Spec.Pulls[name]) && !d.Operates()
 	})
 }
 

@@ -32,6 +32,10 @@ func (d *door) listsFeed(name string) bool {
 	return d.mayLoad(f) || d.auditsAll(feedTarget(f)) || d.seesFeed(name)
 }
 
+func (d *door) listedFeeds() []string {
+	return slices.DeleteFunc(d.config.FeedNames(), func(name string) bool { return !d.listsFeed(name) })
+}
+
 func (d *door) auditsAll(target access.Target) bool {
 	return d.wholly(access.Audit, target) && d.wholly(access.Read, target)
 }

@@ -35,7 +35,7 @@ func (v *View) Reconciliations() []string {
 func (v *View) results(name string, period model.Period) (*config.Reconciliation, *Reconciliation, error) {
 	rec := v.config.Reconciliations[name]
 	switch {
-	case v.grants.Regions(access.Report, "") == nil:
+	case !v.May(access.Report):
 		return nil, nil, fail(Forbidden, "no policy allows %s to run reports", v.caller.subject.Name)
 	case rec == nil:
 		return nil, nil, &Error{NotFound, model.Unknown("reconciliation", name, v.Reconciliations())}

@@ -131,7 +131,7 @@ func partyOf(record *Record, day model.Date) reconcile.Party {
 	if record == nil {
 		return reconcile.Party{}
 	}
-	return reconcile.Party{ID: record.ID, Name: record.Value(record.entity.Attributes[record.entity.Title].Name, day).Text}
+	return reconcile.Party{ID: record.ID, Name: record.titleOn(day)}
 }
 
 // goldensOn returns the golden records that keys named on a day, whether or not the subject sees them.

@@ -1,7 +1,6 @@
 package hub
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -16,11 +15,7 @@ const promptPayments = 20_000
 // recount is share for the totals alone. Those follow from the subject's claims, the revision and the days' results, so
 // they are worked out once for each. Callers must not change them.
 func (v *View) recount(rec *config.Reconciliation, summary *Reconciliation) error {
-	claims, err := json.Marshal(v.caller.subject.Claims)
-	if err != nil {
-		return err
-	}
-	known, key := v.caller.hub.visitors.memos.known, fmt.Sprintf("recount %q %s %d %s", v.caller.subject.Name, claims, v.revision, rec.Name)
+	known, key := v.caller.hub.visitors.memos.known, fmt.Sprintf("recount %q %s %d %s", v.caller.subject.Name, v.claims, v.revision, rec.Name)
 	for _, d := range summary.Days {
 		key += fmt.Sprint(" ", d.Date, d.Stale, d.Mark())
 	}

@@ -46,10 +46,8 @@ func (h *Hub) keepReconciled(ctx context.Context, name string) error {
 		}
 		ended, rest := time.Now(), restFactor*time.Since(began)
 		for now := ran; now.mark == ran.mark && (time.Since(ended) < rest || now.revision == ran.revision && time.Since(ended) < longestRest); {
-			select {
-			case <-ctx.Done():
-				return ctx.Err()
-			case <-time.After(leastRest):
+			if err := pause(ctx, leastRest); err != nil {
+				return err
 			}
 			if now, err = h.markFinal(ctx, name, now); err != nil {
 				return err
@@ -105,8 +103,7 @@ func (c *Caller) askToReconcile(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	operates := d.wholly(access.Operate, access.Target{})
-	if rec := d.config.Reconciliations[name]; !operates && (rec == nil || !d.seesAll(access.Report, matterOf(rec))) {
+	if rec := d.config.Reconciliations[name]; !d.Operates() && (rec == nil || !d.seesAll(access.Report, matterOf(rec))) {
 		return fail(Forbidden, "no policy allows %s to run the reconciliation %s", c.subject.Name, name)
 	} else if rec == nil {
 		return &Error{NotFound, model.Unknown("reconciliation", name, d.config.ReconciliationNames())}

@@ -55,7 +55,11 @@ func (r *Record) Retired() bool {
 }
 
 // Title returns the value that names the record to people.
-func (r *Record) Title() string { return r.Value(r.entity.Attributes[r.entity.Title].Name, 0).Text }
+func (r *Record) Title() string { return r.titleOn(0) }
+
+func (r *Record) titleOn(day model.Date) string {
+	return r.Value(r.entity.Attributes[r.entity.Title].Name, day).Text
+}
 
 // Value returns an attribute's value on a day. An attribute that the entity lacks has none.
 func (r *Record) Value(attribute string, day model.Date) Value {

@@ -291,7 +291,7 @@ func (v *View) authorise(act *store.Act) error {
 		allowed := v.grants.Allows(access.Steward, target)
 		for name := range act.Request.Values {
 			// An attribute that has left the configuration no longer has the tags that would hide it.
-			if target.Attribute = entity.Attributes.Named(name); target.Attribute == nil && !v.wholly(access.Operate, access.Target{}) {
+			if target.Attribute = entity.Attributes.Named(name); target.Attribute == nil && !v.Operates() {
 				return forbidden
 			}
 			allowed = allowed && v.grants.Allows(access.Steward, target) && v.grants.Allows(access.Read, target)

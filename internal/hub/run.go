@@ -19,7 +19,7 @@ import (
 // Run does the hub's duties until ctx ends. No failure ends it: each raises an alert, and is tried again.
 func (h *Hub) Run(ctx context.Context) {
 	duties, workers := map[string]duty{}, map[string]int{}
-	for _, d := range append(h.duties(), duty{kind: "schedule", work: h.startDue, standing: once}, duty{kind: "metrics", work: h.reportShared, standing: once}) {
+	for _, d := range h.duties() {
 		if duties[d.kind] = h.heldBack(d); d.workers > 0 {
 			workers[d.kind] = d.workers
 		}
@@ -220,4 +220,13 @@ func (h *Hub) schedules(cfg *config.Config) (all map[jobs.Name]schedule.Schedule
 		}
 	}
 	return all, nil
+}
+
+// pause returns after a time or, with its error, once ctx has ended.
+func pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+	return ctx.Err()
 }

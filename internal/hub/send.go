@@ -53,7 +53,7 @@ func (d *door) mayLoad(f *feed.Feed) bool {
 func (c *Caller) receipt(d *door, u Upload) (f *feed.Feed, r store.Receipt, err error) {
 	name := path.Base(strings.ReplaceAll(u.Name, `\`, "/"))
 	switch {
-	case d.grants.Regions(access.Load, "") == nil:
+	case !d.May(access.Load):
 		return nil, r, fail(Forbidden, "no policy allows %s to send files", c.subject.Name)
 	case u.Name == "" || len(name) > 255 || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl):
 		return nil, r, fail(Invalid, "a file needs a name of up to 255 bytes of printable UTF-8")

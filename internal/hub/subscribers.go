@@ -93,10 +93,7 @@ type SubscriberTrouble = publish.Trouble
 
 // Subscribers returns every subscriber, for an operator.
 func (c *Caller) Subscribers(ctx context.Context) ([]Subscriber, error) {
-	if err := c.Operator(ctx); err != nil {
-		return nil, err
-	}
-	stored, err := c.hub.store.InForce(ctx)
+	_, stored, err := c.enterAsOperator(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -157,14 +154,11 @@ func (l lens) state(at *publish.Standing) SubscriberState {
 
 // withSubscriber gives an operator a subscriber's place, fitted to the configuration in force.
 func (c *Caller) withSubscriber(ctx context.Context, name string, use func(lens, *publish.Standing) error) error {
-	if err := c.Operator(ctx); err != nil {
-		return err
-	}
-	at, err := publish.Read(ctx, c.hub.store.Inbox, name)
+	_, stored, err := c.enterAsOperator(ctx)
 	if err != nil {
 		return err
 	}
-	stored, err := c.hub.store.InForce(ctx)
+	at, err := publish.Read(ctx, c.hub.store.Inbox, name)
 	if err != nil {
 		return err
 	}

@@ -83,10 +83,7 @@ func (d *door) seesAllOf(t *config.Target) bool {
 
 // targets returns the targets of an operator who may read all that they send.
 func (c *Caller) targets(ctx context.Context) (map[string]*config.Target, error) {
-	if err := c.Operator(ctx); err != nil {
-		return nil, err
-	}
-	d, _, err := c.enter(ctx)
+	d, _, err := c.enterAsOperator(ctx)
 	if err != nil {
 		return nil, err
 	}

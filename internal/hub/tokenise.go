@@ -177,7 +177,7 @@ func (v *View) storedCondition(entity string, a *model.Attribute, c Condition) (
 // opens reports whether the subject may see a load's encrypted rows and causes: it sent them, or is one who mends them.
 func (v *View) opens(load *Load) bool {
 	f := v.config.Feeds[load.Feed]
-	return f != nil && (load.Sender == v.caller.subject.Name || v.wholly(access.Steward, access.Target{Entity: f.Entity + f.Movement, Source: f.Source}))
+	return f != nil && (load.Sender == v.caller.subject.Name || v.wholly(access.Steward, feedTarget(f)))
 }
 
 // OpenLoad is Load, with a cause that is kept encrypted in clear. It is for a person's eyes, never for a log.

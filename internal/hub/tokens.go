@@ -33,10 +33,7 @@ var tokenName = regexp.MustCompile(`^[\pL\pN][\pL\pN._@-]{0,99}$`)
 
 // CreateToken returns a new token's secret, which is not kept. A lifetime of zero never ends.
 func (c *Caller) CreateToken(ctx context.Context, name string, claims access.Claims, lifetime time.Duration) (string, error) {
-	if err := c.Operator(ctx); err != nil {
-		return "", err
-	}
-	stored, err := c.hub.store.InForce(ctx)
+	_, stored, err := c.enterAsOperator(ctx)
 	if err != nil {
 		return "", err
 	}

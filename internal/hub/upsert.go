@@ -59,7 +59,7 @@ type Matched struct {
 func (v *View) upsertFeed(name string) (*feed.Feed, error) {
 	f := v.config.Feeds[name]
 	switch {
-	case v.grants.Regions(access.Load, "") == nil:
+	case !v.May(access.Load):
 		return nil, fail(Forbidden, "no policy allows sending feeds")
 	case f == nil:
 		return nil, &Error{NotFound, model.Unknown("feed", name, v.config.FeedNames())}

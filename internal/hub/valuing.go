@@ -224,7 +224,7 @@ func (l *screen) hidesTwin(line *writeoff.Line) bool {
 func (l *screen) party(entity *config.Entity, whole *writeoff.Party, day model.Date) *writeoff.Party {
 	party := &writeoff.Party{ID: whole.ID, Number: whole.Number}
 	if record := l.view.record(entity, l.versions[whole.Version]); record != nil {
-		party.Name = record.Value(entity.Attributes[entity.Title].Name, day).Text
+		party.Name = record.titleOn(day)
 		party.Keys = slices.DeleteFunc(slices.Clone(whole.Keys), func(key model.Reference) bool { return !record.class.SeesSource(key.Source) })
 	}
 	return party

@@ -14,12 +14,7 @@ const warmingRest = 9
 // that the next request need not.
 func (h *Hub) keepWarm(ctx context.Context, _ string) (err error) {
 	var warm model.Revision
-	for rest := time.Second; err == nil; {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-time.After(rest):
-		}
+	for rest := time.Second; err == nil && pause(ctx, rest) == nil; {
 		began := time.Now()
 		warm, err = h.warm(ctx, warm)
 		rest = max(time.Second, warmingRest*time.Since(began))

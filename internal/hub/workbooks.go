@@ -51,10 +51,7 @@ type Workbook struct {
 
 // outlook stands for all that decides what the subject sees of a report.
 func (d *door) outlook() string {
-	var shapes []access.Shape
-	for _, entity := range d.config.Entities {
-		shapes = append(shapes, access.Shape{Entity: entity.Name, Scoped: entity.Scoped(), Attributes: entity.Attributes})
-	}
+	shapes := d.entityShapes()
 	for _, movement := range d.config.Movements {
 		shapes = append(shapes, access.Shape{Entity: movement.Name, Scoped: true, Attributes: movement.Attributes})
 	}

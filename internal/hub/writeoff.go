@@ -56,7 +56,7 @@ func reportObject(period model.Period) string {
 
 // reporter returns an error unless the subject may see some write-offs.
 func (v *View) reporter() error {
-	if v.grants.Regions(access.Report, "") == nil {
+	if !v.May(access.Report) {
 		return fail(Forbidden, "no policy allows %s to run reports", v.caller.subject.Name)
 	}
 	if v.config.Spec.WriteOff == nil {
