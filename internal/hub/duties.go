@@ -33,7 +33,7 @@ func once(*config.Config) []string { return []string{""} }
 func (h *Hub) duties() []duty {
 	return slices.Concat(
 		h.loadDuties(), h.pullDuties(), h.subscriberDuties(), h.targetDuties(), h.alertDuties(),
-		h.movementDuties(), h.periodDuties(), h.reconciliationDuties(), h.retentionDuties(), h.figureDuties(),
+		h.movementDuties(), h.writeOffDuties(), h.reconciliationDuties(), h.retentionDuties(), h.figureDuties(),
 		h.releaseDuties(), h.refillDuties(),
 		[]duty{{kind: "schedule", work: h.startDue, standing: once}, {kind: "metrics", work: h.reportShared, standing: once}},
 	)

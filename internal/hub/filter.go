@@ -273,61 +273,6 @@ func (f *filter) referenceKeys(a *model.Attribute, names []string) (keys []strin
 	return keys, err
 }
 
-// addWord demands a word in one of the searched attributes, or as one of the record's keys or its ID.
-func (f *filter) addWord(word string) error {
-	text := index.Searchable(word)
-	key := model.CanonicalKey(asFiled(word))
-	searched := slices.DeleteFunc(slices.Clone(f.config.Entity(f.entity.Name).Attributes), func(a *model.Attribute) bool { return !a.Search })
-	if text == "" {
-		return nil
-	}
-	f.tests = append(f.tests, func(r *Record) bool {
-		for _, a := range searched {
-			for member := range index.Members(a, f.text(r, a)) {
-				if strings.Contains(index.Searchable(member), text) {
-					return true
-				}
-			}
-		}
-		return r.ID == word || slices.ContainsFunc(r.Keys(), func(entry model.CrosswalkEntry) bool { return model.CanonicalKey(entry.Key) == key })
-	})
-	ids, err := f.containing(text)
-	if ids == nil {
-		return err
-	}
-	references := make([]model.Reference, len(f.config.Sources))
-	for i, source := range f.config.Sources {
-		references[i] = model.Reference{Source: source, Key: key}
-	}
-	crosswalk, err := f.crosswalk(f.entity.Name, references)
-	for _, entries := range crosswalk {
-		for _, entry := range entries {
-			ids.Add(uint32(entry.Golden))
-		}
-	}
-	ids.Add(uint32(model.ParseGoldenID(f.entity.Name, word)))
-	f.candidates.And(ids)
-	return err
-}
-
-// containing returns the records that have all the grams of searchable text, or nil for any.
-func (f *filter) containing(text string) (*roaring.Bitmap, error) {
-	grams := slices.Collect(index.Grams(text))
-	if len(grams) == 1 {
-		return f.tx.ListedWithin(f.entity.Name, index.Text, index.Prefix(text), f.candidates, maxListings)
-	}
-	grams = grams[:len(grams)-1]
-	listed, err := f.tx.Listed(f.entity.Name, index.Text, grams...)
-	if err != nil {
-		return nil, err
-	}
-	lists := make([]*roaring.Bitmap, len(grams))
-	for i, gram := range grams {
-		lists[i] = cmp.Or(listed[gram], roaring.New())
-	}
-	return roaring.FastAnd(lists...), nil
-}
-
 // read returns the record of each ID that passes the filter, and nil for the rest.
 func (f *filter) read(ids []model.GoldenID) ([]*Record, error) {
 	passing := make(map[model.GoldenID]*Record, len(ids))

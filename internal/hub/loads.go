@@ -8,10 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nayose-mdm/nayose/domain/access"
 	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/internal/applier"
-	"github.com/nayose-mdm/nayose/internal/feed"
 	"github.com/nayose-mdm/nayose/internal/store"
 )
 
@@ -82,13 +80,6 @@ func describeLoad(r *store.Receipt, applied *store.Load, zone *time.Location) *L
 		}
 	}
 	return load
-}
-
-// readsAll reports whether the subject may read every attribute that a feed maps, for every bottler.
-func (d *door) readsAll(f *feed.Feed) bool {
-	return !slices.ContainsFunc(f.Attributes(), func(attribute *model.Attribute) bool {
-		return !d.wholly(access.Read, access.Target{Entity: f.Entity + f.Movement, Source: f.Source, Attribute: attribute})
-	})
 }
 
 // Load returns one load.
@@ -281,4 +272,37 @@ func (c *Caller) UndoLoad(ctx context.Context, id model.LoadID, reason string, t
 func (c *Caller) RedoLoad(ctx context.Context, id model.LoadID, reason string, trial bool) (*Effects, error) {
 	return c.operate(ctx, store.Revision{Cause: eventRedoLoad, Loads: []model.LoadID{id}, Reason: reason}, trial,
 		func(commit *applier.Commit) error { return commit.SetUndone(id, false) })
+}
+
+// BytesRead returns how much of a pending load this server has decoded, if it is the one at work on it.
+func (v *View) BytesRead(load *Load) (int64, bool) {
+	read, _ := v.caller.hub.turns.read.Load(load.ID)
+	n, known := read.(int64)
+	return n, known
+}
+
+// Quarantining returns up to limit of the standing loads that have quarantined rows, newest first, of the feeds whose
+// rows the subject may see. A zero before starts at the newest.
+func (v *View) Quarantining(before model.LoadID, limit int) ([]*Load, error) {
+	if err := checkLimit(limit); err != nil {
+		return nil, err
+	}
+	var feeds []string
+	for _, name := range v.config.FeedNames() {
+		if v.seesFeed(name) {
+			feeds = append(feeds, name)
+		}
+	}
+	v.mutex.Lock()
+	ids, err := v.tx.Quarantining(feeds, before, limit)
+	if v.mutex.Unlock(); err != nil {
+		return nil, err
+	}
+	receipts := make([]*store.Receipt, len(ids))
+	for i, id := range ids {
+		if receipts[i], err = v.caller.hub.store.Inbox.Receipt(v.ctx, id); err != nil {
+			return nil, err
+		}
+	}
+	return v.describe(receipts)
 }

@@ -1,7 +1,6 @@
 package hub
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -136,27 +135,4 @@ func (m *memo[T]) refresh(ctx context.Context, caller *Caller, configuration mod
 	} else if !errors.As(err, new(*Error)) {
 		slog.ErrorContext(ctx, "working out a figure", "error", err)
 	}
-}
-
-// MaxFailures is how many failing records QualityFigure lists for each score.
-const MaxFailures = 1000
-
-// QualityFigure is Quality as a Figure, with up to MaxFailures examples in each score.
-func (v *View) QualityFigure(entity string) (Figure[[]Score], error) {
-	if _, err := v.entity(entity); err != nil {
-		return Figure[[]Score]{}, err
-	}
-	return figure(v, "quality "+entity, func(v *View) ([]Score, error) { return v.quality(entity, MaxFailures) })
-}
-
-// Backlog counts the doubts in the subject's review queue of an entity.
-func (v *View) Backlog(entity string) (Figure[int], error) {
-	_, err := v.entity(entity)
-	if err := cmp.Or(err, v.steward(entity)); err != nil {
-		return Figure[int]{}, err
-	}
-	return figure(v, "backlog "+entity, func(v *View) (n int, err error) {
-		err = v.eachDoubt(entity, 0, MaxPage, func(Doubt) bool { n++; return true })
-		return n, err
-	})
 }

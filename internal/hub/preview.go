@@ -9,9 +9,7 @@ import (
 	"os"
 
 	"github.com/nayose-mdm/nayose/domain/access"
-	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/internal/applier"
-	"github.com/nayose-mdm/nayose/internal/store"
 )
 
 // MaxPreviewBytes is the largest file that is previewed. Other loads wait while one is.
@@ -70,37 +68,4 @@ func (c *Caller) Preview(ctx context.Context, u Upload, rows int) (*Trial, *Effe
 	}
 	effects, err := c.effects(ctx, commit, first)
 	return trial, effects, err
-}
-
-// BytesRead returns how much of a pending load this server has decoded, if it is the one at work on it.
-func (v *View) BytesRead(load *Load) (int64, bool) {
-	read, _ := v.caller.hub.turns.read.Load(load.ID)
-	n, known := read.(int64)
-	return n, known
-}
-
-// Quarantining returns up to limit of the standing loads that have quarantined rows, newest first, of the feeds whose
-// rows the subject may see. A zero before starts at the newest.
-func (v *View) Quarantining(before model.LoadID, limit int) ([]*Load, error) {
-	if err := checkLimit(limit); err != nil {
-		return nil, err
-	}
-	var feeds []string
-	for _, name := range v.config.FeedNames() {
-		if v.seesFeed(name) {
-			feeds = append(feeds, name)
-		}
-	}
-	v.mutex.Lock()
-	ids, err := v.tx.Quarantining(feeds, before, limit)
-	if v.mutex.Unlock(); err != nil {
-		return nil, err
-	}
-	receipts := make([]*store.Receipt, len(ids))
-	for i, id := range ids {
-		if receipts[i], err = v.caller.hub.store.Inbox.Receipt(v.ctx, id); err != nil {
-			return nil, err
-		}
-	}
-	return v.describe(receipts)
 }

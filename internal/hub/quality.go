@@ -81,3 +81,14 @@ func (s *Score) count(member *model.SourceRecord, check *quality.Check, text str
 		s.Examples = append(s.Examples, strings.Clone(member.Key))
 	}
 }
+
+// MaxFailures is how many failing records QualityFigure lists for each score.
+const MaxFailures = 1000
+
+// QualityFigure is Quality as a Figure, with up to MaxFailures examples in each score.
+func (v *View) QualityFigure(entity string) (Figure[[]Score], error) {
+	if _, err := v.entity(entity); err != nil {
+		return Figure[[]Score]{}, err
+	}
+	return figure(v, "quality "+entity, func(v *View) ([]Score, error) { return v.quality(entity, MaxFailures) })
+}

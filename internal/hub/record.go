@@ -3,6 +3,7 @@ package hub
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/nayose-mdm/nayose/domain/access"
@@ -137,4 +138,24 @@ func (r *Record) Sources() (sources []SourceRecord) {
 		sources = append(sources, source)
 	}
 	return sources
+}
+
+// echoes returns the values that the hub wrote to a member's system and has had back from it. Each has as its Source
+// those that first gave it, and is left out unless the subject may see it from all of them.
+func (r *Record) echoes(m *model.SourceRecord) (values []Value) {
+	for _, echo := range m.Echoes {
+		i := r.entity.Attributes.Index(echo.Attribute)
+		visible, sources := echo.Text != "" && len(echo.Origins) > 0 && r.class.Sees(i, m.Source), []string(nil)
+		for _, origin := range echo.Origins {
+			from := r.entity.Attributes.Index(origin.Attribute)
+			visible, sources = visible && from >= 0 && r.class.Sees(from, origin.Source), append(sources, origin.Source)
+		}
+		if slices.Sort(sources); visible {
+			values = append(values, Value{
+				Attribute: r.entity.Attributes[i], Text: echo.Text, From: echo.From, Rule: "echo",
+				Source: strings.Join(slices.Compact(sources), ","), Load: echo.Load, Changed: moment(echo.Changed, r.zone),
+			})
+		}
+	}
+	return values
 }

@@ -219,3 +219,15 @@ func (v *View) Explain(record, other *Record) (comparisons []Comparison, err err
 	}
 	return comparisons, err
 }
+
+// Backlog counts the doubts in the subject's review queue of an entity.
+func (v *View) Backlog(entity string) (Figure[int], error) {
+	_, err := v.entity(entity)
+	if err := cmp.Or(err, v.steward(entity)); err != nil {
+		return Figure[int]{}, err
+	}
+	return figure(v, "backlog "+entity, func(v *View) (n int, err error) {
+		err = v.eachDoubt(entity, 0, MaxPage, func(Doubt) bool { n++; return true })
+		return n, err
+	})
+}

@@ -44,11 +44,6 @@ type Upload struct {
 // MaxControlBytes is the most that a control file holds.
 const MaxControlBytes = 4096
 
-// mayLoad reports whether the subject may send a feed's files, whose rows can be of any bottler.
-func (d *door) mayLoad(f *feed.Feed) bool {
-	return d.wholly(access.Load, feedTarget(f))
-}
-
 // receipt checks an upload, and returns its feed and all of its receipt that does not depend on its bytes.
 func (c *Caller) receipt(d *door, u Upload) (f *feed.Feed, r store.Receipt, err error) {
 	name := path.Base(strings.ReplaceAll(u.Name, `\`, "/"))

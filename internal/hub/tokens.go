@@ -82,13 +82,6 @@ func (c *Caller) Tokens(ctx context.Context) ([]Token, error) {
 	return tokens, err
 }
 
-func moment(seconds int64, zone *time.Location) time.Time {
-	if seconds == 0 {
-		return time.Time{}
-	}
-	return time.Unix(seconds, 0).In(zone)
-}
-
 // ended returns why a token no longer signs in, if it does not.
 func ended(token *store.Token) error {
 	switch {

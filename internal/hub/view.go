@@ -189,3 +189,10 @@ func (v *View) record(entity *config.Entity, version *store.Version) *Record {
 	}
 	return r
 }
+
+func moment(seconds int64, zone *time.Location) time.Time {
+	if seconds == 0 {
+		return time.Time{}
+	}
+	return time.Unix(seconds, 0).In(zone)
+}

@@ -21,6 +21,10 @@ import (
 
 const workbookJob = "workbook"
 
+func (h *Hub) writeOffDuties() []duty {
+	return []duty{{kind: workbookJob, work: h.buildWorkbook, workers: 1}, {kind: "write-offs", standing: once, everywhere: true, work: h.keepWarm}}
+}
+
 // The statuses of a workbook.
 const (
 	WorkbookQueued   = "queued"
