@@ -149,3 +149,10 @@ func TestStretchesMarkOnlyWhatDiffers(t *testing.T) {
 		}
 	})
 }
+
+// Loads and revisions leap this far when a backup of a month ago is restored.
+func TestAnIDBeyond32BitsIsRead(t *testing.T) {
+	if id := whole[model.LoadID]("2602000001"); id != 2_602_000_001 {
+		t.Errorf("it is read as %d", id)
+	}
+}

@@ -71,7 +71,7 @@ func (p *page) failed(action string) bool { return p.fault != nil && p.posted ==
 
 // whole reads a count or an ID. Anything else is zero, which names nothing and starts every list.
 func whole[N ~int | ~int64](text string) N {
-	n, err := strconv.ParseUint(text, 10, 31)
+	n, err := strconv.ParseUint(text, 10, 62) // An offset has room for a page more.
 	if err != nil {
 		return 0
 	}
