@@ -49,8 +49,8 @@ type allowance struct {
 }
 
 func isDownload(route string) bool {
-	return strings.HasPrefix(route, console.DownloadPrefix) ||
-		strings.HasPrefix(route, basePath+"/exports/") || strings.HasPrefix(route, basePath+"/reports/") || route == basePath+"/loads/:id/file"
+	return strings.HasPrefix(route, console.DownloadPrefix) || strings.HasPrefix(route, basePath+"/exports/") ||
+		strings.HasPrefix(route, basePath+"/reports/") || strings.HasSuffix(route, "/workbook") || route == basePath+"/loads/:id/file"
 }
 
 // limit holds a signed-in subject to the limits.

@@ -66,6 +66,7 @@ func TestDownloadsAtOnceAreLimited(t *testing.T) {
 	}
 	start(admin, maxDownloads)
 	refused, others := admin.get("/exports/route"), s.as("admin").get("/exports/route")
+	workbooks := []answer{admin.get("/refills/workbook"), admin.get("/reconciliations/any/workbook")}
 	start(s.as("admin"), maxAllDownloads-maxDownloads)
 	crowded, read := s.as("admin").get("/exports/route"), admin.get("/revision")
 	close(leave)
@@ -73,6 +74,9 @@ func TestDownloadsAtOnceAreLimited(t *testing.T) {
 		(<-done).is(http.StatusOK)
 	}
 	refused.is(http.StatusTooManyRequests).says("admin-0 already has 8 downloads")
+	for _, a := range workbooks {
+		a.is(http.StatusTooManyRequests)
+	}
 	crowded.is(http.StatusTooManyRequests).says("the server already has 12 downloads")
 	read.is(http.StatusOK)
 	others.is(http.StatusOK)

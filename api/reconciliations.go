@@ -59,7 +59,6 @@ func reportReconciliation(ctx context.Context, _ *hub.Caller, in *struct {
 	ReconciledPeriod
 	Language string `query:"lang" enum:"en,ja" default:"en"`
 }) (*huma.StreamResponse, error) {
-	shape.Prolong(ctx)
 	write, err := viewing(ctx, func(v *hub.View) (func(io.Writer) error, error) {
 		_, write, err := v.ReconciliationWorkbook(in.Name, in.period(), in.Language)
 		return write, err

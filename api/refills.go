@@ -65,7 +65,6 @@ func reportRefillPlans(ctx context.Context, _ *hub.Caller, in *struct {
 	PlannedRoutes
 	Route string `query:"route" doc:"Only this one: a golden ID or source:key."`
 }) (*huma.StreamResponse, error) {
-	shape.Prolong(ctx)
 	return viewing(ctx, func(v *hub.View) (*huma.StreamResponse, error) {
 		plans, err := v.RefillPlans(in.Day.Date)
 		if err != nil {
