@@ -18,33 +18,36 @@ const recordHelp = "A RECORD is a golden ID such as machine-12, or ENTITY/SOURCE
 
 // find returns the record that an argument names, as of a revision unless that is zero.
 func find(view *hub.View, name string, day model.Date, revision model.Revision) (record *hub.Record, err error) {
-	entity, id := entityOf(name), name
-	if _, key, byKey := strings.Cut(name, "/"); byKey {
-		matches, err := view.ByKey(entity, day, model.ParseReference(key))
-		if err != nil {
-			return nil, err
-		}
-		if matches[0] == nil {
-			return nil, fmt.Errorf("no %s has the key %s", entity, key)
-		}
-		id = matches[0].ID
-	} else if entity == name {
+	entity := entityOf(name)
+	if entity == name {
 		return nil, fmt.Errorf("%q names no record. %s", name, recordHelp)
 	}
 	if revision != 0 {
-		if record, err = view.AsOf(entity, id, revision); err == nil && record == nil {
-			err = fmt.Errorf("there was no %s at revision %d", id, revision)
+		if view, err = view.At(revision); err != nil {
+			return nil, err
 		}
+	}
+	_, key, byKey := strings.Cut(name, "/")
+	if byKey {
+		var matches []*hub.Match
+		if matches, err = view.ByKey(entity, day, model.ParseReference(key)); err == nil && matches[0] != nil {
+			record = matches[0].Record
+		}
+	} else {
+		var records []*hub.Record
+		if records, err = view.ByID(entity, name); err == nil {
+			record = records[0]
+		}
+	}
+	switch {
+	case record != nil || err != nil:
 		return record, err
+	case revision != 0:
+		return nil, fmt.Errorf("there was no %s at revision %d", name, revision)
+	case byKey:
+		return nil, fmt.Errorf("no %s has the key %s", entity, key)
 	}
-	records, err := view.ByID(entity, id)
-	if err != nil {
-		return nil, err
-	}
-	if records[0] == nil {
-		return nil, fmt.Errorf("there is no %s", id)
-	}
-	return records[0], nil
+	return nil, fmt.Errorf("there is no %s", name)
 }
 
 func entityOf(name string) string {

@@ -117,9 +117,9 @@ func (v *View) versionsOf(entity, id string, from model.Revision, limit int) (ve
 	return versions, err
 }
 
-// AsOf returns a record as it was known at a revision, or nil. An ID that had been merged by then gives the record
+// asOf returns a record as it was known at a revision, or nil. An ID that had been merged by then gives the record
 // that it led to.
-func (v *View) AsOf(entity, id string, revision model.Revision) (*Record, error) {
+func (v *View) asOf(entity, id string, revision model.Revision) (*Record, error) {
 	if _, err := v.entity(entity); err != nil || revision == 0 {
 		return nil, err
 	}
@@ -136,8 +136,8 @@ func (v *View) AsOf(entity, id string, revision model.Revision) (*Record, error)
 
 // Diff compares a record as it was known at two revisions. A zero to is the newest.
 func (v *View) Diff(entity, id string, from, to model.Revision) ([]Difference, error) {
-	before, err1 := v.AsOf(entity, id, from)
-	after, err2 := v.AsOf(entity, id, cmp.Or(to, v.Revision()))
+	before, err1 := v.asOf(entity, id, from)
+	after, err2 := v.asOf(entity, id, cmp.Or(to, v.Revision()))
 	if err := cmp.Or(err1, err2); err != nil {
 		return nil, err
 	}
