@@ -46,7 +46,7 @@ func numbered[T any](cursor string, limit int, number func(T) int64, read func(p
 	}
 	items, err := read(past, limit)
 	var following []T
-	if err == nil && len(items) == limit {
+	if err == nil && limit > 0 && len(items) == limit {
 		following, err = read(number(items[limit-1]), 1)
 	}
 	return pageOf(items, len(following) > 0, func(item T) string { return strconv.FormatInt(number(item), 10) }), err
