@@ -28,12 +28,12 @@ func init() {
 }
 
 // Handler serves the hub. A route needs a signed-in subject unless it is listed as open.
-func Handler(h *hub.Hub, options ...Option) http.Handler {
+func Handler(h *hub.Hub, limits Limits) http.Handler {
 	router := gin.New()
 	router.RedirectTrailingSlash, router.HandleMethodNotAllowed = false, true
 	router.UseEscapedPath, router.UnescapePathValues = true, false
 	metrics := newMetrics()
-	limited := limit(options)
+	limited := limit(limits)
 	router.Use(metrics.observe, recoverPanic, setHeaders)
 	mountConsole(router, h, limited)
 	router.Use(authenticate(h), limited, unescapeParameters)

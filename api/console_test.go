@@ -217,7 +217,7 @@ func TestSessionsHoldOnEveryReplicaUntilTheyEnd(t *testing.T) {
 		var replicas [2]*site
 		for i := range replicas {
 			s := &site{TB: t, hub: must(hub.Open(t.Context(), options))}
-			s.server, replicas[i] = httptest.NewServer(Handler(s.hub)), s
+			s.server, replicas[i] = httptest.NewServer(Handler(s.hub, DefaultLimits)), s
 			defer s.hub.Close()
 			defer s.server.Close()
 		}

@@ -66,7 +66,12 @@ func (a attachment) Write(p []byte) (int, error) {
 func download(name, format string, write func(io.Writer) error) *huma.StreamResponse {
 	return &huma.StreamResponse{Body: func(ctx huma.Context) {
 		c := humagin.Unwrap(ctx)
-		if err := write(attachment{c, name, format}); err != nil {
+		out := attachment{c, name, format}
+		err := write(out)
+		if err == nil && !c.Writer.Written() {
+			_, err = out.Write(nil) // An empty file has its headers too.
+		}
+		if err != nil {
 			refuse(c, err)
 		}
 	}}

@@ -50,7 +50,7 @@ func siteBeside(t testing.TB, options sample.Options) *site {
 		t.Fatal(err)
 	}
 	s.hub = must(hub.Open(t.Context(), hub.Options{Data: filepath.Join(s.dir, "data"), Config: filepath.Join(s.dir, "nayose.yaml")}))
-	s.server = httptest.NewServer(Handler(s.hub))
+	s.server = httptest.NewServer(Handler(s.hub, DefaultLimits))
 	t.Cleanup(func() {
 		s.server.Close()
 		s.hub.Close()

@@ -171,7 +171,7 @@ func drawWorlds(t *rapid.T, r restriction) *worlds {
 // build returns one of the two hubs, loaded.
 func (w *worlds) build(t *testing.T, database testdb.Maker, side int) *site {
 	s := &site{TB: t, hub: must(hub.Open(t.Context(), hub.Options{Data: testdb.Folder(w.T), Config: "testdata/hidden.yaml", Database: database(w.T)}))}
-	s.server = httptest.NewServer(Handler(s.hub))
+	s.server = httptest.NewServer(Handler(s.hub, DefaultLimits))
 	w.Cleanup(func() {
 		s.server.Close()
 		s.hub.Close()

@@ -28,12 +28,6 @@ type Limits struct {
 // DefaultLimits are above what two cores can serve of lookups, and give an upload its longest wait.
 var DefaultLimits = Limits{Rate: 20_000, Timeout: 30 * time.Second, LongTimeout: 2 * time.Hour}
 
-// An Option changes how a hub is served.
-type Option func(*Limits)
-
-// WithLimits replaces DefaultLimits.
-func WithLimits(limits Limits) Option { return func(l *Limits) { *l = limits } }
-
 const (
 	// A slow download holds a view, and PostgreSQL has 16 connections for views. maxAllDownloads leaves some of them to
 	// other reads, and maxDownloads leaves some of those downloads to other subjects.
@@ -54,11 +48,7 @@ func isDownload(route string) bool {
 }
 
 // limit holds a signed-in subject to the limits.
-func limit(options []Option) gin.HandlerFunc {
-	limits := DefaultLimits
-	for _, option := range options {
-		option(&limits)
-	}
+func limit(limits Limits) gin.HandlerFunc {
 	allowances, _ := lru.New[string, *allowance](maxSubjects) // It fails only for a size below one.
 	allowanceOf := func(subject string) *allowance {
 		if known, ok := allowances.Get(subject); ok {

@@ -12,7 +12,7 @@ import (
 
 // limited serves the same hub under other limits, with routes of the test's own.
 func (s *site) limited(limits Limits, routes map[string]gin.HandlerFunc) *site {
-	router := Handler(s.hub, WithLimits(limits)).(*gin.Engine)
+	router := Handler(s.hub, limits).(*gin.Engine)
 	for path, handler := range routes {
 		router.GET(basePath+path, handler)
 	}

@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -13,17 +12,14 @@ import (
 
 func routePeriods(rest huma.API) {
 	routeWriteOffs(rest)
-	asking := operation("POST /closes", "askToClose", "Ask to close a bottler's month, for a second person to approve")
-	asking.DefaultStatus = http.StatusAccepted
 	readBooks(rest, operation("GET /closes/check", "checkClose", "Tell what closing a month would freeze, and what blocks it"), checkClose)
-	handle(rest, asking, askToClose)
+	handle(rest, accepted("POST /closes", "askToClose", "Ask to close a bottler's month, for a second person to approve"), askToClose)
 	read(rest, operation("GET /closes", "listCloses", "List closes, newest first"), listCloses)
 	read(rest, operation("GET /closes/{id}", "getClose", "Get a close"), getClose)
 	handle(rest, operation("POST /closes/{id}/approve", "approveClose", "Close the month for ever, at the figures that were asked for"), approveClose)
 	handle(rest, operation("POST /closes/{id}/reject", "rejectClose", "Turn down a close that waits"), rejectClose)
 	handle(rest, giving(operation("GET /reports/journals/{id}", "getJournal", "Get a close's journal for the ERP"), "csv"), getJournal)
-	handle(rest, answering[shape.Act](rest, operation("POST /costs", "enterCost", "Enter a product's missing cost, as an act"),
-		map[int]string{http.StatusCreated: "Applied.", http.StatusAccepted: "Held for a second person."}), enterCost)
+	handle(rest, acting(rest, operation("POST /costs", "enterCost", "Enter a product's missing cost, as an act")), enterCost)
 }
 
 // ClosedMonth names one bottler's month.

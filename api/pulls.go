@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"net/http"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -14,8 +13,8 @@ import (
 func routePulls(rest huma.API) {
 	handle(rest, operation("GET /pulls", "listPulls", "List the pulls, with each one's last run"), listPulls)
 	handle(rest, operation("GET /pulls/{name}", "getPull", "Get a pull"), onPull((*hub.Caller).Pull))
-	start := operation("POST /pulls/{name}/runs", "startPull", "Start a run of a pull")
-	start.DefaultStatus, start.Description = http.StatusAccepted, "A run starts after this call, even if the hub is restarted. Calls made before it starts share it."
+	start := accepted("POST /pulls/{name}/runs", "startPull", "Start a run of a pull")
+	start.Description = "A run starts after this call, even if the hub is restarted. Calls made before it starts share it."
 	handle(rest, start, onPull((*hub.Caller).StartPull))
 }
 

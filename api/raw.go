@@ -5,7 +5,6 @@ import (
 	"io"
 
 	"github.com/danielgtaylor/huma/v2"
-	"github.com/danielgtaylor/huma/v2/adapters/humagin"
 
 	"github.com/nayose-mdm/nayose/internal/hub"
 )
@@ -19,17 +18,9 @@ func getLoadFile(ctx context.Context, caller *hub.Caller, in *LoadPath) (*huma.S
 	if err != nil {
 		return nil, err
 	}
-	return &huma.StreamResponse{Body: func(response huma.Context) {
+	return download(file.Name, asDelivered, func(w io.Writer) error {
 		defer file.Close()
-		c := humagin.Unwrap(response)
-		// The first write sends the headers, even of an empty file.
-		out := attachment{c, file.Name, asDelivered}
-		_, err := out.Write(nil)
-		if err == nil {
-			_, err = io.Copy(out, file)
-		}
-		if err != nil {
-			refuse(c, err)
-		}
-	}}, nil
+		_, err := io.Copy(w, file)
+		return err
+	}), nil
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"io"
-	"net/http"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -20,9 +19,7 @@ func routeReconciliations(rest huma.API) {
 	read(rest, operation("GET /reconciliations/{name}", "getReconciliation", "Get a period's totals by outcome and day"), getReconciliation)
 	read(rest, operation("GET /reconciliations/{name}/breaks", "listBreaks", "List the payments that do not match"), listBreaks)
 	handle(rest, giving(operation("GET /reconciliations/{name}/workbook", "reportReconciliation", "Get a period's workbook"), "xlsx"), reportReconciliation)
-	run := operation("POST /reconciliations/{name}/run", "runReconciliation", "Start bringing the results up to date")
-	run.DefaultStatus = http.StatusAccepted
-	handle(rest, run, runReconciliation)
+	handle(rest, accepted("POST /reconciliations/{name}/run", "runReconciliation", "Start bringing the results up to date"), runReconciliation)
 	read(rest, operation("GET /notices", "listNotices", "List corrections of payments and their withdrawals, in order"), listNotices)
 }
 

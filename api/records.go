@@ -74,19 +74,6 @@ type RecordPath struct {
 	ID     string `path:"id"`
 }
 
-func (p RecordPath) missing() error { return shape.NotFound("there is no %s %q", p.Entity, p.ID) }
-
-func (p RecordPath) find(v *hub.View) (*hub.Record, error) {
-	found, err := v.ByID(p.Entity, p.ID)
-	if err != nil {
-		return nil, err
-	}
-	if found[0] == nil {
-		return nil, p.missing()
-	}
-	return found[0], nil
-}
-
 func routeRecords(rest huma.API) {
 	read(rest, operation("GET /entities", "listEntities", "List the entities and their attributes"), listEntities)
 	read(rest, operation("GET /revision", "getRevision", "Get the newest revision and cursor"), getRevision)
@@ -154,7 +141,7 @@ func getRecord(v *hub.View, in *struct {
 	if err != nil {
 		return nil, err
 	}
-	found, err := in.find(at.View)
+	found, err := at.View.Record(in.Entity, in.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -169,7 +156,7 @@ func getHistory(v *hub.View, in *struct {
 }) (shape.Page[*edit], error) {
 	page, err := shape.History(v, in.Entity, in.ID, 0, in.Cursor, in.Limit)
 	if err == nil && in.Cursor == "" && len(page.Items) == 0 {
-		err = in.missing()
+		err = shape.NotFound("there is no %s %q", in.Entity, in.ID)
 	}
 	return convertPage(page, editOf), err
 }
@@ -187,7 +174,7 @@ func explain(v *hub.View, in *struct {
 	RecordPath
 	Other string `query:"other" doc:"Another ID, whose source records to compare with this one's."`
 }) ([]*shape.Comparison, error) {
-	found, err := in.find(v)
+	found, err := v.Record(in.Entity, in.ID)
 	if err != nil {
 		return nil, err
 	}

@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -16,9 +15,7 @@ func routeRefills(rest huma.API) {
 	read(rest, operation("GET /refills/routes/{route}", "getRefillPlan", "Get a route's stops, load and expiring stock"), getRefillPlan)
 	read(rest, operation("GET /refills/machines/{machine}", "getMachineOutlook", "Get a machine's forecast"), getMachineOutlook)
 	handle(rest, giving(operation("GET /refills/workbook", "reportRefillPlans", "Get a workbook with a page for each route"), "xlsx"), reportRefillPlans)
-	run := operation("POST /refills/run", "runRefillPlans", "Start making the plans that are due")
-	run.DefaultStatus = http.StatusAccepted
-	handle(rest, run, func(ctx context.Context, caller *hub.Caller, _ *struct{}) (*struct{}, error) {
+	handle(rest, accepted("POST /refills/run", "runRefillPlans", "Start making the plans that are due"), func(ctx context.Context, caller *hub.Caller, _ *struct{}) (*struct{}, error) {
 		return nil, caller.StartPlanningRefills(ctx)
 	})
 }

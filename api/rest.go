@@ -74,6 +74,13 @@ func operation(route, id, summary string) huma.Operation {
 	return huma.Operation{Method: method, Path: path, OperationID: id, Summary: summary, MaxBodyBytes: maxBodyBytes}
 }
 
+// accepted describes a route that answers 202.
+func accepted(route, id, summary string) huma.Operation {
+	op := operation(route, id, summary)
+	op.DefaultStatus = http.StatusAccepted
+	return op
+}
+
 func problem(fault shape.Fault) huma.StatusError { return huma.NewError(fault.Status, fault.Message) }
 
 type handler[In, Out any] = func(context.Context, *hub.Caller, *In) (*Out, error)

@@ -13,15 +13,12 @@ import (
 )
 
 func routeStewardship(rest huma.API) {
-	making := func(op huma.Operation) huma.Operation {
-		return answering[shape.Act](rest, op, map[int]string{http.StatusCreated: "Applied.", http.StatusAccepted: "Held for a second person."})
-	}
 	read(rest, operation("GET /review/{entity}", "review", "List pairs that may be one, by doubt and money at stake"), review)
 	read(rest, operation("GET /quality/{entity}", "scoreQuality", "Score each source's values"), scoreQuality)
 	read(rest, operation("GET /acts", "listActs", "List stewards' acts, newest first"), listActs)
 	read(rest, operation("GET /acts/{id}", "getAct", "Get an act"), getAct)
-	handle(rest, making(operation("POST /acts", "makeAct", "Make an act")), makeAct)
-	handle(rest, making(operation("POST /acts/{id}/undo", "undoAct", "Take an act back, by a new one")), undoAct)
+	handle(rest, acting(rest, operation("POST /acts", "makeAct", "Make an act")), makeAct)
+	handle(rest, acting(rest, operation("POST /acts/{id}/undo", "undoAct", "Take an act back, by a new one")), undoAct)
 	handle(rest, operation("POST /acts/{id}/approve", "approveAct", "Apply an act that waits for a second person"), approveAct)
 	handle(rest, operation("POST /acts/{id}/reject", "rejectAct", "Turn down an act that waits for a second person"), rejectAct)
 }
@@ -85,6 +82,11 @@ type actRequest struct {
 	Load    model.LoadID      `json:"load,omitempty" doc:"For correct."`
 	Row     int64             `json:"row,omitempty" doc:"For correct."`
 	Discard bool              `json:"discard,omitempty" doc:"For correct, in place of values."`
+}
+
+// acting documents the answers of an operation that makes an act.
+func acting(rest huma.API, op huma.Operation) huma.Operation {
+	return answering[shape.Act](rest, op, map[int]string{http.StatusCreated: "Applied.", http.StatusAccepted: "Held for a second person."})
 }
 
 type madeAct struct {

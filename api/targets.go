@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"net/http"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -91,9 +90,7 @@ func routeTargets(rest huma.API) {
 				shape.Each(o.Files, targetFileOf), o.Retirements, o.Keyless, o.Unwritten, shape.Each(o.Problems, targetProblemOf),
 			}}, nil
 		})
-	start := operation("POST /targets/{target}/runs", "runTarget", "Start a run of a target, which is tried until it succeeds")
-	start.DefaultStatus = http.StatusAccepted
-	handle(rest, start, func(ctx context.Context, caller *hub.Caller, in *named) (*struct{}, error) {
+	handle(rest, accepted("POST /targets/{target}/runs", "runTarget", "Start a run of a target, which is tried until it succeeds"), func(ctx context.Context, caller *hub.Caller, in *named) (*struct{}, error) {
 		return &struct{}{}, caller.StartTarget(ctx, in.Target)
 	})
 }

@@ -47,7 +47,7 @@ func (s restartable) start() {
 		Data: filepath.Join(s.dir, "data"), Database: s.database, Config: filepath.Join(s.dir, "nayose.yaml"),
 		Secret: strings.Repeat("0123456789abcdef", 4),
 	}))
-	s.server = httptest.NewServer(Handler(s.hub))
+	s.server = httptest.NewServer(Handler(s.hub, DefaultLimits))
 }
 
 func (s restartable) stop() {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -20,9 +19,7 @@ func routeWriteOffs(rest huma.API) {
 	readBooks(rest, operation("GET /writeoffs/adjustments", "listAdjustments", "List the adjustments to closed months that a period bears"), listAdjustments)
 	readBooks(rest, operation("GET /writeoffs/exceptions", "listWriteOffExceptions", "List what needs a person, and the way out"), listWriteOffExceptions)
 
-	asking := operation("POST /workbooks", "askForWorkbook", "Have a workbook built in the background, and kept")
-	asking.DefaultStatus = http.StatusAccepted
-	handle(rest, asking, askForWorkbook)
+	handle(rest, accepted("POST /workbooks", "askForWorkbook", "Have a workbook built in the background, and kept"), askForWorkbook)
 	read(rest, operation("GET /workbooks", "listWorkbooks", "List the workbooks of your view, newest first"), listWorkbooks)
 	read(rest, operation("GET /workbooks/{id}", "getWorkbook", "Get a workbook's progress"), getWorkbook)
 	handle(rest, giving(operation("GET /reports/workbooks/{id}", "downloadWorkbook", "Get a workbook that is ready"), "xlsx"), downloadWorkbook)

@@ -107,7 +107,7 @@ func (p *page) selectedName(by writeoff.Dimension, value string) string {
 	}
 	if by != writeoff.ByBottler && by != writeoff.ByBranch {
 		// The name is only for show, so a record that cannot be read goes by its ID.
-		if record, err := recordOf(p.view, p.view.WriteOffEntity(string(by)), value); err == nil {
+		if record, err := p.view.Record(p.view.WriteOffEntity(string(by)), value); err == nil {
 			return cmp.Or(record.Title(), value)
 		}
 	}

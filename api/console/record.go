@@ -39,17 +39,6 @@ const (
 	linksShown   = 10
 )
 
-func recordOf(v *hub.View, entity, id string) (*hub.Record, error) {
-	records, err := v.ByID(entity, id)
-	if err == nil && records[0] == nil {
-		err = shape.NotFound("there is no %s %q", entity, id)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return records[0], nil
-}
-
 func showRecord(p *page) (templ.Component, error) {
 	day, err := optionalDate(p.query("on"))
 	v, d := p.view, &dossier{day: cmp.Or(day, p.view.Today()), past: whole[model.Revision](p.query("at")), targets: targets{}}
@@ -59,7 +48,7 @@ func showRecord(p *page) (templ.Component, error) {
 	if err != nil {
 		return nil, err
 	}
-	if d.Record, err = recordOf(v, p.param("entity"), p.param("id")); err != nil {
+	if d.Record, err = v.Record(p.param("entity"), p.param("id")); err != nil {
 		return nil, err
 	}
 	d.sources = d.Sources()

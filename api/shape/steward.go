@@ -94,15 +94,11 @@ func ComparisonOf(c hub.Comparison) *Comparison {
 }
 
 // Explain compares a record's source records with each other or, unless other is blank, with those of that ID.
-func Explain(v *hub.View, record *hub.Record, other string) ([]*Comparison, error) {
+func Explain(v *hub.View, record *hub.Record, other string) (_ []*Comparison, err error) {
 	var against *hub.Record
 	if other != "" {
-		found, err := v.ByID(record.Entity, other)
-		if err != nil {
+		if against, err = v.Record(record.Entity, other); err != nil {
 			return nil, err
-		}
-		if against = found[0]; against == nil {
-			return nil, NotFound("there is no %s %q", record.Entity, other)
 		}
 	}
 	comparisons, err := v.Explain(record, against)

@@ -135,7 +135,7 @@ func (s serving) serve(ctx context.Context, log io.Writer, h *hub.Hub, listener 
 	defer runtime.KeepAlive(ballast)
 	// An upload renews its own deadline for reading.
 	server := &http.Server{
-		Handler: api.Identified(api.Handler(h, api.WithLimits(s.limits))), TLSConfig: s.tls,
+		Handler: api.Identified(api.Handler(h, s.limits)), TLSConfig: s.tls,
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
 	}
 	scheme, run := "http", server.Serve

@@ -16,7 +16,7 @@ type MovementCondition struct {
 }
 
 func selectMovements(period *string, from, to *model.Date, where []*MovementCondition) (hub.MovementSelection, error) {
-	s, err := hub.SelectMovements(given(period), model.Period{From: given(from), To: given(to)}, nil)
+	s, err := hub.SelectMovements(given(period), during(from, to), nil)
 	s.Where = shape.Each(where, func(c *MovementCondition) hub.MovementCondition {
 		return hub.MovementCondition{Field: c.Field, Is: c.Is, IsNot: c.IsNot, From: given(c.From), To: given(c.To)}
 	})

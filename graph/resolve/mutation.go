@@ -23,8 +23,6 @@ func act(ctx context.Context, request hub.Request, seen *int64, values []*Settin
 	return r.acted(r.writer().Act(ctx, request))
 }
 
-func during(from, to *model.Date) model.Period { return model.Period{From: given(from), To: given(to)} }
-
 func (Mutations) Merge(ctx context.Context, entity string, ids []string, reason string, seen *int64) (*Act, error) {
 	return act(ctx, hub.Request{Kind: model.ActMerge, Entity: entity, IDs: ids, Reason: reason}, seen, nil)
 }

@@ -21,7 +21,7 @@ func (Queries) Reconciliations(ctx context.Context) ([]string, error) {
 
 func (Queries) Reconciliation(ctx context.Context, name string, from, to *model.Date) (*shape.Reconciliation, error) {
 	return read(requestOf(ctx), func(v *hub.View) (*shape.Reconciliation, error) {
-		return shape.ReconciliationOf(v, name, model.Period{From: given(from), To: given(to)})
+		return shape.ReconciliationOf(v, name, during(from, to))
 	})
 }
 
@@ -29,7 +29,7 @@ func (Queries) Breaks(
 	ctx context.Context, name string, from, to *model.Date, outcome *string, key []string, machine *string, first int64, after *string,
 ) (*BreakConnection, error) {
 	filter := hub.BreakFilter{
-		Period: model.Period{From: given(from), To: given(to)}, Outcome: reconcile.Outcome(given(outcome)), Key: key, Machine: given(machine),
+		Period: during(from, to), Outcome: reconcile.Outcome(given(outcome)), Key: key, Machine: given(machine),
 	}
 	return read(requestOf(ctx), func(v *hub.View) (*BreakConnection, error) {
 		page, err := shape.Breaks(v, name, filter, given(after), int(first))

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/internal/hub"
 )
 
@@ -82,3 +83,5 @@ func given[T any](argument *T) (value T) {
 	}
 	return value
 }
+
+func during(from, to *model.Date) model.Period { return model.Period{From: given(from), To: given(to)} }

@@ -29,6 +29,15 @@ func (v *View) ByID(entityName string, ids ...string) ([]*Record, error) {
 	return v.records(entity, numbers)
 }
 
+// Record returns the record of one ID. One that is absent or hidden is NotFound.
+func (v *View) Record(entity, id string) (*Record, error) {
+	found, err := v.ByID(entity, id)
+	if err != nil || found[0] == nil {
+		return nil, cmp.Or(err, fail(NotFound, "there is no %s %q", entity, id))
+	}
+	return found[0], nil
+}
+
 func (v *View) records(entity *config.Entity, ids []model.GoldenID) ([]*Record, error) {
 	versions, err := v.resolve(entity.Name, ids)
 	records := make([]*Record, len(ids))

@@ -178,11 +178,7 @@ func (v *View) reconciledMachine(rec *config.Reconciliation, id string) (*Record
 	if rec.Machines == nil {
 		return nil, fail(Invalid, "%s has no machine to pick breaks by", rec.Name)
 	}
-	found, err := v.ByID(rec.Machines.Name, id)
-	if err != nil || found[0] == nil {
-		return nil, cmp.Or(err, fail(NotFound, "there is no %s %q", rec.Machines.Name, id))
-	}
-	return found[0], nil
+	return v.Record(rec.Machines.Name, id)
 }
 
 func keysOn(record *Record, source string, day model.Date) (keys []string) {
