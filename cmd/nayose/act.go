@@ -91,12 +91,8 @@ func (p *place) actFormCommand(form actForm) *cobra.Command {
 	command := &cobra.Command{
 		Use: strings.ReplaceAll(form.kind, "_", "-") + " " + form.arguments + " --reason WHY", Short: form.short, Args: cobra.MinimumNArgs(form.least),
 		RunE: p.asOwner(func(cmd *cobra.Command, args []string, owner *hub.Caller) error {
-			view, err := owner.View(cmd.Context())
+			err := withView(cmd.Context(), owner, func(view *hub.View) error { return form.read(view, &request, args) })
 			if err != nil {
-				return err
-			}
-			err = form.read(view, &request, args)
-			if view.Close(); err != nil {
 				return err
 			}
 			act, err := owner.Act(cmd.Context(), request)

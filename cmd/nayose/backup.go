@@ -12,10 +12,6 @@ import (
 	"github.com/nayose-mdm/nayose/internal/hub"
 )
 
-func (p *place) backupCommands() []*cobra.Command {
-	return []*cobra.Command{p.backupCommand(), p.restoreCommand(), p.pruneCommand()}
-}
-
 func describeBackup(b *hub.BackupContents) string {
 	return fmt.Sprintf("revision %d as of %s: %s and %s", b.Revision, b.TakenAt.Format(time.RFC3339), counted(b.Rows, "row"), counted(b.Blobs, "file"))
 }

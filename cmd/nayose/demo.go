@@ -81,12 +81,10 @@ func demo(ctx context.Context, out, log io.Writer, listener net.Listener) (err e
 		return err
 	}
 	printRun(out, run)
-	view, err := owner.View(ctx)
+	err = withView(ctx, owner, func(view *hub.View) error {
+		return writeReport(out, view, hub.ReportRequest{Period: made.Month}, filepath.Join(dir, "writeoff-"+made.Month+".xlsx"), "en")
+	})
 	if err != nil {
-		return err
-	}
-	err = writeReport(out, view, made.Month, filepath.Join(dir, "writeoff-"+made.Month+".xlsx"), "en")
-	if view.Close(); err != nil {
 		return err
 	}
 	token, err := owner.CreateToken(ctx, "demo", access.Claims{"role": {"admin"}}, 24*time.Hour)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -93,8 +92,8 @@ func printLoad(w io.Writer, load *hub.Load) {
 	var t table
 	t.add("load", number(load.ID))
 	t.add("file", fmt.Sprintf("%s, %s, SHA-256 %s", load.File, counted(load.Size, "byte"), load.SHA256))
-	t.add("feed", load.Feed+", as of "+load.Time.Format(time.DateTime))
-	t.add("received", load.Received.Format(time.DateTime)+" from "+load.Sender)
+	t.add("feed", load.Feed+", as of "+clock(load.Time))
+	t.add("received", clock(load.Received)+" from "+load.Sender)
 	t.add(string(load.Status), outcome(load))
 	t.print(w, "")
 }

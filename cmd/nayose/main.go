@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/signal"
 	"os/user"
-	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -53,13 +52,13 @@ func rootCommand(log *logging) *cobra.Command {
 		{"Run a hub", []*cobra.Command{
 			at.loadCommand(), at.serveCommand(log), at.planCommand(), at.applyCommand(), at.verifyCommand(),
 		}},
-		{"Connect it", slices.Concat(at.pullCommands(), at.subscriberCommands(), at.targetCommands(), at.alertCommands())},
+		{"Connect it", []*cobra.Command{at.pullCommand(), at.subscriberCommand(), at.targetCommand(), at.alertCommand(), at.deliveryCommand()}},
 		{"Guard it", []*cobra.Command{at.tokenCommand(), at.policyCommand(), at.auditCommand()}},
-		{"Keep it safe", at.backupCommands()},
+		{"Keep it safe", []*cobra.Command{at.backupCommand(), at.restoreCommand(), at.pruneCommand()}},
 		{"Read it", []*cobra.Command{
 			at.exportCommand(), at.reportCommand(), at.showCommand(), at.historyCommand(), at.explainCommand(), at.qualityCommand(),
 		}},
-		{"Keep its books", slices.Concat(at.movementCommands(), at.periodCommands(), at.reconciliationCommands())},
+		{"Keep its books", []*cobra.Command{at.movementCommand(), at.periodCommand(), at.reconciliationCommand()}},
 		{"Put it to work", []*cobra.Command{at.forecastCommand(), at.partnersCommand()}},
 		{"Steward it", []*cobra.Command{at.reviewCommand(), at.actCommand(), at.trainCommand()}},
 		{"Work on files, with no hub", []*cobra.Command{decodeCommand(), matchCommand(), at.feedCommand()}},
@@ -117,13 +116,17 @@ func (p *place) asOwner(run func(*cobra.Command, []string, *hub.Caller) error) r
 // viewing makes a command that reads one revision.
 func (p *place) viewing(run func(*cobra.Command, []string, *hub.View) error) runE {
 	return p.asOwner(func(cmd *cobra.Command, args []string, owner *hub.Caller) error {
-		view, err := owner.View(cmd.Context())
-		if err != nil {
-			return err
-		}
-		defer view.Close()
-		return run(cmd, args, view)
+		return withView(cmd.Context(), owner, func(view *hub.View) error { return run(cmd, args, view) })
 	})
+}
+
+func withView(ctx context.Context, owner *hub.Caller, read func(*hub.View) error) error {
+	view, err := owner.View(ctx)
+	if err != nil {
+		return err
+	}
+	defer view.Close()
+	return read(view)
 }
 
 // userName is the name under which the command line's acts are recorded.

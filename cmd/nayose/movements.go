@@ -15,9 +15,9 @@ import (
 	"github.com/nayose-mdm/nayose/internal/hub"
 )
 
-func (p *place) movementCommands() []*cobra.Command {
-	return []*cobra.Command{group("movements", "Sum, list and export movements, and tidy their files",
-		p.movementFieldsCommand(), p.movementSumCommand(), p.movementLinesCommand(), p.movementExportCommand(), p.tidyCommand())}
+func (p *place) movementCommand() *cobra.Command {
+	return group("movements", "Sum, list and export movements, and tidy their files",
+		p.movementFieldsCommand(), p.movementSumCommand(), p.movementLinesCommand(), p.movementExportCommand(), p.tidyCommand())
 }
 
 // selecting adds the flags that pick lines, and returns what reads them.

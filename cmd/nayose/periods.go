@@ -12,11 +12,11 @@ import (
 	"github.com/nayose-mdm/nayose/internal/hub"
 )
 
-func (p *place) periodCommands() []*cobra.Command {
-	return []*cobra.Command{group("period", "Close a bottler's months, and get their journals",
+func (p *place) periodCommand() *cobra.Command {
+	return group("period", "Close a bottler's months, and get their journals",
 		p.periodCheckCommand(), p.periodCostCommand(), p.periodCloseCommand(), p.periodApproveCommand(), p.periodRejectCommand(),
 		p.periodListCommand(), p.periodJournalCommand(),
-	)}
+	)
 }
 
 func bottlerFlag(command *cobra.Command, bottler *string) *cobra.Command {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/rivo/uniseg"
@@ -82,6 +83,14 @@ func number[N ~int64](n N) string {
 		return ""
 	}
 	return strconv.FormatInt(int64(n), 10)
+}
+
+// clock writes a time, or nothing for zero.
+func clock(at time.Time) string {
+	if at.IsZero() {
+		return ""
+	}
+	return at.Format(time.DateTime)
 }
 
 func parseNumber[N ~int64](what, text string) (N, error) {

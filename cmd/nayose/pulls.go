@@ -14,7 +14,7 @@ import (
 	"github.com/nayose-mdm/nayose/internal/hub"
 )
 
-func (p *place) pullCommands() []*cobra.Command {
+func (p *place) pullCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "pull NAME...",
 		Short: "Fetch what is new in a folder, on an SFTP server, in a bucket, a database or a topic, and load it",
@@ -55,7 +55,7 @@ A file that is only waiting does not fail it.`,
 			return nil
 		}),
 	})
-	return []*cobra.Command{command}
+	return command
 }
 
 // pull applies each load as it is taken, so that a backlog never piles up in the hub.
@@ -94,12 +94,9 @@ func printPulls(out io.Writer, pulls []*hub.Pull) {
 	var t table
 	t.add("NAME", "KIND", "FEEDS", "RUNS", "LAST RUN", "LAST LOAD", "POSITION", "ERRORS")
 	for _, p := range pulls {
-		runs, last := cmp.Or(p.Schedule, "when asked"), "never"
+		runs, last := cmp.Or(p.Schedule, "when asked"), cmp.Or(clock(p.Ended), "never")
 		if p.Standing {
 			runs = "all the time"
-		}
-		if !p.Ended.IsZero() {
-			last = p.Ended.Format(time.DateTime)
 		}
 		t.add(p.Name, p.Kind, strings.Join(p.Feeds, ","), runs, last, number(p.LastLoad), p.Position, number(int64(len(p.Troubles))))
 	}

@@ -12,9 +12,9 @@ import (
 	"github.com/nayose-mdm/nayose/internal/hub"
 )
 
-func (p *place) reconciliationCommands() []*cobra.Command {
-	return []*cobra.Command{group("reconcile", "Compare payments in real time with their processor's file",
-		p.reconcileRunCommand(), p.reconcileShowCommand(), p.reconcileBreaksCommand(), p.reconcileWorkbookCommand())}
+func (p *place) reconciliationCommand() *cobra.Command {
+	return group("reconcile", "Compare payments in real time with their processor's file",
+		p.reconcileRunCommand(), p.reconcileShowCommand(), p.reconcileBreaksCommand(), p.reconcileWorkbookCommand())
 }
 
 func addDayFlags(command *cobra.Command, period *model.Period) *cobra.Command {
@@ -33,12 +33,9 @@ func (p *place) reconcileRunCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			view, err := owner.View(cmd.Context())
-			if err != nil {
-				return err
-			}
-			defer view.Close()
-			return printReconciliation(cmd.OutOrStdout(), view, args[0], model.Period{})
+			return withView(cmd.Context(), owner, func(view *hub.View) error {
+				return printReconciliation(cmd.OutOrStdout(), view, args[0], model.Period{})
+			})
 		}),
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"runtime/debug"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -33,12 +32,9 @@ func (p *place) writeOffCommand() *cobra.Command {
 			}
 			// Nearly all that a report allocates stays in use, so collecting often only costs time.
 			debug.SetGCPercent(250)
-			view, err := owner.View(cmd.Context())
-			if err != nil {
-				return err
-			}
-			defer view.Close()
-			return writeSelected(cmd.OutOrStdout(), view, request, out, language)
+			return withView(cmd.Context(), owner, func(view *hub.View) error {
+				return writeReport(cmd.OutOrStdout(), view, request, out, language)
+			})
 		}),
 	}
 	flags := command.Flags()
@@ -57,11 +53,7 @@ func (p *place) writeOffCommand() *cobra.Command {
 	return command
 }
 
-func writeReport(w io.Writer, view *hub.View, period, path, language string) error {
-	return writeSelected(w, view, hub.ReportRequest{Period: period}, path, language)
-}
-
-func writeSelected(w io.Writer, view *hub.View, request hub.ReportRequest, path, language string) error {
+func writeReport(w io.Writer, view *hub.View, request hub.ReportRequest, path, language string) error {
 	r, err := view.WriteOffFile(request, formatOf(path), language)
 	if err != nil {
 		return err
@@ -99,7 +91,7 @@ func (p *place) workbookListCommand() *cobra.Command {
 			}
 			t := table{{"WORKBOOK", "PERIOD", "BOTTLER", "BRANCH", "ROUTE", "ASKED", "BY", "STATUS", "DONE", "REVISION", "CAUSE"}}
 			for _, w := range workbooks {
-				t.add(number(w.ID), w.Period, w.Bottler, w.Branch, w.Route, w.AskedAt.Format(time.DateTime), w.AskedBy, w.Status,
+				t.add(number(w.ID), w.Period, w.Bottler, w.Branch, w.Route, clock(w.AskedAt), w.AskedBy, w.Status,
 					fmt.Sprintf("%d%%", w.Percent), number(w.Revision), w.Cause)
 			}
 			t.print(cmd.OutOrStdout(), "")

@@ -6,7 +6,6 @@ import (
 	"io"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -68,7 +67,7 @@ func revisionOf(view *hub.View, text string) (model.Revision, error) {
 	}
 	revision, err := view.RevisionAt(at)
 	if err == nil && revision == 0 {
-		err = fmt.Errorf("the hub had no revision by %s", at.Format(time.DateTime))
+		err = fmt.Errorf("the hub had no revision by %s", clock(at))
 	}
 	return revision, err
 }
@@ -122,6 +121,19 @@ func printRecord(w io.Writer, record *hub.Record, day model.Date) {
 	}
 	keys.print(w, "")
 	printEchoes(w, record)
+}
+
+func printEchoes(w io.Writer, record *hub.Record) {
+	rows := table{{"ECHO OF", "VALUE", "FIRST FROM", "BACK FROM", "IN"}}
+	for _, source := range record.Sources() {
+		for _, echo := range source.Echoes {
+			rows.add(echo.Attribute.Name, echo.Text, echo.Source, source.String(), "load "+number(echo.Load))
+		}
+	}
+	if len(rows) > 1 {
+		fmt.Fprintln(w)
+		rows.print(w, "")
+	}
 }
 
 func (p *place) historyCommand() *cobra.Command {

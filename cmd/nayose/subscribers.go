@@ -11,7 +11,7 @@ import (
 	"github.com/nayose-mdm/nayose/internal/hub"
 )
 
-func (p *place) subscriberCommands() []*cobra.Command {
+func (p *place) subscriberCommand() *cobra.Command {
 	list := &cobra.Command{
 		Use: "list", Short: "List the subscribers, with their lag", Args: cobra.NoArgs,
 		RunE: p.asOwner(func(cmd *cobra.Command, _ []string, owner *hub.Caller) error {
@@ -22,7 +22,7 @@ func (p *place) subscriberCommands() []*cobra.Command {
 			return err
 		}),
 	}
-	return []*cobra.Command{group("subscriber", "Watch and steer the systems that are sent change events", list,
+	return group("subscriber", "Watch and steer the systems that are sent change events", list,
 		p.steering("pause NAME", "Stop sending, and keep the subscriber's place", 1, func(ctx context.Context, owner *hub.Caller, args []string) error {
 			return owner.PauseSubscriber(ctx, args[0], true)
 		}),
@@ -42,7 +42,7 @@ func (p *place) subscriberCommands() []*cobra.Command {
 		p.steering("skip NAME EVENT", "Give up the event that the receiver will not take", 2, func(ctx context.Context, owner *hub.Caller, args []string) error {
 			return owner.SkipEvent(ctx, args[0], args[1])
 		}),
-	)}
+	)
 }
 
 // steering makes a command that does something to the subscriber that it names first, and then prints it.

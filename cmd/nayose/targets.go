@@ -11,9 +11,9 @@ import (
 	"github.com/nayose-mdm/nayose/internal/hub"
 )
 
-func (p *place) targetCommands() []*cobra.Command {
-	return []*cobra.Command{group("target", "Send golden records back to the systems, in their own keys and formats",
-		p.targetListCommand(), p.targetShowCommand(), p.targetRunCommand())}
+func (p *place) targetCommand() *cobra.Command {
+	return group("target", "Send golden records back to the systems, in their own keys and formats",
+		p.targetListCommand(), p.targetShowCommand(), p.targetRunCommand())
 }
 
 func (p *place) targetListCommand() *cobra.Command {
@@ -34,7 +34,7 @@ func printTargets(w io.Writer, targets ...*hub.TargetStatus) {
 	for _, t := range targets {
 		file, delivered, lag := "", "", "none"
 		if t.Last != nil {
-			file, delivered = t.Last.Name, t.Delivered.Format(time.DateTime)
+			file, delivered = t.Last.Name, clock(t.Delivered)
 		}
 		if !t.Behind.IsZero() {
 			lag = time.Since(t.Behind).Round(time.Second).String()
@@ -107,17 +107,4 @@ func (p *place) targetRunCommand() *cobra.Command {
 	flags.StringVar(&run.Folder, "out", "", "deliver to this folder in place of the target's destination; the files count as sent")
 	command.MarkFlagsMutuallyExclusive("dry-run", "out")
 	return command
-}
-
-func printEchoes(w io.Writer, record *hub.Record) {
-	rows := table{{"ECHO OF", "VALUE", "FIRST FROM", "BACK FROM", "IN"}}
-	for _, source := range record.Sources() {
-		for _, echo := range source.Echoes {
-			rows.add(echo.Attribute.Name, echo.Text, echo.Source, source.String(), "load "+number(echo.Load))
-		}
-	}
-	if len(rows) > 1 {
-		fmt.Fprintln(w)
-		rows.print(w, "")
-	}
 }

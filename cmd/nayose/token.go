@@ -36,13 +36,6 @@ func (p *place) tokenCommand() *cobra.Command {
 	return group("token", "Create, list and revoke bearer tokens", p.tokenCreateCommand(), list, revoke)
 }
 
-func clock(at time.Time) string {
-	if at.IsZero() {
-		return ""
-	}
-	return at.Format(time.DateTime)
-}
-
 func (p *place) tokenCreateCommand() *cobra.Command {
 	var attrs []string
 	var lifetime time.Duration

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"runtime"
 	"runtime/debug"
@@ -13,12 +14,10 @@ var release string
 
 // version is the release or else what Go recorded of the source, which names the commit of a clone.
 func version() string {
-	if info, ok := debug.ReadBuildInfo(); release == "" && ok && info.Main.Version != "" {
-		return info.Main.Version
-	} else if release == "" {
-		return "(devel)"
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return cmp.Or(release, info.Main.Version, "(devel)")
 	}
-	return release
+	return cmp.Or(release, "(devel)")
 }
 
 func versionCommand() *cobra.Command {
