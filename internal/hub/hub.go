@@ -3,7 +3,6 @@ package hub
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"sync"
@@ -11,7 +10,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/nayose-mdm/nayose/domain/access"
+	"github.com/nayose-mdm/nayose/internal/alert"
 	"github.com/nayose-mdm/nayose/internal/applier"
 	"github.com/nayose-mdm/nayose/internal/blob"
 	"github.com/nayose-mdm/nayose/internal/books"
@@ -46,7 +45,7 @@ type Hub struct {
 	reading  *semaphore.Weighted
 	visitors *visitors
 	denials  *denials
-	alerting alerting
+	alerting alert.Desk
 	books    books.Cache
 
 	// arriving and largeArriving bound the deliveries that are being received.
@@ -90,23 +89,28 @@ func Open(ctx context.Context, options Options) (h *Hub, err error) {
 	}
 	h.blobs.Small = h.store.Inbox.SmallFile
 	h.ledger, h.jobs = ledger.New(h.blobs), jobs.New(h.store)
-	if options.Trino != "" {
-		if err := h.ledger.UseTrino(options.Trino); err != nil {
-			return nil, errors.Join(err, h.Close())
-		}
-	}
-	if err := h.checkHome(ctx); err != nil {
-		return nil, errors.Join(err, h.Close())
-	}
-	if h.blobs.Secret != nil {
-		if _, err := h.secret(ctx); err != nil {
-			return nil, errors.Join(err, h.Close())
-		}
-	}
-	if err := h.adopt(ctx); err != nil {
+	if err := h.start(ctx); err != nil {
 		return nil, errors.Join(err, h.Close())
 	}
 	return h, nil
+}
+
+// start is the part of opening that leaves something to close if it fails.
+func (h *Hub) start(ctx context.Context) error {
+	if h.options.Trino != "" {
+		if err := h.ledger.UseTrino(h.options.Trino); err != nil {
+			return err
+		}
+	}
+	if err := h.checkHome(ctx); err != nil {
+		return err
+	}
+	if h.blobs.Secret != nil {
+		if _, err := h.secret(ctx); err != nil {
+			return err
+		}
+	}
+	return h.adopt(ctx)
 }
 
 func (h *Hub) adopt(ctx context.Context) error {
@@ -168,76 +172,4 @@ func (h *Hub) checkCurrent(stored *store.Configuration) error {
 		}
 	}
 	return fail(Waiting, "%s differs from the configuration in force, so loads wait; see the effect with nayose plan, then run nayose apply", h.options.Config)
-}
-
-// A Caller is a subject at the door.
-type Caller struct {
-	hub     *Hub
-	subject access.Subject
-	owner   bool
-	// via is how it signed in.
-	via string
-}
-
-const ownerName = "operator"
-
-// Owner returns the caller who holds the hub's files, and so may do anything. Acts are recorded under the name.
-func (h *Hub) Owner(name string) *Caller {
-	return &Caller{hub: h, subject: access.Subject{Name: name}, owner: true, via: viaOwner}
-}
-
-// Name returns the name under which the caller's acts are recorded.
-func (c *Caller) Name() string { return c.subject.Name }
-
-// A door is what one configuration's policies give the subjects that have the same claims.
-type door struct {
-	config *config.Config
-	grants *access.Grants
-	// classes holds each *access.Class by its classKey.
-	classes sync.Map
-}
-
-func (c *Caller) door(cfg *config.Config) (*door, error) {
-	if c.owner {
-		return &door{config: cfg, grants: access.Everything()}, nil
-	}
-	claims, err := json.Marshal(c.subject.Claims)
-	if err != nil {
-		return nil, err
-	}
-	if known, ok := c.hub.visitors.doors.Get(string(claims)); ok && known.config == cfg {
-		return known, nil
-	}
-	grants, err := cfg.Policies.Grants(c.subject)
-	if err != nil {
-		return nil, err
-	}
-	d := &door{config: cfg, grants: grants}
-	c.hub.visitors.doors.Add(string(claims), d)
-	return d, nil
-}
-
-// enter returns the caller's door under the configuration in force.
-func (c *Caller) enter(ctx context.Context) (*door, *store.Configuration, error) {
-	stored, err := c.hub.store.InForce(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	d, err := c.door(stored.Config)
-	return d, stored, err
-}
-
-// wholly reports whether the subject may do the action on the target for every bottler and branch.
-func (d *door) wholly(action access.Action, target access.Target) bool {
-	target.Scope = &unplaced
-	return d.grants.Allows(action, target)
-}
-
-// Operator returns an error unless the caller may operate the hub.
-func (c *Caller) Operator(ctx context.Context) error {
-	d, _, err := c.enter(ctx)
-	if err == nil && !d.wholly(access.Operate, access.Target{}) {
-		return fail(Forbidden, "no policy allows %s to operate the hub", c.subject.Name)
-	}
-	return err
 }

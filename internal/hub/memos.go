@@ -1,9 +1,7 @@
 package hub
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -34,7 +32,7 @@ const (
 	maxFigures = 512
 )
 
-// memos holds each *memo and *errand by its view and name, and the work of both kinds that waits.
+// memos holds each *memo, *errand and recount's days by its view and name, and the work that waits.
 type memos struct {
 	known            *lru.Cache[string, any]
 	waiting, errands chan func(context.Context)
@@ -79,12 +77,8 @@ type memo[T any] struct {
 // figure returns the last value of some work, and has it done again if the hub or the date has moved on. Subjects share
 // a value only if they have the same claims under the same configuration, so work must not depend on a subject's name.
 func figure[T any](v *View, name string, work func(*View) (T, error)) (Figure[T], error) {
-	claims, err := json.Marshal(v.caller.subject.Claims)
-	if err != nil {
-		return Figure[T]{}, err
-	}
 	all, fresh, caller, configuration := v.caller.hub.visitors.memos, &memo[T]{}, v.caller, v.tx.Head.Configuration
-	key := fmt.Sprintf("%t %s %d %s", caller.owner, claims, configuration, name)
+	key := fmt.Sprintf("figure %s %d %s", v.claims, configuration, name)
 	all.known.ContainsOrAdd(key, fresh)
 	m := fresh
 	if known, ok := all.known.Get(key); ok {
@@ -141,27 +135,4 @@ func (m *memo[T]) refresh(ctx context.Context, caller *Caller, configuration mod
 	} else if !errors.As(err, new(*Error)) {
 		slog.ErrorContext(ctx, "working out a figure", "error", err)
 	}
-}
-
-// MaxFailures is how many failing records QualityFigure lists for each score.
-const MaxFailures = 1000
-
-// QualityFigure is Quality as a Figure, with up to MaxFailures examples in each score.
-func (v *View) QualityFigure(entity string) (Figure[[]Score], error) {
-	if _, err := v.entity(entity); err != nil {
-		return Figure[[]Score]{}, err
-	}
-	return figure(v, "quality "+entity, func(v *View) ([]Score, error) { return v.quality(entity, MaxFailures) })
-}
-
-// Backlog counts the doubts in the subject's review queue of an entity.
-func (v *View) Backlog(entity string) (Figure[int], error) {
-	_, err := v.entity(entity)
-	if err := cmp.Or(err, v.steward(entity)); err != nil {
-		return Figure[int]{}, err
-	}
-	return figure(v, "backlog "+entity, func(v *View) (n int, err error) {
-		err = v.eachDoubt(entity, 0, MaxPage, func(Doubt) bool { n++; return true })
-		return n, err
-	})
 }

@@ -11,10 +11,7 @@ import (
 	"github.com/nayose-mdm/nayose/internal/planning"
 )
 
-const (
-	refillJob        = "refill"
-	eventPlanRefills = "plan_refills"
-)
+const refillJob = "refill"
 
 func (h *Hub) planner() *planning.Planner {
 	return &planning.Planner{Store: h.store, Blobs: h.blobs, Ledger: h.ledger}
@@ -67,10 +64,7 @@ func (c *Caller) StartPlanningRefills(ctx context.Context) error {
 }
 
 func (c *Caller) askToPlan(ctx context.Context, day model.Date) error {
-	if err := c.Operator(ctx); err != nil {
-		return err
-	}
-	stored, err := c.hub.store.InForce(ctx)
+	_, stored, err := c.enterAsOperator(ctx)
 	if err != nil {
 		return err
 	}

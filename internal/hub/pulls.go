@@ -7,21 +7,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nayose-mdm/nayose/domain/access"
 	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/internal/config"
 	"github.com/nayose-mdm/nayose/internal/jobs"
 	"github.com/nayose-mdm/nayose/internal/pull"
 	"github.com/nayose-mdm/nayose/internal/store"
 )
-
-const (
-	eventRunPull   = "run_pull"
-	eventResetPull = "reset_pull"
-)
-
-// pullEvents are its events of the audit log.
-var pullEvents = []string{eventRunPull, eventResetPull}
 
 // A PullWait is a file that cannot be taken yet, and a PullTrouble something for which an alert stands. Either is the
 // whole pull's if its File is blank.
@@ -59,7 +50,7 @@ func (d *door) mayPull(spec config.PullSpec) bool {
 
 func (d *door) listedPulls() []string {
 	return slices.DeleteFunc(d.config.PullNames(), func(name string) bool {
-		return !d.mayPull(d.config.Spec.Pulls[name]) && !d.wholly(access.Operate, access.Target{})
+		return !d.mayPull(d.config.Spec.Pulls[name]) && !d.Operates()
 	})
 }
 

@@ -3,6 +3,7 @@ package hub
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/nayose-mdm/nayose/domain/access"
@@ -55,7 +56,11 @@ func (r *Record) Retired() bool {
 }
 
 // Title returns the value that names the record to people.
-func (r *Record) Title() string { return r.Value(r.entity.Attributes[r.entity.Title].Name, 0).Text }
+func (r *Record) Title() string { return r.titleOn(0) }
+
+func (r *Record) titleOn(day model.Date) string {
+	return r.Value(r.entity.Attributes[r.entity.Title].Name, day).Text
+}
 
 // Value returns an attribute's value on a day. An attribute that the entity lacks has none.
 func (r *Record) Value(attribute string, day model.Date) Value {
@@ -133,4 +138,24 @@ func (r *Record) Sources() (sources []SourceRecord) {
 		sources = append(sources, source)
 	}
 	return sources
+}
+
+// echoes returns the values that the hub wrote to a member's system and has had back from it. Each has as its Source
+// those that first gave it, and is left out unless the subject may see it from all of them.
+func (r *Record) echoes(m *model.SourceRecord) (values []Value) {
+	for _, echo := range m.Echoes {
+		i := r.entity.Attributes.Index(echo.Attribute)
+		visible, sources := echo.Text != "" && len(echo.Origins) > 0 && r.class.Sees(i, m.Source), []string(nil)
+		for _, origin := range echo.Origins {
+			from := r.entity.Attributes.Index(origin.Attribute)
+			visible, sources = visible && from >= 0 && r.class.Sees(from, origin.Source), append(sources, origin.Source)
+		}
+		if slices.Sort(sources); visible {
+			values = append(values, Value{
+				Attribute: r.entity.Attributes[i], Text: echo.Text, From: echo.From, Rule: "echo",
+				Source: strings.Join(slices.Compact(sources), ","), Load: echo.Load, Changed: moment(echo.Changed, r.zone),
+			})
+		}
+	}
+	return values
 }

@@ -33,10 +33,7 @@ var tokenName = regexp.MustCompile(`^[\pL\pN][\pL\pN._@-]{0,99}$`)
 
 // CreateToken returns a new token's secret, which is not kept. A lifetime of zero never ends.
 func (c *Caller) CreateToken(ctx context.Context, name string, claims access.Claims, lifetime time.Duration) (string, error) {
-	if err := c.Operator(ctx); err != nil {
-		return "", err
-	}
-	stored, err := c.hub.store.InForce(ctx)
+	_, stored, err := c.enterAsOperator(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -83,13 +80,6 @@ func (c *Caller) Tokens(ctx context.Context) ([]Token, error) {
 		tokens[i] = Token{t.Name, t.Claims, moment(t.CreatedAt, time.Local), moment(t.ExpiresAt, time.Local), moment(t.RevokedAt, time.Local)}
 	}
 	return tokens, err
-}
-
-func moment(seconds int64, zone *time.Location) time.Time {
-	if seconds == 0 {
-		return time.Time{}
-	}
-	return time.Unix(seconds, 0).In(zone)
 }
 
 // ended returns why a token no longer signs in, if it does not.
