@@ -89,13 +89,13 @@ func (d *dossier) findReferrers(p *page, v *hub.View) error {
 }
 
 // said returns what a source record says of an attribute on a day.
-func said(source hub.SourceRecord, a *model.Attribute, day model.Date) (latest hub.Value) {
-	for _, value := range source.Values {
-		if value.Attribute.Name == a.Name && value.From <= day {
-			latest = value
+func said(source hub.SourceRecord, a *model.Attribute, day model.Date) hub.Value {
+	for i := len(source.Values) - 1; i >= 0; i-- {
+		if value := &source.Values[i]; value.Attribute == a && value.From <= day {
+			return *value
 		}
 	}
-	return latest
+	return hub.Value{}
 }
 
 // shown returns the attributes that have a value on the day. One that is hidden looks like one that has none.

@@ -107,7 +107,7 @@ func (s *shapedHub) loadAndUse(source string, goldens int, grows bool) {
 		name: "Search", want: "customer-", whole: grows, rest: "/records/customer?search=name", console: "/search?q=name",
 		graphQL: `{ records(entity: "customer", search: "name") { nodes { id title } } }`,
 	}, feature{
-		name: "List loads", want: ".csv", command: "load list", rest: "/loads", graphQL: "{ loads { nodes { file } } }", console: "/loads",
+		name: "List loads", want: ".csv", whole: s.extra > 0, command: "load list", rest: "/loads", graphQL: "{ loads { nodes { file } } }", console: "/loads",
 	}, feature{
 		name: "Pin a value", want: "Name{try}", then: "/records/customer/customer-1", whole: grows, command: "act pin customer-1 name=Name{try} --reason timing",
 		rest: `/acts {"kind": "pin", "entity": "customer", "ids": ["customer-1"], "values": {"name": "Name{try}"}, "reason": "timing"}`,

@@ -55,14 +55,8 @@ type Score struct {
 	// weight is then evidence against that, so what neighbours also share counts for little.
 	Neighbours bool
 	// Pooled are the fields that are read from several attributes.
-	Pooled []PooledComparison
+	Pooled []FieldComparison
 	// Attributes are those of every scored field.
-	Attributes []string
-}
-
-// A PooledComparison compares a field that rests on all of Attributes.
-type PooledComparison struct {
-	FieldComparison
 	Attributes []string
 }
 
@@ -115,14 +109,13 @@ func (s *scorer) explain(e *Explanation, a, b *Record) {
 		var part evidence
 		f.weigh(&part, o)
 		c := FieldComparison{f.name, f.attribute, a.value(i).Text, b.value(i).Text, verdictOf(o.Similarity), net(part)}
-		attributes := append([]string{f.attribute}, f.with...)
-		score.Attributes = append(score.Attributes, attributes...)
+		score.Attributes = append(append(score.Attributes, f.attribute), f.with...)
 		ruled := slices.IndexFunc(e.Fields, func(other FieldComparison) bool {
 			return other.Name == c.Name && other.Attribute == c.Attribute && (other.Verdict == Same) == (c.Verdict == Same)
 		})
 		switch {
 		case len(f.with) > 0:
-			score.Pooled = append(score.Pooled, PooledComparison{c, attributes})
+			score.Pooled = append(score.Pooled, c)
 		case ruled >= 0:
 			e.Fields[ruled] = c
 		default:

@@ -226,7 +226,7 @@ func TestExplanationsAddUp(t *testing.T) {
 		if want := w.scorer.score(b, a); weightOf(total) != want || weightOf(e.Score.Weight) != want {
 			t.Fatalf("%+v %+v does not add up to %v", e.Fields, e.Score, want.bits())
 		}
-		if got := fmt.Sprint(e.Score.Pooled[0].Attributes, e.Score.Attributes); got != "[model spot] [model serial site spot]" {
+		if got := fmt.Sprint(e.Score.Attributes); got != "[model serial site spot]" {
 			t.Fatalf("the attributes are %s", got)
 		}
 	})

@@ -62,7 +62,7 @@ func Begin(ctx context.Context, s *store.Store, blobs blob.Folder) (*Commit, err
 		return nil, err
 	}
 	c := &Commit{Tx: tx, ctx: ctx, blobs: blobs, work: map[string]*work{}}
-	stored, err := tx.Configuration(tx.Head.Configuration)
+	stored, err := tx.InForce()
 	if err != nil {
 		tx.Close()
 		return nil, err

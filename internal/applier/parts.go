@@ -41,7 +41,7 @@ func (d *Delivery) FindRepeats(ctx context.Context, s *store.Store, l *ledger.Le
 			return nil, err
 		}
 		defer tx.Close()
-		stored, err := tx.Configuration(tx.Head.Configuration)
+		stored, err := tx.InForce()
 		if err != nil || stored.Config.Feeds[d.Feed.Name] != d.Feed {
 			return &ledger.Check{}, err
 		}

@@ -28,7 +28,16 @@ type Entity struct {
 	// Follows is the reference whose target's scope the entity shares, or nil.
 	Follows *model.Attribute
 
-	print string
+	print     string
+	positions map[string]int
+}
+
+// Position returns that of the named attribute, or -1, in the same time however many there are.
+func (e *Entity) Position(attribute string) int {
+	if i, known := e.positions[attribute]; known {
+		return i
+	}
+	return -1
 }
 
 // Scoped reports whether the entity's records belong to bottlers and branches.
@@ -36,7 +45,7 @@ func (e *Entity) Scoped() bool { return e.Spec.Scope != nil }
 
 // Text returns the named attribute's value on a day, from the sources that sees admits, or nothing.
 func (e *Entity) Text(members []*model.SourceRecord, attribute string, day model.Date, sees survive.Sees) string {
-	i := e.Attributes.Index(attribute)
+	i := e.Position(attribute)
 	if i < 0 {
 		return ""
 	}
@@ -82,6 +91,10 @@ func (c *Config) compileEntity(name string, doc document, read connectors.ReadFi
 	}
 	if e.Attributes, err = attributes(order, e.Spec.Attributes, c.EntityNames()); err != nil {
 		return nil, model.At(err, "attributes")
+	}
+	e.positions = make(map[string]int, len(e.Attributes))
+	for i, a := range e.Attributes {
+		e.positions[a.Name] = i
 	}
 	if i := slices.IndexFunc(e.Attributes, func(a *model.Attribute) bool { return a.Type == model.TypeTime }); i >= 0 {
 		return nil, model.At(errors.New("the type time is for movements; use date or text"), "attributes", e.Attributes[i].Name)

@@ -47,7 +47,7 @@ var (
 
 // value reads an attribute from the sources that the subject sees.
 func (r *Reader) value(entity *config.Entity, a *model.Attribute) reading {
-	i := entity.Attributes.Index(a.Name)
+	i := entity.Position(a.Name)
 	of := reading{name: a.Name, read: func(e *config.Entity, v *store.Version, _ model.Reference, day model.Date) string {
 		return e.Survival.On(v.Members, i, day, r.Sees(e, v.Scope)).Text
 	}}

@@ -28,6 +28,6 @@ func (r *Reader) Visible() bool { return !r.hides(nil) }
 
 func (r *Reader) reads(entity *config.Entity, a *model.Attribute) bool {
 	return slices.ContainsFunc(access.Scopes(r.Claims, nil), func(scope *model.Scope) bool {
-		return slices.ContainsFunc(r.Config.Sources, func(source string) bool { return r.Sees(entity, *scope)(entity.Attributes.Index(a.Name), source) })
+		return slices.ContainsFunc(r.Config.Sources, func(source string) bool { return r.Sees(entity, *scope)(entity.Position(a.Name), source) })
 	})
 }

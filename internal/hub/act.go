@@ -129,6 +129,11 @@ func (c *Caller) Reject(ctx context.Context, id model.ActID, reason string) (*Ac
 	return c.review(ctx, id, Discarded, reason)
 }
 
+// is reports whether a name is the caller's own, however it is typed, and so no second person's.
+func (c *Caller) is(name string) bool {
+	return strings.EqualFold(strings.TrimSpace(name), strings.TrimSpace(c.subject.Name))
+}
+
 func (c *Caller) review(ctx context.Context, id model.ActID, to Status, cause string) (*Act, error) {
 	v, err := c.View(ctx)
 	if err != nil {
@@ -138,7 +143,7 @@ func (c *Caller) review(ctx context.Context, id model.ActID, to Status, cause st
 	if v.Close(); err != nil {
 		return nil, err
 	}
-	if to == Pending && act.Actor == c.subject.Name {
+	if to == Pending && c.is(act.Actor) {
 		return nil, fail(Forbidden, "act %d needs a second person, and %s made it", id, act.Actor)
 	}
 	was := act.Status

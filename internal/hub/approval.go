@@ -21,7 +21,7 @@ func (c *Caller) ApproveClose(ctx context.Context, id int64) (*Close, error) {
 		return nil, err
 	}
 	defer v.Close()
-	if strings.EqualFold(strings.TrimSpace(request.Terms.AskedBy), strings.TrimSpace(c.subject.Name)) {
+	if c.is(request.Terms.AskedBy) {
 		return nil, fail(Forbidden, "close %d needs a second person, and %s asked for it", id, request.Terms.AskedBy)
 	}
 	d, blockers, err := v.draft((*books.Reading).Draft, request.Bottler, request.Month)

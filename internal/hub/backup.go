@@ -93,7 +93,7 @@ func checkLastFiles(ctx context.Context, s *store.Store, last map[string]int64) 
 		return nil, err
 	}
 	defer tx.Close()
-	stored, err := tx.Configuration(tx.Head.Configuration)
+	stored, err := tx.InForce()
 	if err != nil {
 		return nil, err
 	}

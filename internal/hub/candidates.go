@@ -127,13 +127,11 @@ func (m neighbour) compare(name model.Reference, probe *match.Record) Comparison
 	entity := m.record.entity
 	c := Comparison{A: model.CrosswalkEntry{Reference: name}, B: m.record.entry(m.member), Explanation: entity.Matcher.Explain(probe, m.prepared)}
 	if c.Score != nil {
-		for _, pooled := range c.Score.Pooled {
-			c.Fields = append(c.Fields, pooled.FieldComparison)
-		}
+		c.Fields = append(c.Fields, c.Score.Pooled...)
 	}
 	fields := len(c.Fields)
 	c.Fields = slices.DeleteFunc(c.Fields, func(field match.FieldComparison) bool {
-		return !m.record.class.Sees(entity.Attributes.Index(field.Attribute), m.member.Source)
+		return !m.record.class.Sees(entity.Position(field.Attribute), m.member.Source)
 	})
 	c.Withheld = len(c.Fields) < fields
 	return c

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -138,6 +137,9 @@ func readControl(path string) (string, error) {
 	return "", nil
 }
 
+// trialLoad is past the ID of any real load, even after restores.
+const trialLoad model.LoadID = 1 << 52
+
 // A Trial is what loading one file would do.
 type Trial struct {
 	*Load
@@ -153,7 +155,7 @@ type Trial struct {
 func (c *Caller) TryFiles(ctx context.Context, files []*File, rows int, report func(*File, *Trial)) (*Effects, error) {
 	return c.operate(ctx, store.Revision{}, true, func(commit *applier.Commit) error {
 		for i, file := range files {
-			trial, err := c.tryFile(ctx, commit, file, math.MaxInt32-model.LoadID(i), rows)
+			trial, err := c.tryFile(ctx, commit, file, trialLoad-model.LoadID(i), rows)
 			if err != nil {
 				return err
 			}

@@ -115,7 +115,7 @@ func (h *Hub) start(ctx context.Context) error {
 
 func (h *Hub) adopt(ctx context.Context) error {
 	wanted := func(tx *store.Tx) (bool, error) {
-		stored, err := tx.Configuration(tx.Head.Configuration)
+		stored, err := tx.InForce()
 		switch {
 		case err != nil:
 			return false, err

@@ -94,7 +94,7 @@ func (h *Hub) watchDeliveries(ctx context.Context, _ string) error {
 }
 
 func (h *Hub) alertLate(ctx context.Context, tx *store.Tx, now time.Time) error {
-	stored, err := tx.Configuration(tx.Head.Configuration)
+	stored, err := tx.InForce()
 	if err != nil {
 		return err
 	}

@@ -216,8 +216,8 @@ func (c *Caller) Discard(ctx context.Context, id model.LoadID, reason string) (*
 	if err := c.operated(ctx, id, Held, Refused, Pending); err != nil {
 		return nil, err
 	}
-	// With the feed's turn, nobody is applying it.
-	turn, receipt, err := c.hub.awaitTurn(ctx, id, Pending)
+	// With the feed's turn, nobody is applying or releasing it.
+	turn, receipt, err := c.hub.awaitTurn(ctx, id, Pending, Held)
 	if err != nil {
 		return nil, err
 	}
@@ -227,7 +227,7 @@ func (c *Caller) Discard(ctx context.Context, id model.LoadID, reason string) (*
 	if err := c.operated(ctx, id, Held, Refused, Pending); err != nil {
 		return nil, err
 	}
-	if turn != nil && receipt.Failures == 0 {
+	if receipt.Status == Pending && receipt.Failures == 0 {
 		return nil, fail(Conflict, "load %d is pending and has not failed; undo it once it is applied", id)
 	}
 	cause := "discarded by " + c.subject.Name

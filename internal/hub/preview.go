@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"math"
 	"os"
 
 	"github.com/nayose-mdm/nayose/domain/access"
@@ -62,7 +61,7 @@ func (c *Caller) Preview(ctx context.Context, u Upload, rows int) (*Trial, *Effe
 	defer commit.Close()
 	commit.Trial = true
 	first := commit.Tx.Head.LastVersion
-	trial, err := c.tryFile(ctx, commit, &File{Upload: u, Path: spool.Name()}, math.MaxInt32, rows)
+	trial, err := c.tryFile(ctx, commit, &File{Upload: u, Path: spool.Name()}, trialLoad, rows)
 	if err != nil || trial.Status != Applied || !d.May(access.Read) {
 		return trial, nil, shown(err)
 	}

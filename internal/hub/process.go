@@ -102,7 +102,7 @@ func (h *Hub) prepare(ctx context.Context, receipts []*store.Receipt) ([]*attemp
 	if err != nil {
 		return nil, err
 	}
-	stored, err := tx.Configuration(tx.Head.Configuration)
+	stored, err := tx.InForce()
 	if err != nil {
 		return nil, err
 	}

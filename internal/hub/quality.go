@@ -34,7 +34,7 @@ func (v *View) quality(entityName string, examples int) ([]Score, error) {
 	for _, source := range v.config.Sources {
 		for i, check := range entity.Checks {
 			if v.config.Maps(source, entityName, check.Attribute) {
-				bySource[source] = append(bySource[source], scoring{&entity.Checks[i], entity.Attributes.Index(check.Attribute), len(scores)})
+				bySource[source] = append(bySource[source], scoring{&entity.Checks[i], entity.Position(check.Attribute), len(scores)})
 				scores = append(scores, Score{Entity: entityName, Source: source, Attribute: check.Attribute, Check: check.Name})
 			}
 		}

@@ -68,7 +68,7 @@ func (h *Hub) markFinal(ctx context.Context, name string, last finalMark) (final
 		return last, err
 	}
 	defer tx.Close()
-	stored, err := tx.Configuration(tx.Head.Configuration)
+	stored, err := tx.InForce()
 	if err != nil || tx.Head.Revision == last.revision || stored.Config.Reconciliations[name] == nil {
 		return last, err
 	}

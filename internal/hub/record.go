@@ -64,7 +64,7 @@ func (r *Record) titleOn(day model.Date) string {
 
 // Value returns an attribute's value on a day. An attribute that the entity lacks has none.
 func (r *Record) Value(attribute string, day model.Date) Value {
-	i := r.entity.Attributes.Index(attribute)
+	i := r.entity.Position(attribute)
 	if i < 0 {
 		return Value{}
 	}
@@ -83,7 +83,7 @@ func (r *Record) Values(day model.Date) (values []Value) {
 
 // Timeline returns each of an attribute's values, earliest first. A blank one ends the one before it.
 func (r *Record) Timeline(attribute string) (values []Value) {
-	if i := r.entity.Attributes.Index(attribute); i >= 0 {
+	if i := r.entity.Position(attribute); i >= 0 {
 		for _, choice := range r.entity.Survival.Timeline(r.version.Members, i, r.class.Sees) {
 			values = append(values, r.value(i, choice))
 		}
@@ -144,10 +144,10 @@ func (r *Record) Sources() (sources []SourceRecord) {
 // those that first gave it, and is left out unless the subject may see it from all of them.
 func (r *Record) echoes(m *model.SourceRecord) (values []Value) {
 	for _, echo := range m.Echoes {
-		i := r.entity.Attributes.Index(echo.Attribute)
+		i := r.entity.Position(echo.Attribute)
 		visible, sources := echo.Text != "" && len(echo.Origins) > 0 && r.class.Sees(i, m.Source), []string(nil)
 		for _, origin := range echo.Origins {
-			from := r.entity.Attributes.Index(origin.Attribute)
+			from := r.entity.Position(origin.Attribute)
 			visible, sources = visible && from >= 0 && r.class.Sees(from, origin.Source), append(sources, origin.Source)
 		}
 		if slices.Sort(sources); visible {

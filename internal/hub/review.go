@@ -162,7 +162,7 @@ func compare(a, b side) Comparison {
 	c := Comparison{A: a.record.entry(a.member), B: b.record.entry(b.member)}
 	c.Explanation = entity.Matcher.Explain(entity.Matcher.Prepare(a.member), entity.Matcher.Prepare(b.member))
 	hidden := func(attribute string) bool {
-		i := entity.Attributes.Index(attribute)
+		i := entity.Position(attribute)
 		return !a.record.class.Sees(i, a.member.Source) || !b.record.class.Sees(i, b.member.Source)
 	}
 	withheld := func(reason match.Reason) bool { return slices.ContainsFunc(reason.Attributes, hidden) }
@@ -180,9 +180,7 @@ func compare(a, b side) Comparison {
 		}
 		return c
 	}
-	for _, pooled := range c.Score.Pooled {
-		c.Fields = append(c.Fields, pooled.FieldComparison)
-	}
+	c.Fields = append(c.Fields, c.Score.Pooled...)
 	return c
 }
 

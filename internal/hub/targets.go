@@ -131,7 +131,7 @@ func (h *Hub) targetStatus(ctx context.Context, t *config.Target) (*TargetStatus
 		return nil, err
 	}
 	defer tx.Close()
-	stored, err := tx.Configuration(tx.Head.Configuration)
+	stored, err := tx.InForce()
 	if err != nil {
 		return nil, err
 	}

@@ -41,12 +41,12 @@ func (h *Hub) tryTurn(ctx context.Context, feed string) (*store.Lock, error) {
 	}}, nil
 }
 
-// awaitTurn returns the turn of a load's feed, or nil once the load no longer has the status.
-func (h *Hub) awaitTurn(ctx context.Context, id model.LoadID, status Status) (*store.Lock, *store.Receipt, error) {
+// awaitTurn returns the turn of a load's feed, or nil once the load has none of the statuses.
+func (h *Hub) awaitTurn(ctx context.Context, id model.LoadID, statuses ...Status) (*store.Lock, *store.Receipt, error) {
 	for {
 		moved := h.turns.moved.Next()
 		receipt, err := h.store.Inbox.Receipt(ctx, id)
-		if err != nil || receipt.Status != status {
+		if err != nil || !slices.Contains(statuses, receipt.Status) {
 			return nil, receipt, err
 		}
 		if turn, err := h.tryTurn(context.WithoutCancel(ctx), receipt.Feed); turn != nil || err != nil {

@@ -68,7 +68,7 @@ func (v *View) newBasis(entity *config.Entity, attributes ...string) *basis {
 // hides reports whether the subject misses one of the attributes from a source that has a say in it.
 func (b *basis) hides(source string, scope model.Scope, says func(attribute string) bool) bool {
 	return slices.ContainsFunc(b.attributes, func(attribute string) bool {
-		return !b.view.class(b.entity, scope).Sees(b.entity.Attributes.Index(attribute), source) && says(attribute)
+		return !b.view.class(b.entity, scope).Sees(b.entity.Position(attribute), source) && says(attribute)
 	})
 }
 

@@ -83,7 +83,7 @@ func (c *Caller) View(ctx context.Context) (*View, error) {
 }
 
 func (c *Caller) viewOf(ctx context.Context, tx *store.Tx) (*View, error) {
-	stored, err := tx.Configuration(tx.Head.Configuration)
+	stored, err := tx.InForce()
 	if err != nil {
 		return nil, err
 	}

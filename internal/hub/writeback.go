@@ -257,7 +257,7 @@ func (w *writeBack) outgoing(r *Record) target.Record {
 		Members: slices.DeleteFunc(slices.Clone(r.version.Members), func(m *model.SourceRecord) bool { return !r.seesMember(m) }),
 	}
 	for _, a := range w.Attributes {
-		i, golden := r.entity.Attributes.Index(a.Name), r.Value(a.Name, 0)
+		i, golden := r.entity.Position(a.Name), r.Value(a.Name, 0)
 		value := target.Value{Text: golden.Text, Hidden: w.OwnKeys() && !r.class.Sees(i, w.Source)}
 		if golden.Text != "" {
 			value.Sources = []string{golden.Source}

@@ -42,7 +42,7 @@ func (u *Upkeep) read(ctx context.Context, run func(*store.Tx, *config.Config) e
 		return err
 	}
 	defer tx.Close()
-	stored, err := tx.Configuration(tx.Head.Configuration)
+	stored, err := tx.InForce()
 	if err != nil {
 		return err
 	}

@@ -48,7 +48,7 @@ func (p *Planner) begin(ctx context.Context, until func(*config.Config) model.Da
 	if tx, err = p.Store.Read(ctx); err != nil {
 		return nil, nil, nil, err
 	}
-	stored, err := tx.Configuration(tx.Head.Configuration)
+	stored, err := tx.InForce()
 	if err == nil && stored.Config.Refill == nil {
 		err = Lacking{ErrNotSetUp}
 	}

@@ -67,7 +67,7 @@ func (r *Reconciler) surveyAll(ctx context.Context, name string) (*survey, error
 		return nil, err
 	}
 	defer tx.Close()
-	stored, err := tx.Configuration(tx.Head.Configuration)
+	stored, err := tx.InForce()
 	if err != nil || stored.Config.Reconciliations[name] == nil {
 		return nil, err
 	}

@@ -73,6 +73,9 @@ func (t *Tx) Adopt(c *config.Config, engine int) error {
 	return t.db.Create(t.adopted).Error
 }
 
+// InForce returns the configuration of the transaction's revision, or nil in an empty hub.
+func (t *Tx) InForce() (*Configuration, error) { return t.Configuration(t.Head.Configuration) }
+
 // Configuration returns the configuration that a revision adopted, compiled, or nil.
 func (t *Tx) Configuration(id model.Revision) (*Configuration, error) {
 	if t.adopted != nil && t.adopted.ID == id {

@@ -164,7 +164,7 @@ func (s *Store) InForce(ctx context.Context) (*Configuration, error) {
 		return nil, err
 	}
 	defer t.Close()
-	return t.Configuration(t.Head.Configuration)
+	return t.InForce()
 }
 
 const headColumns = "revision, configuration, last_record, last_golden, last_version, last_serial, horizon, horizon_version, restored"
