@@ -31,6 +31,9 @@ func (w *work) fold() error {
 		return err
 	}
 	history := feed.NewHistory(w.Config.Feeds, claims)
+	if len(w.dirty) > fewItems {
+		history.Hasten()
+	}
 	if history.Written, err = w.written(w.entity, w.dirty); err != nil {
 		return err
 	}

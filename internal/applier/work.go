@@ -158,15 +158,17 @@ func (w *work) refoldKeys(source string, keys []model.RecordKey, wholeSource boo
 	return records, nil
 }
 
+// fewItems are not worth any preparation.
+const fewItems = 512
+
 // inParallel shares items among the cores, unless they are few.
 func inParallel[T any](items []T, do func([]T) error) error {
-	const least = 512
-	if len(items) <= least {
+	if len(items) <= fewItems {
 		return do(items)
 	}
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	for run := range slices.Chunk(items, cmp.Or(len(items)/(8*runtime.GOMAXPROCS(0)), least)) {
+	for run := range slices.Chunk(items, cmp.Or(len(items)/(8*runtime.GOMAXPROCS(0)), fewItems)) {
 		group.Go(func() error { return do(run) })
 	}
 	return group.Wait()

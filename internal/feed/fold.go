@@ -22,9 +22,12 @@ func (h *History) Fold(id model.RecordID, key model.RecordKey, changes []Change)
 	steps, claims := h.steps(buffer[:0], changes), h.claims[key.Source]
 	for len(steps)+len(claims) > 0 {
 		var err error
-		if len(claims) == 0 || len(steps) > 0 && steps[0].compare(claims[0].step) <= 0 {
+		switch {
+		case len(claims) == 0 || len(steps) > 0 && steps[0].compare(claims[0].step) <= 0:
 			steps, err = steps[1:], f.apply(steps[0])
-		} else {
+		case f.passes(claims, changes):
+			claims = claims[claims[0].span.claims:]
+		default:
 			claims, err = claims[1:], f.heed(&claims[0], changes)
 		}
 		if err != nil {
@@ -103,16 +106,20 @@ func (f *folding) heed(claim *standing, changes []Change) (err error) {
 // shows nothing, since a field that it keeps may be one that it then sets.
 func (f *folding) apply(step step) error {
 	s := f.state(step.feed)
-	again, edits := step.body == s.body, f.edits
-	if again && s.idle && s.edits == edits && f.omitted == 0 {
+	if f.idle(s, step.body) {
 		return nil
 	}
+	again, edits := step.body == s.body, f.edits
 	err := f.applyRows(s, step)
 	if s.body, s.edits, s.idle = step.body, edits, again && f.edits == edits && f.echoing == nil; s.idle {
 		day := step.day()
 		s.idle = !slices.ContainsFunc(f.record.Values, func(v model.Value) bool { return v.From > day })
 	}
 	return err
+}
+
+func (f *folding) idle(s *state, body string) bool {
+	return s.idle && s.edits == f.edits && f.omitted == 0 && body == s.body
 }
 
 func (f *folding) applyRows(s *state, step step) error {

@@ -92,6 +92,7 @@ type History struct {
 type standing struct {
 	*Claim
 	step step
+	span span
 }
 
 // NewHistory takes the claims of at least those loads that are of a Whole feed, repeat a record or were undone. A load
@@ -111,7 +112,7 @@ func NewHistory(feeds map[string]*Feed, claims []*Claim) *History {
 			h.undone[claim.Load] = true
 		} else {
 			f := feeds[claim.Feed]
-			h.claims[f.Source] = append(h.claims[f.Source], standing{claim, step{Moment: claim.Moment, feed: f, load: claim.Load}})
+			h.claims[f.Source] = append(h.claims[f.Source], standing{Claim: claim, step: step{Moment: claim.Moment, feed: f, load: claim.Load}})
 		}
 	}
 	for _, claims := range h.claims {

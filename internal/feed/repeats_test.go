@@ -18,17 +18,29 @@ func TestRowsThatAreSaidAgainFoldAsIfEachWereApplied(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
 		settings := rapid.SampledFrom(feeds).Draw(r, "feed") + fmt.Sprint(", snapshot: ", rapid.Bool().Draw(r, "snapshot"))
 		same, marked, rows := newSource(t, settings), newSource(t, settings), ""
-		for day := 1; day <= 20; day++ {
-			if rapid.IntRange(0, 3).Draw(r, "change") == 0 {
-				rows = rapid.SampledFrom([]string{"", "1,20260101,5,?\n", "1,20260101,,?\n", "1,20260310,6,?\n", "01,20260101,5,?\n", "1,20260101,5,?\n1,20260310,6,?\n"}).Draw(r, "rows")
+		// Some files come late.
+		files, order := map[int]string{}, []int{}
+		for day := 1; day <= 31; day++ {
+			if rapid.IntRange(0, 5).Draw(r, "change") == 5 || day == 1 {
+				rows = rapid.SampledFrom([]string{"1,20260101,5,?\n", "", "1,20260101,,?\n", "1,20260310,6,?\n", "01,20260101,5,?\n", "1,20260101,5,?\n1,20260310,6,?\n"}).Draw(r, "rows")
 			}
-			same.load(day, "id,a,b,mark\n2,20260101,1,\n"+rows)
-			marked.load(day, "id,a,b,mark\n2,20260101,1,\n"+strings.ReplaceAll(rows, "?", fmt.Sprint(day)))
+			if files[day], order = "id,a,b,mark\n2,20260101,1,\n"+rows, append(order, day); rapid.IntRange(0, 9).Draw(r, "late") == 9 {
+				early := rapid.IntRange(0, day-1).Draw(r, "overtakes")
+				order[early], order[day-1] = order[day-1], order[early]
+			}
 		}
+		for _, day := range order {
+			same.load(day, files[day])
+			marked.load(day, strings.ReplaceAll(files[day], "?", fmt.Sprint(day)))
+		}
+		undone := rapid.IntRange(0, 30).Draw(r, "undone")
+		same.claims[undone].Undone, marked.claims[undone].Undone = true, true
 		fold := func(s *source) *model.SourceRecord {
 			key := model.RecordKey{Source: s.Source, Key: "1"}
-			record, err := feed.NewHistory(map[string]*feed.Feed{s.Name: s.Feed}, s.claims).Fold(model.RecordID(s.id(key)), key, s.changes[key])
-			if err != nil || same.claims[19].Repeated.IsEmpty() {
+			history := feed.NewHistory(map[string]*feed.Feed{s.Name: s.Feed}, s.claims)
+			history.Hasten()
+			record, err := history.Fold(model.RecordID(s.id(key)), key, s.changes[key])
+			if err != nil || s.last == nil {
 				r.Fatal(err, s.problems)
 			}
 			return record
@@ -37,4 +49,19 @@ func TestRowsThatAreSaidAgainFoldAsIfEachWereApplied(t *testing.T) {
 			r.Fatalf("got %+v, want %+v", got, want)
 		}
 	})
+}
+
+func TestARowSaidAgainOutlastsAnotherFeedsPriceFromALaterDay(t *testing.T) {
+	daily, prices := newSource(t, "map: {cost: a}"), newSource(t, "dated_from: a, map: {cost: b}")
+	prices.Name = "prices"
+	prices.load(2, "id,a,b\n1,20260320,9\n")
+	for day := 1; day <= 25; day++ {
+		daily.load(day, "id,a,b\n1,5,\n")
+	}
+	history, key := feed.NewHistory(map[string]*feed.Feed{daily.Name: daily.Feed, prices.Name: prices.Feed}, daily.claims), daily.keys[0]
+	history.Hasten()
+	record, err := history.Fold(0, key, append(daily.changes[key], prices.changes[key]...))
+	if err != nil || describe(record) != "1 cost=5 cost=5@03-20" {
+		t.Errorf("got %s, %v", describe(record), err)
+	}
 }
