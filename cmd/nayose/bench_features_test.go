@@ -56,7 +56,7 @@ func BenchmarkFeatures(b *testing.B) {
 		h.time(nightlyJobs...)
 		h.open()
 		h.partner = h.signIn("partner", "role=partner", "partner="+sample.LargestPartner)
-		h.time(slices.Concat(recordReads, financeReads, writes)...)
+		h.time(slices.Concat(financeReads, recordReads, writes)...)
 		h.server.stop()
 		h.time(operatorJobs...)
 		timeKafka(h)
@@ -256,7 +256,7 @@ func timeKafka(h *timedHub) {
 		"  format: {delimited: {}}, fields: [{name: id, from: record.id}, {name: gone, retired: X}], to: {folder: %q}}}\n", cluster.Address, outbound),
 		"same: [serial, model], unless_differ: [installed]", "same: [serial, model, installed]")
 	h.time(feature{name: "Plan a change of rules", command: "plan", whole: true}, feature{name: "Apply it", command: "apply", want: "evision", whole: true, once: true},
-		feature{name: "Write all machines to a target", command: "target run planner", want: "planner", whole: true, once: true})
+		feature{name: "Write all machines to a target", command: "target run planner", want: "sent machines_", whole: true, once: true})
 	must(0, os.RemoveAll(outbound))
 
 	following := &publishingHub{testHub: h.testHub, admin: h.admin.token}

@@ -83,7 +83,7 @@ func (l *Listing) Page(ctx context.Context, cursor string, limit int) (t *Table,
 		if atOnce = min(atOnce, len(days)); days[0] == after.day {
 			where = fmt.Sprintf("c%d > %d OR c%[1]d = %[2]d AND c%d > %d", n+1, after.load, n+2, after.row)
 		}
-		err := l.read(ctx, days[:atOnce], where, fmt.Sprint(" LIMIT ", limit+1-len(t.Rows)), func(row []string) error {
+		err := l.read(ctx, days[:atOnce], len(l.fields), where, fmt.Sprint(" LIMIT ", limit+1-len(t.Rows)), func(row []string) error {
 			if t.Rows = append(t.Rows, slices.Clone(row[:n])); len(t.Rows) <= limit {
 				next = strings.ReplaceAll(row[n], "-", "") + "." + row[n+1] + "." + row[n+2]
 			}
@@ -100,17 +100,18 @@ func (l *Listing) Page(ctx context.Context, cursor string, limit int) (t *Table,
 // Each passes every line to take, in bounded memory. The row is reused.
 func (l *Listing) Each(ctx context.Context, take func([]string) error) error {
 	for days := range slices.Chunk(l.days, l.daysAtOnce) {
-		if err := l.read(ctx, days, "TRUE", "", func(row []string) error { return take(row[:len(l.Columns)]) }); err != nil {
+		if err := l.read(ctx, days, len(l.Columns), "TRUE", "", take); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (l *Listing) read(ctx context.Context, days []model.Date, where, limit string, take func([]string) error) error {
+// read passes the first so many fields of each line to take.
+func (l *Listing) read(ctx context.Context, days []model.Date, fields int, where, limit string, take func([]string) error) error {
 	n, selection := len(l.Columns), Selection{Days: model.Period{From: days[0], To: days[len(days)-1]}, Where: l.selection.Where, bounded: true}
 	return l.reader.query(ctx, selection, l.fields, func(s *ledger.Session, lines string) error {
-		return s.Stream(fmt.Sprintf("SELECT %s FROM %s x WHERE %s ORDER BY c%d, c%d, c%d%s", asTexts("c", len(l.fields)), lines, where, n, n+1, n+2, limit),
-			scanner(l.fields, take))
+		return s.Stream(fmt.Sprintf("SELECT %s FROM %s x WHERE %s ORDER BY c%d, c%d, c%d%s", asTexts("c", fields), lines, where, n, n+1, n+2, limit),
+			scanner(l.fields[:fields], take))
 	})
 }

@@ -273,12 +273,16 @@ func (f *filter) referenceKeys(a *model.Attribute, names []string) (keys []strin
 	return keys, err
 }
 
+func (f *filter) passes(r *Record) bool {
+	return !slices.ContainsFunc(f.tests, func(passes func(*Record) bool) bool { return !passes(r) })
+}
+
 // read returns the record of each ID that passes the filter, and nil for the rest.
 func (f *filter) read(ids []model.GoldenID) ([]*Record, error) {
 	passing := make(map[model.GoldenID]*Record, len(ids))
 	err := f.tx.GoldensAt(f.revision, ids, func(version *store.Version) {
 		r := f.record(f.entity, version)
-		if r != nil && (f.withRetired || !r.Retired()) && !slices.ContainsFunc(f.tests, func(passes func(*Record) bool) bool { return !passes(r) }) {
+		if r != nil && (f.withRetired || !r.Retired()) && f.passes(r) {
 			passing[version.ID] = r
 		}
 	})

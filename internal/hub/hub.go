@@ -87,7 +87,7 @@ func Open(ctx context.Context, options Options) (h *Hub, err error) {
 	if h.store, err = store.Open(ctx, h.blobs.Root, options.Database); err != nil {
 		return nil, err
 	}
-	h.blobs.Small = h.store.Inbox.SmallFile
+	h.blobs.Small, h.store.Compiled = h.store.Inbox.SmallFile, h.file
 	h.ledger, h.jobs = ledger.New(h.blobs), jobs.New(h.store)
 	if err := h.start(ctx); err != nil {
 		return nil, errors.Join(err, h.Close())

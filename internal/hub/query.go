@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/nayose-mdm/nayose/domain/model"
-	"github.com/nayose-mdm/nayose/internal/config"
 	"github.com/nayose-mdm/nayose/internal/store"
 )
 
@@ -178,8 +177,9 @@ func (v *View) Count(entityName string, q Query) (n int, err error) {
 		}
 		return n, err
 	}
-	if f.tests == nil && v.revision == v.tx.Head.Revision {
-		if n, known, err := v.census(entity, q.WithRetired); known || err != nil {
+	ofValues := func(c Condition) bool { return c.Attribute != Bottler && c.Attribute != Branch }
+	if q.Search == "" && !slices.ContainsFunc(q.Where, ofValues) && v.revision == v.tx.Head.Revision {
+		if n, known, err := f.census(); known || err != nil {
 			return n, err
 		}
 	}
@@ -187,14 +187,18 @@ func (v *View) Count(entityName string, q Query) (n int, err error) {
 	return n, err
 }
 
-// census counts records without reading them, which it can unless the subject sees only some sources of a scope.
-func (v *View) census(entity *config.Entity, withRetired bool) (n int, known bool, err error) {
-	counts, err := v.tx.Census(entity.Name, withRetired)
+// census counts records by their scopes alone, without reading them, which it can unless the subject sees only some sources
+// of a scope.
+func (f *filter) census() (n int, known bool, err error) {
+	counts, err := f.tx.Census(f.entity.Name, f.withRetired)
 	for scope, count := range counts {
-		switch hidden := slices.DeleteFunc(slices.Clone(v.config.Sources), v.class(entity, scope).SeesSource); len(hidden) {
+		if !f.passes(&Record{Scope: scope}) {
+			continue
+		}
+		switch hidden := slices.DeleteFunc(slices.Clone(f.config.Sources), f.class(f.entity, scope).SeesSource); len(hidden) {
 		case 0:
 			n += count
-		case len(v.config.Sources):
+		case len(f.config.Sources):
 		default:
 			return 0, false, err
 		}

@@ -51,20 +51,26 @@ func (l Listing) writeParquet(w io.Writer) error {
 		group.Group[column.Name] = parquetNode(column)
 	}
 	out := parquet.NewWriter(w, parquet.NewSchema(l.Name, group), parquet.Compression(&parquet.Snappy), parquet.MaxRowsPerRowGroup(groupRows))
-	rows := make([]parquet.Row, 1)
+	// The writer's cost is mostly by the call.
+	rows, n := make([]parquet.Row, 512), 0
 	for values, err := range l.Rows {
 		if err != nil {
 			return err
 		}
-		rows[0] = rows[0][:0]
+		rows[n] = rows[n][:0]
 		for i, column := range l.Columns {
-			if rows[0], err = appendParquet(rows[0], i, column, values[i]); err != nil {
+			if rows[n], err = appendParquet(rows[n], i, column, values[i]); err != nil {
 				return fmt.Errorf("%s of %s: %w", column.Name, values[0], err)
 			}
 		}
-		if _, err := out.WriteRows(rows); err != nil {
-			return err
+		if n = (n + 1) % len(rows); n == 0 {
+			if _, err := out.WriteRows(rows); err != nil {
+				return err
+			}
 		}
+	}
+	if _, err := out.WriteRows(rows[:n]); err != nil {
+		return err
 	}
 	return out.Close()
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"reflect"
 	"strings"
 	"time"
 
@@ -88,7 +89,9 @@ func (t *Tx) Configuration(id model.Revision) (*Configuration, error) {
 	if c == nil {
 		return nil, err
 	}
-	if c.Config, err = c.Bundle.Open(); err != nil {
+	if offered := t.store.Compiled; offered != nil && reflect.DeepEqual(offered.Bundle, c.Bundle) {
+		c.Config = offered
+	} else if c.Config, err = c.Bundle.Open(); err != nil {
 		return nil, err
 	}
 	known, _ := t.store.configurations.LoadOrStore(id, c)

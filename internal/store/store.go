@@ -13,6 +13,7 @@ import (
 	"gorm.io/gorm/logger"
 
 	"github.com/nayose-mdm/nayose/domain/model"
+	"github.com/nayose-mdm/nayose/internal/config"
 )
 
 // A Store is a hub's two databases. It is safe for concurrent use, by several processes too.
@@ -23,6 +24,8 @@ type Store struct {
 	dialect        dialect
 	// configurations holds each committed *Configuration that has been read, by its ID.
 	configurations sync.Map
+	// Compiled, if set before the first read, spares compiling a stored configuration that has the same bytes.
+	Compiled *config.Config
 	// Committed is raised by each revision that this process makes.
 	Committed Signal
 	grouper   grouper
