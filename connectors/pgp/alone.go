@@ -2,12 +2,14 @@ package pgp
 
 import (
 	"bufio"
+	"bytes"
 	"compress/bzip2"
 	"compress/flate"
 	"compress/zlib"
 	"errors"
 	"io"
 	"strings"
+	"unicode/utf8"
 
 	pgperrors "github.com/ProtonMail/go-crypto/openpgp/errors"
 	"github.com/ProtonMail/go-crypto/openpgp/packet"
@@ -31,10 +33,13 @@ func checkAlone(file *bufio.Reader) error {
 			return errMoreFollows
 		}
 	}
-	if _, err := dearmour(file); !errors.Is(err, io.EOF) {
+	// Armour may be followed by some text, such as a mail's signature. A binary message is no text.
+	const mostText = 64 << 10
+	rest, err := io.ReadAll(io.LimitReader(file, mostText))
+	if len(rest) == mostText || !utf8.Valid(rest) || bytes.Contains(rest, []byte("-----BEGIN ")) {
 		return errMoreFollows
 	}
-	return nil
+	return err
 }
 
 // passData reads to the end of the first packet that holds data.

@@ -60,7 +60,7 @@ func TestASecondMessageIsNeverDropped(t *testing.T) {
 			if _, err := read(first, []byte("\r\n")); err != nil && !strings.Contains(form, "bzip2") {
 				t.Errorf("gpg %s: a line end after it gives %v", form, err)
 			}
-			followers := [][]byte{second}
+			followers := [][]byte{second, append([]byte("\n"), gpg("binary", "-s")...)}
 			if !slices.Contains(args, "-a") {
 				followers = append(followers, []byte("\xFC\x04more")) // A packet that the library passes over.
 			}
