@@ -148,24 +148,3 @@ func (i Inbox) PruneAlerts(ctx context.Context, channels []string, before time.T
 	}
 	return i.db.WithContext(ctx).Exec("DELETE FROM alerts WHERE resolved_at BETWEEN 1 AND ? AND id NOT IN (SELECT alert_id FROM alert_routes)", before.Unix()).Error
 }
-
-// Unsettled counts one feed's deliveries of one status.
-type Unsettled struct {
-	Feed   string
-	Status Status
-	Total  int
-}
-
-// UnsettledReceipts counts the deliveries that are pending, held or refused.
-func (i Inbox) UnsettledReceipts(ctx context.Context) (counts []Unsettled, err error) {
-	err = i.signIns.WithContext(ctx).Raw("SELECT feed, status, COUNT(*) AS total FROM receipts WHERE status IN ? GROUP BY feed, status",
-		[]Status{Pending, Held, Refused}).Scan(&counts).Error
-	return counts, err
-}
-
-// UnsettledReceipt returns the newest of a feed's deliveries from one source's time until another that is pending, held
-// or refused, or nil.
-func (i Inbox) UnsettledReceipt(ctx context.Context, name string, from, until int64) (*Receipt, error) {
-	return first[Receipt](i.signIns.WithContext(ctx).Order("id DESC").
-		Where("status IN ? AND feed = ? AND source_time >= ? AND source_time < ?", []Status{Pending, Held, Refused}, name, from, until))
-}

@@ -68,6 +68,8 @@ type integer interface{ ~int64 | ~uint32 | ~uint64 }
 
 func appendID[ID integer](args []any, id ID) []any { return append(args, int64(id)) }
 
+func appendText(args []any, text string) []any { return append(args, text) }
+
 // among runs a query such as "SELECT a FROM t WHERE b = ? AND c IN (...)" over keys, and calls scan for each row.
 func among[Key any](t *Tx, query string, lead []any, keys []Key, arg func([]any, Key) []any, scan func(*sql.Rows) error) error {
 	return inBatches(t, query, "?", keysPerQuery, lead, keys, arg, func(batch string, args []any) error {
@@ -93,4 +95,9 @@ func each(rows *sql.Rows, err error, scan func(*sql.Rows) error) error {
 		}
 	}
 	return rows.Err()
+}
+
+// printable makes any text fit a text column: PostgreSQL takes neither zero bytes nor broken UTF-8.
+func printable(text string) string {
+	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", `\0`), "?")
 }

@@ -30,7 +30,7 @@ func (t *Tx) AddClaims(entity string, claims []*feed.Claim, notable func(*feed.C
 // NotableClaims returns the claims of some feeds that folding an entity's records needs.
 func (t *Tx) NotableClaims(entity string, feeds []string) (claims []*feed.Claim, err error) {
 	err = among(t, selectClaims+"c.entity = ? AND c.notable AND l.feed IN (...)", []any{entity}, feeds,
-		func(args []any, feed string) []any { return append(args, feed) }, scanClaim(func(claim *feed.Claim) { claims = append(claims, claim) }))
+		appendText, scanClaim(func(claim *feed.Claim) { claims = append(claims, claim) }))
 	return claims, err
 }
 

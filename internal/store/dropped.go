@@ -145,7 +145,7 @@ func (d *Dropping) Drop(files []OldFile, names func(hash string) []string) (drop
 			keys = append(keys, names(file.Hash)...)
 		}
 		err = inBatches(g.Tx, "DELETE FROM small_files WHERE name IN (...)", "?", keysPerQuery, nil, keys,
-			func(args []any, key string) []any { return append(args, key) }, g.execute)
+			appendText, g.execute)
 		if err != nil {
 			return err
 		}
@@ -169,7 +169,7 @@ func (i Inbox) LyingFiles(ctx context.Context) (hashes []string, err error) {
 func (i Inbox) RemoveDropped(hashes []string, remove func(hash string)) error {
 	return i.together(func(g *group) error {
 		return among(g.Tx, "UPDATE dropped_files SET lying = FALSE WHERE hash IN (...) RETURNING hash", nil, hashes,
-			func(args []any, hash string) []any { return append(args, hash) }, func(rows *sql.Rows) error {
+			appendText, func(rows *sql.Rows) error {
 				var hash string
 				err := rows.Scan(&hash)
 				if err == nil && remove != nil {

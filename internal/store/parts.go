@@ -106,7 +106,7 @@ func (t *Tx) SaveParts(load model.LoadID, parts []Part, checked bool) error {
 			WHERE s.load_id = ? ON CONFLICT DO NOTHING`,
 		"DELETE FROM shares WHERE load_id = ?",
 	} {
-		if err := t.execute(t.bind(statement), []any{int64(load)}); err != nil {
+		if err := t.run(statement, int64(load)); err != nil {
 			return err
 		}
 	}

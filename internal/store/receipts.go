@@ -135,13 +135,6 @@ func scanReceipt(take func(*Receipt)) func(*sql.Rows) error {
 	}
 }
 
-// read runs a query that every push needs past gorm, and without the context that SQLite's driver would watch with a
-// goroutine. Both databases take $1 for an argument.
-func (i Inbox) read(ctx context.Context, scan func(*sql.Rows) error, query string, args ...any) error {
-	rows, err := i.signIns.ConnPool.QueryContext(context.WithoutCancel(ctx), query, args...)
-	return each(rows, err, scan)
-}
-
 // Settle records what became of a delivery. An applied one stays so.
 func (i Inbox) Settle(ctx context.Context, id model.LoadID, status Status, cause string) error {
 	return i.db.WithContext(ctx).Exec("UPDATE receipts SET status = ?, cause = ?, step = '', failures = 0 WHERE id = ? AND status <> ?",
@@ -228,4 +221,25 @@ func (i Inbox) Receipts(ctx context.Context, filter ReceiptFilter) ([]*Receipt, 
 		query = query.Limit(filter.Limit)
 	}
 	return all[*Receipt](query)
+}
+
+// Unsettled counts one feed's deliveries of one status.
+type Unsettled struct {
+	Feed   string
+	Status Status
+	Total  int
+}
+
+// UnsettledReceipts counts the deliveries that are pending, held or refused.
+func (i Inbox) UnsettledReceipts(ctx context.Context) (counts []Unsettled, err error) {
+	err = i.signIns.WithContext(ctx).Raw("SELECT feed, status, COUNT(*) AS total FROM receipts WHERE status IN ? GROUP BY feed, status",
+		[]Status{Pending, Held, Refused}).Scan(&counts).Error
+	return counts, err
+}
+
+// UnsettledReceipt returns the newest of a feed's deliveries from one source's time until another that is pending, held
+// or refused, or nil.
+func (i Inbox) UnsettledReceipt(ctx context.Context, name string, from, until int64) (*Receipt, error) {
+	return first[Receipt](i.signIns.WithContext(ctx).Order("id DESC").
+		Where("status IN ? AND feed = ? AND source_time >= ? AND source_time < ?", []Status{Pending, Held, Refused}, name, from, until))
 }

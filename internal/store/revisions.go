@@ -1,12 +1,9 @@
 package store
 
 import (
-	"reflect"
-	"strings"
 	"time"
 
 	"github.com/nayose-mdm/nayose/domain/model"
-	"github.com/nayose-mdm/nayose/internal/config"
 )
 
 // A Revision says who made one commit, and why.
@@ -59,46 +56,16 @@ func (t *Tx) RevisionOf(act model.ActID) (*Revision, error) {
 	return first[Revision](t.db.Where("act_id = ? AND act_id <> 0", act))
 }
 
-// A Configuration is one that the hub has run under.
-type Configuration struct {
-	ID          model.Revision
-	Fingerprint string
-	Engine      int
-	Bundle      config.Bundle  `gorm:"serializer:json"`
-	Config      *config.Config `gorm:"-"`
+// RevisionOfVersion returns the revision that made a version, or nil.
+func (t *Tx) RevisionOfVersion(number int64) (*Revision, error) {
+	return first[Revision](t.db.Where("id = (SELECT revision FROM versions WHERE id = ?)", number))
 }
 
-// Adopt puts a configuration in force from the transaction's revision on.
-func (t *Tx) Adopt(c *config.Config, engine int) error {
-	t.Head.Configuration, t.adopted = t.Head.Revision, &Configuration{t.Head.Revision, c.Fingerprint, engine, c.Bundle, c}
-	return t.db.Create(t.adopted).Error
-}
-
-// InForce returns the configuration of the transaction's revision, or nil in an empty hub.
-func (t *Tx) InForce() (*Configuration, error) { return t.Configuration(t.Head.Configuration) }
-
-// Configuration returns the configuration that a revision adopted, compiled, or nil.
-func (t *Tx) Configuration(id model.Revision) (*Configuration, error) {
-	if t.adopted != nil && t.adopted.ID == id {
-		return t.adopted, nil
+// LastVersionAt returns the number of the last version that had been made by a revision.
+func (t *Tx) LastVersionAt(revision model.Revision) (int64, error) {
+	found, err := first[Revision](t.db.Where("id <= ?", revision).Order("id DESC"))
+	if found == nil {
+		return 0, err
 	}
-	if known, ok := t.store.configurations.Load(id); ok {
-		return known.(*Configuration), nil
-	}
-	c, err := first[Configuration](t.db.Where("id = ?", id))
-	if c == nil {
-		return nil, err
-	}
-	if offered := t.store.Compiled; offered != nil && reflect.DeepEqual(offered.Bundle, c.Bundle) {
-		c.Config = offered
-	} else if c.Config, err = c.Bundle.Open(); err != nil {
-		return nil, err
-	}
-	known, _ := t.store.configurations.LoadOrStore(id, c)
-	return known.(*Configuration), nil
-}
-
-// printable makes any text fit a text column: PostgreSQL takes neither zero bytes nor broken UTF-8.
-func printable(text string) string {
-	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", `\0`), "?")
+	return found.LastVersion, nil
 }

@@ -21,8 +21,3 @@ func (i Inbox) BindSecret(ctx context.Context, check string) error {
 func (i Inbox) SealCause(ctx context.Context, id model.LoadID, sealed []byte) error {
 	return i.db.WithContext(ctx).Model(&Receipt{ID: id}).Update("sealed_cause", sealed).Error
 }
-
-// Configurations returns every configuration that the hub has run under, oldest first, without compiling them.
-func (t *Tx) Configurations() ([]*Configuration, error) {
-	return all[*Configuration](t.db.Order("id"))
-}

@@ -35,7 +35,7 @@ func (i Inbox) SmallFiles(ctx context.Context, names []string) (func(name string
 		return err
 	}
 	err := inBatches(t, "SELECT name, body FROM small_files WHERE name IN (...)", "?", keysPerQuery, nil, names,
-		func(args []any, name string) []any { return append(args, name) },
+		appendText,
 		func(batch string, args []any) error { return i.read(ctx, take, batch, args...) })
 	return func(name string) ([]byte, bool, error) {
 		if body, found := bodies[name]; found {

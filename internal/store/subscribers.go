@@ -57,23 +57,3 @@ func (t *Tx) CountGoldensAfter(id model.GoldenID) (n int64, err error) {
 	err = t.db.Raw("SELECT count(*) FROM goldens WHERE id > ?", id).Row().Scan(&n)
 	return n, err
 }
-
-// RevisionOfVersion returns the revision that made a version, or nil.
-func (t *Tx) RevisionOfVersion(number int64) (*Revision, error) {
-	return first[Revision](t.db.Where("id = (SELECT revision FROM versions WHERE id = ?)", number))
-}
-
-// LastVersionAt returns the number of the last version that had been made by a revision.
-func (t *Tx) LastVersionAt(revision model.Revision) (int64, error) {
-	found, err := first[Revision](t.db.Where("id <= ?", revision).Order("id DESC"))
-	if found == nil {
-		return 0, err
-	}
-	return found.LastVersion, nil
-}
-
-// Adoptions returns, in order, the revisions that put a configuration in force.
-func (t *Tx) Adoptions() (ids []model.Revision, err error) {
-	err = t.db.Raw("SELECT id FROM configurations ORDER BY id").Scan(&ids).Error
-	return ids, err
-}

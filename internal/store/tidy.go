@@ -124,7 +124,7 @@ func (t *Tx) NoteStrays(paths []string, now time.Time) (map[string]time.Time, er
 		}
 	}
 	return strays, errors.Join(
-		inBatches(t, "DELETE FROM strays WHERE path IN (...)", "?", keysPerQuery, nil, gone, func(args []any, path string) []any { return append(args, path) }, t.execute),
+		inBatches(t, "DELETE FROM strays WHERE path IN (...)", "?", keysPerQuery, nil, gone, appendText, t.execute),
 		write(t, "INSERT INTO strays VALUES ...", 2, found, func(args []any, path string) []any { return append(args, path, now.Unix()) }),
 	)
 }
