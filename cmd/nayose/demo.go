@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/nayose-mdm/nayose/api"
 	"github.com/nayose-mdm/nayose/domain/access"
@@ -95,9 +96,6 @@ func demo(ctx context.Context, out, log io.Writer, listener net.Listener) (err e
 	if err != nil {
 		return err
 	}
-	if _, err := owner.ReleaseMonth(ctx, made.Month, true); err != nil {
-		return err
-	}
 	partner, err := owner.CreateToken(ctx, "demo-partner", access.Claims{"role": {"partner"}, "partner": {sample.LargestPartner}}, 24*time.Hour)
 	if err != nil {
 		return err
@@ -116,5 +114,11 @@ Or, in another terminal:
   nayose forecast backtest
 
 `, listener.Addr(), token, made.Month, options.Config, options.Data, approver, partner)
-	return serving{limits: api.DefaultLimits}.serve(ctx, log, h, listener)
+	// Partners' figures are ready before anyone can have signed out and in again.
+	var releasing errgroup.Group
+	releasing.Go(func() error {
+		_, err := owner.ReleaseMonth(context.WithoutCancel(ctx), made.Month, true)
+		return err
+	})
+	return errors.Join(serving{limits: api.DefaultLimits}.serve(ctx, log, h, listener), releasing.Wait())
 }

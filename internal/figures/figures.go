@@ -49,8 +49,8 @@ type Selection struct {
 	Days model.Period
 	// Where are conditions that must all hold.
 	Where []Condition
-	// bounded says that the days have few enough lines for all to be copied.
-	bounded bool
+	// Bounded says that most fields are wanted, of one day or of few lines, so that the lines may be copied.
+	Bounded bool
 }
 
 // maxFields bounds the fields that one query names.

@@ -109,7 +109,7 @@ func (l *Listing) Each(ctx context.Context, take func([]string) error) error {
 
 // read passes the first so many fields of each line to take.
 func (l *Listing) read(ctx context.Context, days []model.Date, fields int, where, limit string, take func([]string) error) error {
-	n, selection := len(l.Columns), Selection{Days: model.Period{From: days[0], To: days[len(days)-1]}, Where: l.selection.Where, bounded: true}
+	n, selection := len(l.Columns), Selection{Days: model.Period{From: days[0], To: days[len(days)-1]}, Where: l.selection.Where, Bounded: true}
 	return l.reader.query(ctx, selection, l.fields, func(s *ledger.Session, lines string) error {
 		return s.Stream(fmt.Sprintf("SELECT %s FROM %s x WHERE %s ORDER BY c%d, c%d, c%d%s", asTexts("c", fields), lines, where, n, n+1, n+2, limit),
 			scanner(l.fields[:fields], take))

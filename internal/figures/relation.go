@@ -54,7 +54,13 @@ func (r *Reader) relation(ctx context.Context, s *ledger.Session, selection Sele
 			continue
 		}
 		p := &plan{Reader: r, ctx: ctx, session: s, feed: f, lines: lines.SQL}
-		if err := p.narrow(tests, selection.bounded); err != nil {
+		// Each join would pair off a reconciled feed's lines again.
+		if selection.Bounded && r.Config.ReconciliationOf(f) != nil && lines.AtMost <= linesAtOnce {
+			if p.lines, err = s.Keep("SELECT * FROM " + lines.SQL + " x"); err != nil {
+				return "", err
+			}
+		}
+		if err := p.narrow(tests, selection.Bounded); err != nil {
 			return "", err
 		}
 		query, err := p.query(fields, tests)

@@ -110,7 +110,7 @@ func gather(ctx context.Context, r *figures.Reader, s *ledger.Session, month mod
 	for _, days := range slices.Concat(earlier, within) {
 		q := &query{spec: spec}
 		before, after := q.sql(month, days, r.Type.Attributes.Named(spec.Amount).Places())
-		lines, err := r.Relation(ctx, s, figures.Selection{Days: days, Where: where}, q.fields)
+		lines, err := r.Relation(ctx, s, figures.Selection{Days: days, Where: where, Bounded: true}, q.fields)
 		if err == nil {
 			lines, err = s.Keep(before + lines + after)
 		}
