@@ -436,7 +436,7 @@ feeds:
     movement: stock
     files: MSEG_{date}*.tsv
     format: {delimited: {}}
-    decimal_mark: "." # SAP writes 24 as 24.000 or 24,000, by its user's settings.
+    # SAP writes 24 as 24.000 or 24,000, by its user's settings. With no decimal_mark, the second is never read as 24000.
     key: {field: [MJAHR, MBLNR, ZEILE], pad: [4, 10, 4], join: "-"}
     date: BUDAT
     kind: {field: [BWART, GRUND], join: /, through: mseg_kinds}

@@ -217,6 +217,8 @@ func TestAFileThatNeverShowsItsDecimalMarkIsHeld(t *testing.T) {
 	for _, c := range []struct{ settings, first, second, want string }{
 		{"", "1.500,100", "2,100", held},
 		{"", "24.000,100", "6.000,100", "ok"},
+		{"", "24.000,100", "n/a,100", "ok"},
+		{"", "24.000,100", "2,100", held},
 		{"", "1.500,100", "2.5,100", "ok"},
 		{"", "1.500,100", "0.125,100", "ok"},
 		{"", "1.500,100", `2,"1,200"`, "ok"},

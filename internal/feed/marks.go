@@ -35,9 +35,7 @@ func (k *marks) heed(figures []*mapper, in fields, place connectors.Place) error
 	for i, m := range figures {
 		field, bit := &in[m.slots[0]], uint64(1)<<(i%64)
 		if field.exact || notation.Unmarked(field.text) {
-			if field.text != "" {
-				k.unevenIn |= bit
-			}
+			k.noteUneven(m, field.text, bit)
 			continue
 		}
 		figure := field.text
@@ -48,7 +46,7 @@ func (k *marks) heed(figures []*mapper, in fields, place connectors.Place) error
 		var first *sighting
 		switch {
 		case mark == 0:
-			k.unevenIn |= bit
+			k.noteUneven(m, field.text, bit)
 			continue
 		case proved && (mark == ',') == (m.mark == ','):
 			k.confirmed = true
@@ -74,6 +72,19 @@ func (k *marks) heed(figures []*mapper, in fields, place connectors.Place) error
 		}
 	}
 	return nil
+}
+
+// noteUneven marks a field that has a number without fixed decimals. What is no number says nothing of the others.
+func (k *marks) noteUneven(m *mapper, text string, bit uint64) {
+	if k.unevenIn&bit != 0 || text == "" {
+		return
+	}
+	if m.units != nil {
+		text = withoutUnit(text)
+	}
+	if _, err := notation.ReadNumber(text, m.mark, m.attribute.Places()); err == nil {
+		k.unevenIn |= bit
+	}
 }
 
 // fitsBothWays reports whether a number that reads with a decimal point would fit its attribute with a decimal comma too.
