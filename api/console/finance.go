@@ -123,7 +123,7 @@ func (p *page) currency() currency {
 	return currency{code, decimals}
 }
 
-func isMonth(span writeoff.Span) bool { return span.Period == writeoff.MonthOf(span.Period.From) }
+func isMonth(span writeoff.Span) bool { return span.Period == model.MonthOf(span.Period.From) }
 
 func (l language) span(span writeoff.Span) string {
 	if isMonth(span) {

@@ -40,7 +40,7 @@ func (p *page) monthStepper(span writeoff.Span) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		month := func(day model.Date) string {
-			return p.here("period", writeoff.MonthName(day), "offset", "", "after", "", "day", "")
+			return p.here("period", model.MonthName(day), "offset", "", "after", "", "day", "")
 		}
 		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<span class=\"stepper\"><a class=\"button small\" href=\"")
 		if templ_7745c5c3_Err != nil {
@@ -2130,7 +2130,7 @@ func (p *page) remedy(e hub.Exception, i int) templ.Component {
 				}
 			}
 		case e.Kind == string(writeoff.NoCost) && e.Line.Product != nil && p.view.May(access.Close):
-			action, month := p.mending("cost", i), writeoff.MonthOf(e.Line.Date)
+			action, month := p.mending("cost", i), model.MonthOf(e.Line.Date)
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 131, "<details")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -2306,9 +2306,9 @@ func (p *page) remedy(e hub.Exception, i int) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var114 string
-			templ_7745c5c3_Var114, templ_7745c5c3_Err = templruntime.NewAttributeExpression(link(linesTab.path, "period", writeoff.MonthName(e.Line.Date), "machine", e.Line.Machine.ID)).ResolveURL(ctx)
+			templ_7745c5c3_Var114, templ_7745c5c3_Err = templruntime.NewAttributeExpression(link(linesTab.path, "period", model.MonthName(e.Line.Date), "machine", e.Line.Machine.ID)).ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `finance.templ`, Line: 384, Col: 105}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `finance.templ`, Line: 384, Col: 102}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var114)
 			if templ_7745c5c3_Err != nil {
@@ -2321,7 +2321,7 @@ func (p *page) remedy(e hub.Exception, i int) templ.Component {
 			var templ_7745c5c3_Var115 string
 			templ_7745c5c3_Var115, templ_7745c5c3_Err = templ.JoinStringErrs(p.T("See the machine's lines", "この自販機の明細を見る"))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `finance.templ`, Line: 384, Col: 177}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `finance.templ`, Line: 384, Col: 174}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var115))
 			if templ_7745c5c3_Err != nil {

@@ -3,6 +3,7 @@ package shape
 import (
 	"time"
 
+	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/domain/writeoff"
 	"github.com/nayose-mdm/nayose/internal/hub"
 )
@@ -81,7 +82,7 @@ func CloseOf(c *hub.Close, err error) (*PeriodClose, error) {
 
 func closeOf(c *hub.Close) *PeriodClose {
 	shaped := &PeriodClose{
-		ID: c.ID, Month: writeoff.MonthName(c.Month), Bottler: Optional(c.Bottler), Status: string(c.Status), Figures: figuresOf(c.Figures),
+		ID: c.ID, Month: model.MonthName(c.Month), Bottler: Optional(c.Bottler), Status: string(c.Status), Figures: figuresOf(c.Figures),
 		Digest: c.Digest, AskedBy: c.AskedBy, AskedAt: c.AskedAt, Override: Optional(c.Override), Overridden: Each(c.Overridden, blockerOf),
 		ApprovedBy: Optional(c.ApprovedBy), Revision: Optional(int64(c.Revision)), Reference: Optional(c.Reference),
 		RejectedBy: Optional(c.Reviewer), Cause: Optional(c.Cause),

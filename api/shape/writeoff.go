@@ -223,7 +223,7 @@ func SummariseWriteOffs(v *hub.View, query WriteOffQuery) (*WriteOffSummary, err
 		Posted: &PostedTie{s.Posted.Lines, s.Posted.Ours.String(), s.Posted.Posted.String(), s.PostedDiffering, Each(s.Posted.Differing, lineOf)},
 		Ledger: Each(s.Ties, func(t writeoff.Tie) *LedgerTie {
 			return &LedgerTie{
-				writeoff.MonthName(t.Month), Optional(t.Bottler), t.Account, Optional(t.CostCentre),
+				model.MonthName(t.Month), Optional(t.Bottler), t.Account, Optional(t.CostCentre),
 				t.ByERP.String(), t.Journalled.String(), t.Ledger.String(), t.Difference().String(),
 			}
 		}),

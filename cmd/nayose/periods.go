@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/domain/writeoff"
 	"github.com/nayose-mdm/nayose/internal/hub"
 )
@@ -73,7 +74,7 @@ func (p *place) periodCloseCommand() *cobra.Command {
 func bottlerName(c *hub.Close) string { return cmp.Or(c.Bottler, "unassigned lines") }
 
 func printClose(w io.Writer, c *hub.Close) {
-	what := plain(fmt.Sprintf("Close %d, of %s for %s,", c.ID, writeoff.MonthName(c.Month), bottlerName(c)))
+	what := plain(fmt.Sprintf("Close %d, of %s for %s,", c.ID, model.MonthName(c.Month), bottlerName(c)))
 	switch c.Status {
 	case hub.CloseWaiting:
 		fmt.Fprintf(w, "%s waits for a second person: nayose period approve %d\n", what, c.ID)
@@ -135,7 +136,7 @@ func (p *place) periodListCommand() *cobra.Command {
 			t := table{{"CLOSE", "MONTH", "BOTTLER", "STATUS", "STOCK", "SCRAPPED", "ADJUSTMENTS", "ASKED BY", "DECIDED BY", "JOURNAL", "REASON"}}
 			for _, c := range closes {
 				f := c.Figures
-				t.add(number(c.ID), writeoff.MonthName(c.Month), bottlerName(c), string(c.Status), f.Amount.String(), f.Loss.String(),
+				t.add(number(c.ID), model.MonthName(c.Month), bottlerName(c), string(c.Status), f.Amount.String(), f.Loss.String(),
 					f.Adjusted.Add(f.AdjustedLoss).String(), c.AskedBy, cmp.Or(c.ApprovedBy, c.Reviewer), c.Reference, cmp.Or(c.Cause, c.Override))
 			}
 			t.print(cmd.OutOrStdout(), "")

@@ -107,11 +107,11 @@ func (r *Refusal) Error() string {
 	return fmt.Sprintf("%s answered %d %s", r.Host, r.Status, http.StatusText(r.Status))
 }
 
-// Post sends a body, and returns the start of a 2xx reply. Its errors name only the host.
-func (e *Endpoint) Post(ctx context.Context, header http.Header, body []byte) ([]byte, error) {
+// Post sends a body, which must get a 2xx reply. Its errors name only the host.
+func (e *Endpoint) Post(ctx context.Context, header http.Header, body []byte) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, e.url, bytes.NewReader(body))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if maps.Copy(request.Header, header); e.user != "" {
 		request.SetBasicAuth(e.user, e.password)
@@ -120,12 +120,13 @@ func (e *Endpoint) Post(ctx context.Context, header http.Header, body []byte) ([
 	}
 	response, err := e.client.Do(request)
 	if err != nil {
-		return nil, fmt.Errorf("posting to %s: %w", e.host, errors.Unwrap(err))
+		return fmt.Errorf("posting to %s: %w", e.host, errors.Unwrap(err))
 	}
 	defer response.Body.Close()
-	reply, err := io.ReadAll(io.LimitReader(response.Body, maxReplyBytes))
+	// Reading the reply frees its connection for the next.
+	_, err = io.Copy(io.Discard, io.LimitReader(response.Body, maxReplyBytes))
 	if response.StatusCode/100 != 2 {
-		return nil, &Refusal{e.host, response.StatusCode, response.Header}
+		return &Refusal{e.host, response.StatusCode, response.Header}
 	}
-	return reply, err
+	return err
 }

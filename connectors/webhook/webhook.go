@@ -62,8 +62,7 @@ func (w *Webhook) Post(ctx context.Context, id, contentType string, body []byte)
 	header.Set(standard.HeaderWebhookID, id)
 	header.Set(standard.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
 	header.Set(standard.HeaderWebhookSignature, signatures)
-	_, err = w.endpoint.Post(ctx, header, body)
-	return err
+	return w.endpoint.Post(ctx, header, body)
 }
 
 const minSecretBytes = 24

@@ -79,5 +79,14 @@ func ParseMonth(text string) (Period, error) {
 	if err != nil {
 		return Period{}, fmt.Errorf("the period %q is not a month written as YYYY-MM", text)
 	}
-	return Period{DateOf(t), DateOf(t.AddDate(0, 1, -1))}, nil
+	return MonthOf(DateOf(t)), nil
 }
+
+// MonthOf returns the calendar month that holds a day.
+func MonthOf(day Date) Period {
+	first := day - day%100 + 1
+	return Period{first, DateOf(first.In(time.UTC).AddDate(0, 1, -1))}
+}
+
+// MonthName returns YYYY-MM.
+func MonthName(day Date) string { return day.String()[:len("YYYY-MM")] }

@@ -46,7 +46,7 @@ func ParseSpan(text string, firstMonth time.Month) (span Span, err error) {
 		return Span{}, fmt.Errorf("the period %s ends before it starts", text)
 	case p.From < 19000101 || p.To > 99981231:
 		return Span{}, fmt.Errorf("the period %s is outside the years 1900 to 9998", text)
-	case p.To >= addMonths(MonthOf(p.From).From, maxMonths):
+	case p.To >= addMonths(model.MonthOf(p.From).From, maxMonths):
 		return Span{}, fmt.Errorf("the period %s reaches into more than %d months; ask for it in parts", text, maxMonths)
 	}
 	return span, nil
@@ -56,29 +56,20 @@ func addMonths(first model.Date, n int) model.Date {
 	return model.DateOf(first.In(time.UTC).AddDate(0, n, 0))
 }
 
-// MonthOf returns the calendar month that holds a day.
-func MonthOf(day model.Date) model.Period {
-	first := day - day%100 + 1
-	return model.Period{From: first, To: addMonths(first, 1).AddDays(-1)}
-}
-
-// MonthName returns YYYY-MM.
-func MonthName(day model.Date) string { return day.String()[:len("YYYY-MM")] }
-
 // Month returns the span of the month that holds a day.
-func Month(day model.Date) Span { return Span{MonthOf(day), MonthName(day)} }
+func Month(day model.Date) Span { return Span{model.MonthOf(day), model.MonthName(day)} }
 
 // Pieces cuts the span at the ends of months.
 func (s Span) Pieces() (pieces []model.Period) {
-	for day := s.Period.From; day <= s.Period.To; day = addMonths(MonthOf(day).From, 1) {
-		pieces = append(pieces, model.Period{From: day, To: min(s.Period.To, MonthOf(day).To)})
+	for day := s.Period.From; day <= s.Period.To; day = addMonths(model.MonthOf(day).From, 1) {
+		pieces = append(pieces, model.Period{From: day, To: min(s.Period.To, model.MonthOf(day).To)})
 	}
 	return pieces
 }
 
 // WholeMonths reports whether the span starts and ends with months.
 func (s Span) WholeMonths() bool {
-	return s.Period.From == MonthOf(s.Period.From).From && s.Period.To == MonthOf(s.Period.To).To
+	return s.Period.From == model.MonthOf(s.Period.From).From && s.Period.To == model.MonthOf(s.Period.To).To
 }
 
 // Before returns the span that ends on the eve of this one: as many months if it is whole months, and else as many days.
@@ -88,7 +79,7 @@ func (s Span) Before() Span {
 		days := s.Period.To.In(time.UTC).Sub(s.Period.From.In(time.UTC)) / (24 * time.Hour)
 		p.From = p.To.AddDays(-int(days))
 	}
-	if p == MonthOf(p.From) {
+	if p == model.MonthOf(p.From) {
 		return Month(p.From)
 	}
 	return Span{p, p.From.String() + ".." + p.To.String()}

@@ -81,7 +81,7 @@ func (c *Chart) Tie(r *Report, balances []Balance) []Tie {
 		}
 		return ties[key]
 	}
-	first := func(day model.Date) model.Date { return day - day%100 + 1 }
+	first := func(day model.Date) model.Date { return model.MonthOf(day).From }
 	for _, b := range balances {
 		key := account{book: book{first(b.Day), b.Bottler}, name: b.Account}
 		books[key.book], split[key] = true, split[key] || b.CostCentre != ""

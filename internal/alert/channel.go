@@ -78,8 +78,7 @@ func (c channel) post(ctx context.Context, m message) error {
 		return err
 	}
 	defer to.Close()
-	_, err = to.Post(ctx, header, body)
-	return err
+	return to.Post(ctx, header, body)
 }
 
 // sign gives a message that is sent again the same ID, by which its receiver can drop it.

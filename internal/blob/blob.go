@@ -65,6 +65,19 @@ func (f Folder) Path(key string) string { return f.shelf.path(key) }
 // Scratch returns the path of a file on this machine that need not last.
 func (f Folder) Scratch(name string) string { return filepath.Join(f.Root, ScratchFolder, name) }
 
+// PutFile stores a copy of a file of this machine.
+func (f Folder) PutFile(key, path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return f.Put(func(out io.Writer) (string, error) {
+		_, err := io.Copy(out, file)
+		return key, err
+	})
+}
+
 // Put stores what write writes, under the key that it returns.
 func (f Folder) Put(write func(io.Writer) (key string, err error)) error {
 	file, err := os.CreateTemp(f.Scratch(""), "")

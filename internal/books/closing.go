@@ -17,7 +17,7 @@ type Closings []*store.Closing
 func (all Closings) OpenFrom() map[string]model.Date {
 	days := map[string]model.Date{}
 	for _, c := range all {
-		days[c.Bottler] = writeoff.MonthOf(c.Month).To.AddDays(1)
+		days[c.Bottler] = model.MonthOf(c.Month).To.AddDays(1)
 	}
 	return days
 }
@@ -38,9 +38,9 @@ func (all Closings) CheckNext(bottler string, month model.Date) error {
 	case !began || month == next:
 		return nil
 	case all.Find(bottler, month) != nil:
-		return refuse("%s is closed already, and stays so; what has changed since is adjusted in %s", writeoff.MonthName(month), writeoff.MonthName(next))
+		return refuse("%s is closed already, and stays so; what has changed since is adjusted in %s", model.MonthName(month), model.MonthName(next))
 	default:
-		return refuse("months are closed in order, and the next is %s, not %s", writeoff.MonthName(next), writeoff.MonthName(month))
+		return refuse("months are closed in order, and the next is %s, not %s", model.MonthName(next), model.MonthName(month))
 	}
 }
 
@@ -99,7 +99,7 @@ func (d *Draft) Freeze(blobs blob.Folder, terms writeoff.Closing) (c *store.Clos
 		Reasons: d.Reasons, Figures: d.Figures(), First: d.first, Ties: d.Ties,
 	}}
 	for _, a := range d.Adjustments {
-		if month := writeoff.MonthOf(a.Line().Date).From; !slices.Contains(c.Basis.Adjusts, month) {
+		if month := model.MonthOf(a.Line().Date).From; !slices.Contains(c.Basis.Adjusts, month) {
 			c.Basis.Adjusts = append(c.Basis.Adjusts, month)
 		}
 	}

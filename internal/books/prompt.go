@@ -6,7 +6,6 @@ import (
 	"sync/atomic"
 
 	"github.com/nayose-mdm/nayose/domain/model"
-	"github.com/nayose-mdm/nayose/domain/writeoff"
 	"github.com/nayose-mdm/nayose/internal/store"
 )
 
@@ -49,8 +48,8 @@ func (r *Reading) newestMonths(today model.Date) ([]model.Period, error) {
 		}
 	}
 	var months []model.Period
-	for day := last; last != 0 && len(months) < warmPeriods; day = writeoff.MonthOf(day).From.AddDays(-1) {
-		months = append(months, writeoff.MonthOf(day))
+	for day := last; last != 0 && len(months) < warmPeriods; day = model.MonthOf(day).From.AddDays(-1) {
+		months = append(months, model.MonthOf(day))
 	}
 	if lines, err := r.size(months); lines <= quickLines {
 		return nil, err

@@ -36,7 +36,7 @@ type piece struct {
 
 func (r *Reading) pieces(span writeoff.Span, bottlers Bottlers, prior bool) (pieces []piece) {
 	for _, period := range span.Pieces() {
-		p, month := piece{Period: period, frozen: map[string]store.ClosedFile{}}, writeoff.MonthOf(period.From)
+		p, month := piece{Period: period, frozen: map[string]store.ClosedFile{}}, model.MonthOf(period.From)
 		for _, c := range r.closings {
 			switch {
 			case !bottlers.pick(c.Bottler):

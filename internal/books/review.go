@@ -79,7 +79,7 @@ func (r *Reading) pending() ([]writeoff.Adjustment, error) {
 
 // review values a closed month again, and compares it with what its closes and their adjustments have booked.
 func (r *Reading) review(month model.Date, closings []int64) (found frozen, row store.MonthReview, err error) {
-	booked, period := writeoff.Booked{}, writeoff.MonthOf(month)
+	booked, period := writeoff.Booked{}, model.MonthOf(month)
 	lines, err := r.size([]model.Period{period})
 	if err := cmp.Or(err, r.afford(lines)); err != nil {
 		return found, row, err

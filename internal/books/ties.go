@@ -30,13 +30,13 @@ func (r *Reading) Ties(report *writeoff.Report, bottlers Bottlers) (all []writeo
 		}
 	}
 	if spec := r.cfg.Spec.WriteOff; spec.Balances != "" {
-		balances, err := r.balances(model.Period{From: writeoff.MonthOf(report.Period.From.AddDays(-1)).From, To: report.Period.To})
+		balances, err := r.balances(model.Period{From: model.MonthOf(report.Period.From.AddDays(-1)).From, To: report.Period.To})
 		if err != nil {
 			return nil, err
 		}
 		only := func(wanted func(bottler string, month model.Date) bool) []writeoff.Balance {
 			return slices.DeleteFunc(slices.Clone(balances), func(b writeoff.Balance) bool {
-				return !bottlers.pick(b.Bottler) || !wanted(b.Bottler, writeoff.MonthOf(b.Day).From)
+				return !bottlers.pick(b.Bottler) || !wanted(b.Bottler, model.MonthOf(b.Day).From)
 			})
 		}
 		enter(spec.Journal.Tie(report, only(func(bottler string, month model.Date) bool {

@@ -63,7 +63,7 @@ func (h *Hub) confirm(ctx context.Context, sap *endpoint.Endpoint, port *feed.Po
 	if err != nil {
 		return false, err
 	}
-	if _, err := sap.Post(ctx, http.Header{"Content-Type": {"text/xml; charset=utf-8"}}, body); err != nil {
+	if err := sap.Post(ctx, http.Header{"Content-Type": {"text/xml; charset=utf-8"}}, body); err != nil {
 		return false, err
 	}
 	return true, h.store.Inbox.NoteConfirmed(told)

@@ -102,7 +102,7 @@ func TestAClosedMonthKeepsItsTiesAndTheNextTiesItAgain(t *testing.T) {
 		t.Helper()
 		var got string
 		for _, tie := range b.summary(period).Ties {
-			got += fmt.Sprintf("%s is out by %s;", writeoff.MonthName(tie.Month), tie.Difference())
+			got += fmt.Sprintf("%s is out by %s;", model.MonthName(tie.Month), tie.Difference())
 		}
 		if got != want {
 			t.Errorf("in %s, %s not %s", period, got, want)

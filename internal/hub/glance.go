@@ -21,7 +21,7 @@ func (v *View) ParseSpan(period string) (writeoff.Span, error) {
 	if spec := v.config.Spec.WriteOff; spec != nil {
 		firstMonth = spec.YearStart()
 	}
-	span, err := writeoff.ParseSpan(cmp.Or(period, writeoff.MonthName(v.today)), firstMonth)
+	span, err := writeoff.ParseSpan(cmp.Or(period, model.MonthName(v.today)), firstMonth)
 	return span, invalid(err)
 }
 

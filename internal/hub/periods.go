@@ -158,7 +158,7 @@ func (c *Caller) AskToClose(ctx context.Context, request CloseRequest) (*Close, 
 		return nil, err
 	case len(override) > maxReasonBytes:
 		return nil, fail(Invalid, "a reason has up to %d bytes", maxReasonBytes)
-	case v.today <= writeoff.MonthOf(month).To:
+	case v.today <= model.MonthOf(month).To:
 		return nil, fail(Conflict, "%s has not ended in the time zone %s", request.Month, v.config.Zone)
 	}
 	d, blockers, err := v.draft((*books.Reading).Draft, bottler, month)
@@ -182,7 +182,7 @@ func (c *Caller) AskToClose(ctx context.Context, request CloseRequest) (*Close, 
 }
 
 func (c *Caller) closeEntry(event string, r *store.CloseRequest) *store.AuditEntry {
-	detail := writeoff.MonthName(r.Month) + ", figures " + r.Terms.Digest
+	detail := model.MonthName(r.Month) + ", figures " + r.Terms.Digest
 	if n := len(r.Terms.Overridden); n > 0 {
 		detail += fmt.Sprintf(", blockers overridden: %d", n)
 	}

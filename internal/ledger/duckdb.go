@@ -7,7 +7,6 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
-	"io"
 	"iter"
 	"os"
 	"runtime"
@@ -150,13 +149,5 @@ func (s *duckSession) save(query, key string) (count int64, err error) {
 	if err := s.each("COPY ("+query+") TO "+Literal(path)+" (FORMAT parquet)", func(rows *sql.Rows) error { return rows.Scan(&count) }); err != nil {
 		return 0, err
 	}
-	file, err := os.Open(path)
-	if err != nil {
-		return 0, err
-	}
-	defer file.Close()
-	return count, s.blobs.Put(func(out io.Writer) (string, error) {
-		_, err := io.Copy(out, file)
-		return key, err
-	})
+	return count, s.blobs.PutFile(key, path)
 }

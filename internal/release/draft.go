@@ -8,7 +8,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 
@@ -139,14 +138,3 @@ func (d *draft) finish() error {
 }
 
 // publish shows the edition to partners, whole or not at all.
-func (d *draft) publish(blobs blob.Folder) error {
-	file, err := os.Open(d.path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	return blobs.Put(func(out io.Writer) (string, error) {
-		_, err := io.Copy(out, file)
-		return d.about.key(), err
-	})
-}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/internal/config"
@@ -33,14 +32,13 @@ func Candidates(ctx context.Context, tx *store.Tx, inbox store.Inbox, cfg *confi
 			return nil, err
 		}
 		for _, day := range lines[f.Name].Days {
-			firsts = append(firsts, day/100*100+1)
+			firsts = append(firsts, model.MonthOf(day).From)
 		}
 	}
 	waiting, owners, err := surveyLoads(ctx, inbox, cfg)
 	slices.Sort(firsts)
 	for _, first := range slices.Compact(firsts) {
-		start := first.In(time.UTC)
-		c := Candidate{Month: start.Format("2006-01"), Days: model.Period{From: first, To: model.DateOf(start.AddDate(0, 1, -1))}, Obstacle: waiting, Mark: int64(owners)}
+		c := Candidate{Month: model.MonthName(first), Days: model.MonthOf(first), Obstacle: waiting, Mark: int64(owners)}
 		if c.Due = c.Days.To.AddDays(1 + in.Spec.WaitDays); slices.ContainsFunc(released, func(e Edition) bool { return e.Month == c.Month }) {
 			continue
 		}

@@ -55,5 +55,5 @@ func Make(ctx context.Context, r *figures.Reader, blobs blob.Folder, e Edition, 
 	if err := approve(d.Summary); err != nil {
 		return Summary{}, err
 	}
-	return d.Summary, d.publish(blobs)
+	return d.Summary, blobs.PutFile(d.about.key(), d.path)
 }

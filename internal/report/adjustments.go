@@ -123,7 +123,7 @@ func month(day model.Date) cell {
 	if day == 0 {
 		return text("")
 	}
-	return text(writeoff.MonthName(day))
+	return text(model.MonthName(day))
 }
 
 func (l Language) overridden(blockers []writeoff.Blocker) string {

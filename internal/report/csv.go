@@ -11,6 +11,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"github.com/nayose-mdm/nayose/domain/model"
 	"github.com/nayose-mdm/nayose/domain/writeoff"
 )
 
@@ -109,7 +110,7 @@ func WriteCSV(w io.Writer, r *writeoff.Report) error {
 func WriteJournal(w io.Writer, j *writeoff.Journal) error {
 	rows := [][]string{{"reference", "company", "posting_date", "currency", "item", "account", "cost_centre", "debit", "credit", "text"}}
 	for i, item := range j.Items {
-		debit, credit, text := item.Amount.StringFixed(j.Decimals), "", "Write-offs "+writeoff.MonthName(j.Date)
+		debit, credit, text := item.Amount.StringFixed(j.Decimals), "", "Write-offs "+model.MonthName(j.Date)
 		if item.Amount.IsNegative() {
 			debit, credit = "", item.Amount.Neg().StringFixed(j.Decimals)
 		}

@@ -39,6 +39,5 @@ func (t *Target) post(ctx context.Context, content io.Reader) error {
 		return err
 	}
 	defer port.Close()
-	_, err = port.Post(ctx, http.Header{"Content-Type": {"text/xml; charset=utf-8"}}, body)
-	return err
+	return port.Post(ctx, http.Header{"Content-Type": {"text/xml; charset=utf-8"}}, body)
 }
