@@ -63,7 +63,7 @@ func BenchmarkFeatures(b *testing.B) {
 	})
 }
 
-// truthOf returns values for tries: the month's totals, and a machine that the mainframe and SAP both know.
+// truthOf returns values for tries: the month's totals, and a machine that the mainframe and SAP both know and that had a write-off.
 func truthOf(h *testHub, dir string) func(int) []string {
 	expected := func(name string) []map[string]string {
 		return parseCSV(h, string(readFile(h, filepath.Join(dir, "expected", name))))
@@ -87,7 +87,7 @@ func truthOf(h *testHub, dir string) func(int) []string {
 	for _, row := range parseCSV(h, h.run("export", "machine")) {
 		records[row["id"]] = row
 	}
-	routes, routeTotals := map[string]string{}, map[string]int{}
+	routes, routeTotals, wroteOff := map[string]string{}, map[string]int{}, map[string]bool{}
 	for _, row := range expected("crosswalk.csv") {
 		if row["entity"] == "route" {
 			routes[row["truth"]] = ids["route"+row["source"]+row["key"]]
@@ -96,6 +96,7 @@ func truthOf(h *testHub, dir string) func(int) []string {
 	for _, line := range expected("writeoff-2026-03.csv") {
 		amount, _ := strconv.Atoi(line["amount"]) // An unvalued line has none.
 		routeTotals[routes[line["route"]]] += amount
+		wroteOff[line["machine"]] = true
 	}
 	all := []string{
 		"{dir}", dir, "{total}", find("totals-2026-03.csv", "item", "stock_total")["amount"],
@@ -104,9 +105,9 @@ func truthOf(h *testHub, dir string) func(int) []string {
 		"{sales}", find("partner-totals.csv", "partner", sample.LargestPartner)["sales"],
 	}
 	var machines [][]string
-	for _, known := range keys {
+	for truth, known := range keys {
 		id := ids["machinehost"+known["host"]]
-		if r := records[id]; known["sap"] != "" && r["serial"] != "" && r["route"] != "" && !strings.Contains(r["serial"], " ") {
+		if r := records[id]; wroteOff[truth] && known["sap"] != "" && r["serial"] != "" && r["route"] != "" && !strings.Contains(r["serial"], " ") {
 			machines = append(machines, append([]string{
 				"{id}", id, "{host}", known["host"], "{sap}", strings.TrimLeft(known["sap"], "0"), "{serial}", r["serial"], "{model}", r["model"], "{route}", r["route"],
 				"{routeTotal}", strconv.Itoa(routeTotals[r["route"]]),

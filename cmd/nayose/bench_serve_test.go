@@ -50,6 +50,8 @@ func (c *client) post(path, body, want string) float64 {
 
 func graphQL(query string) string { return fmt.Sprintf(`{"query": %q}`, query) }
 
+var servedSubjects = []string{"admin", "viewer"}
+
 // BenchmarkServing reads a hub of a million machine records as an admin and as a viewer confined to one bottler.
 func BenchmarkServing(b *testing.B) {
 	dir, h := benchSample(b, sample.Options{Machines: 450_000, Days: 1, Movements: 1})
@@ -76,15 +78,17 @@ func BenchmarkServing(b *testing.B) {
 		return m["location"] == "" || m["serial"] == "" || m["installed"] == ""
 	})
 	random.Shuffle(len(machines), func(i, j int) { machines[i], machines[j] = machines[j], machines[i] })
-	machines = slices.Clone(machines[:100])
+	machines = slices.Clone(machines[:1000])
 
 	// The first round warms the disk's cache, and the second overwrites its figures.
 	for range 2 {
-		for _, name := range []string{"admin", "viewer"} {
+		clients := map[string]*client{}
+		for _, name := range servedSubjects {
+			clients[name] = dial(b, server, tokens[name])
 			lookUp(b, name, server, tokens[name], keys)
-			readPages(b, name, dial(b, server, tokens[name]), machines)
-			translate(b, name, dial(b, server, tokens[name]), keys[:100_000])
+			translate(b, name, clients[name], keys[:100_000])
 		}
+		readPages(b, clients, machines)
 	}
 }
 
@@ -122,8 +126,9 @@ func translate(b *testing.B, name string, c *client, keys [][2]string) {
 	b.ReportMetric(times[len(times)/2], name+"-translate-ms")
 }
 
-// readPages asks for a page of 50 of each kind about each machine, and reports the median of each kind.
-func readPages(b *testing.B, name string, c *client, machines []map[string]string) {
+// readPages asks for a page of 50 of each kind about each machine, and reports the median of each kind. The subjects take
+// turns, and each goes first half of the time, so that the machine's drift and caches favour neither.
+func readPages(b *testing.B, clients map[string]*client, machines []map[string]string) {
 	for kind, arguments := range map[string]func(m map[string]string) string{
 		"search": func(m map[string]string) string {
 			return fmt.Sprintf("search: %q", string([]rune(m["site"])[:2]))
@@ -140,12 +145,18 @@ func readPages(b *testing.B, name string, c *client, machines []map[string]strin
 			return fmt.Sprintf("near: {latitude: %s, longitude: %s, metres: 5000}", latitude, longitude)
 		},
 	} {
-		times := make([]float64, len(machines))
+		timesOf := map[string][]float64{}
 		for i, m := range machines {
-			times[i] = c.post("/graphql", graphQL("{ machines("+arguments(m)+") { nodes { id serial model site address } } }"), `"machine-`)
+			query := graphQL("{ machines(" + arguments(m) + ") { nodes { id serial model site address } } }")
+			for turn := range servedSubjects {
+				name := servedSubjects[(i+turn)%len(servedSubjects)]
+				timesOf[name] = append(timesOf[name], clients[name].post("/graphql", query, `"machine-`))
+			}
 		}
-		slices.Sort(times)
-		b.ReportMetric(times[len(times)/2], name+"-"+kind+"-ms")
-		b.ReportMetric(times[len(times)*95/100], name+"-"+kind+"-p95-ms")
+		for name, times := range timesOf {
+			slices.Sort(times)
+			b.ReportMetric(times[len(times)/2], name+"-"+kind+"-ms")
+			b.ReportMetric(times[len(times)*95/100], name+"-"+kind+"-p95-ms")
+		}
 	}
 }

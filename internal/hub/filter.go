@@ -101,9 +101,10 @@ func (f *filter) reachable() (*roaring.Bitmap, error) {
 	if !f.entity.Scoped() || slices.ContainsFunc(regions, access.Region.Whole) {
 		return f.tx.ListedUnder(f.entity.Name, index.All, "")
 	}
+	// These lists are the longest there are, so they are combined in place.
 	reached := roaring.New()
 	for _, region := range regions {
-		var lists []*roaring.Bitmap
+		var within *roaring.Bitmap
 		for field, values := range map[string][]string{Bottler: region.Bottlers, Branch: region.Branches} {
 			if len(values) == 0 {
 				continue
@@ -112,9 +113,13 @@ func (f *filter) reachable() (*roaring.Bitmap, error) {
 			if err != nil {
 				return nil, err
 			}
-			lists = append(lists, ids)
+			if within != nil {
+				ids.And(within)
+			}
+			within = ids
 		}
-		reached.Or(roaring.FastAnd(lists...))
+		within.Or(reached)
+		reached = within
 	}
 	return reached, nil
 }
