@@ -68,7 +68,7 @@ func firstDayOf(month string) model.Date {
 
 // awaited returns the first day of the month that follows the latest released one.
 func (s statement) awaited() model.Date {
-	return model.DateOf(firstDayOf(s.months[0].Month).In(time.UTC).AddDate(0, 1, 0))
+	return model.MonthOf(firstDayOf(s.months[0].Month)).To.AddDays(1)
 }
 
 func currencyOf(e hub.Edition) currency { return currency{e.Currency, e.Places} }

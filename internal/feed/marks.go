@@ -38,10 +38,7 @@ func (k *marks) heed(figures []*mapper, in fields, place connectors.Place) error
 			k.noteUneven(m, field.text, bit)
 			continue
 		}
-		figure := field.text
-		if m.units != nil {
-			figure = withoutUnit(figure)
-		}
+		figure := m.figureOf(field.text)
 		mark, proved := notation.MarkOf(figure, m.mark, m.attribute.Places())
 		var first *sighting
 		switch {
@@ -79,10 +76,7 @@ func (k *marks) noteUneven(m *mapper, text string, bit uint64) {
 	if k.unevenIn&bit != 0 || text == "" {
 		return
 	}
-	if m.units != nil {
-		text = withoutUnit(text)
-	}
-	if _, err := notation.ReadNumber(text, m.mark, m.attribute.Places()); err == nil {
+	if _, err := notation.ReadNumber(m.figureOf(text), m.mark, m.attribute.Places()); err == nil {
 		k.unevenIn |= bit
 	}
 }

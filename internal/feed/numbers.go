@@ -70,12 +70,16 @@ func (m *mapper) operand(in fields) (notation.Number, error) {
 	return n, m.blame(in, err)
 }
 
-func withoutUnit(text string) string {
+// figureOf returns a number without its unit, if the mapping has units.
+func (m *mapper) figureOf(text string) string {
+	if m.units == nil {
+		return text
+	}
 	return strings.TrimRightFunc(text, func(r rune) bool { return !unicode.IsDigit(r) })
 }
 
 func (m *mapper) withUnit(text string, mark byte) (notation.Number, error) {
-	figure := withoutUnit(text)
+	figure := m.figureOf(text)
 	n, err := notation.ReadNumber(figure, mark, m.attribute.Places())
 	if err != nil {
 		return n, fmt.Errorf("%q is not a number with a unit: %w", text, err)

@@ -136,5 +136,3 @@ func (d *draft) finish() error {
 	_, err2 := d.tx.Exec(indexes)
 	return cmp.Or(err1, err2, d.tx.Commit())
 }
-
-// publish shows the edition to partners, whole or not at all.

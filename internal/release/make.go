@@ -55,5 +55,6 @@ func Make(ctx context.Context, r *figures.Reader, blobs blob.Folder, e Edition, 
 	if err := approve(d.Summary); err != nil {
 		return Summary{}, err
 	}
+	// This shows the edition to partners, whole or not at all.
 	return d.Summary, blobs.PutFile(d.about.key(), d.path)
 }
